@@ -1,6 +1,6 @@
 """Measure the recognizer's accuracy, one row of docs/recognizer.md at a time.
 
-    python benchmarks/recognition.py FOLDER lobby rig snapshot
+    python benchmarks/recognition.py FOLDER lobby rig people
 
 Datasets and models are kept in FOLDER and made only if they are missing, so a run that is stopped
 goes on from where it was. `makehuman` needs `stripescan import-makehuman`; `mocap` and `people`
@@ -18,15 +18,11 @@ import numpy as np
 
 from stripescan.core.labels import NOT_A_PERSON, POSTURES, UNKNOWN
 from stripescan.recognizer import Recognizer
-from stripescan.recognizer.points.numbering import number_lines
-from stripescan.recognizer.points.numbering.pieces import nearest
 from stripescan.recognizer.thesis.settings import PUBLISHED
 from stripescan.scenes import load_scene
-from stripescan.sim import VirtualScanner
 from stripescan.workflows.dataset.generation import generate
 from stripescan.workflows.evaluation import Evaluation, evaluate
 from stripescan.workflows.evaluation_report import by_confidence, position_error
-from stripescan.workflows.measure import measure
 from stripescan.workflows.training import Joined
 
 DATA = Path(os.environ.get("STRIPESCAN_DATA", "../shared/data")).resolve()
@@ -37,7 +33,6 @@ OTHER_RIG = {
     "laser.lines": 32,
     "laser.tilt": [19, -44],
 }
-SHORT_BASELINE = {"camera.position": [0, 0, 1.95], "camera.pitch": -12}
 THINGS = ["animal", "chair", "box", "coat_stand", "plant"]
 
 
@@ -125,25 +120,6 @@ class Bench:
     def rig(self) -> None:
         self.transfer("rig", 141, OTHER_RIG)
 
-    def snapshot(self) -> None:
-        self.transfer("snapshot", 151, {}, "snapshot")
-
-    def short(self) -> None:
-        self.transfer("short", 161, SHORT_BASELINE, "snapshot")
-
-    def numbering(self) -> None:
-        """Of the subject's true points that the extractor found, those put on their own line."""
-        for name, keys in ("snapshot", {}), ("short", SHORT_BASELINE):
-            scanner, right = VirtualScanner(load_scene("snapshot", keys), 171), []
-            for shot in map(scanner.shot, range(self.options.numbered)):
-                reading, truth = measure(scanner, shot), shot.truth
-                columns, rows = truth.pixels[:, 0].astype(int), truth.pixels[:, 1]
-                found = (truth.part >= 3) & (
-                    abs(nearest(reading.stripes.centres, columns, rows)) < 1
-                )
-                right.append((abs(number_lines(reading)[truth.line, columns] - rows) < 1)[found])
-            print(f"{name}: {np.concatenate(right).mean():.2%} of points on the right line")
-
     def unknown(self) -> None:
         """Train on 5,600 scans less one posture, and see what that posture is called."""
         for left in self.options.leave:
@@ -189,13 +165,12 @@ def show(name: str, scores: Evaluation) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    rows = "reference thesis lines lobby bare makehuman mocap people rig snapshot short numbering"
+    rows = "reference thesis lines lobby bare makehuman mocap people rig"
     parser.add_argument("rows", nargs="+", choices=[*rows.split(), "unknown", "things"])
     parser.add_argument("--workers", type=int)
     parser.add_argument(
         "--makehuman", type=Path, help="the imported model, if not in its usual place"
     )
-    parser.add_argument("--numbered", type=int, default=700, help="scans for `numbering`")
     parser.add_argument("--leave", nargs="+", default=POSTURES[4:], help="postures for `unknown`")
     arguments = parser.parse_args()
     for row in arguments.rows:
