@@ -1,0 +1,29 @@
+"""HOG as a scikit-learn transformer."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.arrays import FloatArray
+from ...core.errors import InputError
+from ..image_stacks import ImageTransformer, image_stack
+from .hog import CELL, hog_blocks
+
+
+class HOG(ImageTransformer):
+    """Grey or RGB images of one size, from 0 to 255, become rows: 3,780 values for 64×128."""
+
+    learns = False
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        return self
+
+    def transform(self, X: ArrayLike) -> FloatArray:
+        images = image_stack(X, colour=True)
+        height, width = images.shape[1:3]
+        if min(height, width) < 2 * CELL:
+            raise InputError(f"HOG needs {2 * CELL} pixels or more a side, not {width}×{height}")
+        if images.min() < 0 or images.max() > 65535:
+            raise InputError("HOG needs grey levels from 0 to 255, or at most to 65535")
+        return np.array([hog_blocks(image).ravel() for image in images])
