@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..core.errors import InputError
 from .common import AsJson, Force, Seed, answer, progress_bars
 
 if TYPE_CHECKING:
@@ -60,15 +59,13 @@ def evaluate(
     Example: stripescan evaluate model.zip test -o report.html
     """
     from ..core.files import check_target
-    from ..recognizer import Recognizer
-    from ..workflows.data import open_data
-    from ..workflows.evaluation import evaluate
+    from ..workflows.kinds import open_model
 
     if output:
         check_target(output, force)
-    recognizer = Recognizer.load(model)
+    kind, recognizer = open_model(model)
     with progress_bars() as progress:
-        scores = evaluate(recognizer, open_data(data), progress)
+        scores = kind.evaluate(recognizer, data, progress)
     if output:
         from ..workflows.evaluation_report import write_evaluation
 
@@ -93,21 +90,11 @@ def recognize(
 
     Example: stripescan recognize model.zip capture
     """
-    from ..core.capture import Capture
-    from ..core.progress import counted
-    from ..recognizer import Recognizer
-    from ..workflows.data import find_captures
+    from ..workflows.kinds import open_model
 
-    recognizer = Recognizer.load(model)
-    paths = [path for folder in inputs for path in find_captures(folder) or [folder]]
-    results: list[tuple[Path, Result]] = []
+    kind, recognizer = open_model(model)
     with progress_bars() as progress:
-        for path in counted(paths, len(paths), "Recognising", progress):
-            capture = Capture.load(path)
-            try:
-                results.append((path, recognizer.recognize(capture)))
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from None
+        results = list(kind.recognize(recognizer, inputs, progress))
     value = [{"input": str(path), **asdict(result)} for path, result in results]
     answer(as_json, value, "\n".join(f"{path}: {_describe(result)}" for path, result in results))
 
@@ -118,4 +105,4 @@ def _describe(result: "Result") -> str:
         words.append("at x = {:.2f} m, y = {:.2f} m".format(*result.position))
     if result.symbols:
         words.append(result.symbols)
-    return " ".join(words)
+    return "\n  ".join([" ".join(words), *result.rules])

@@ -14,13 +14,22 @@ if TYPE_CHECKING:
 
 
 def reproduce(
-    study: Annotated[str, typer.Argument(metavar="STUDY", help="thesis.")],
+    study: Annotated[
+        str, typer.Argument(metavar="STUDY", help="thesis, faces, som, pedestrians or actions.")
+    ],
     data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Use this dataset, and simulate nothing.")
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="The paper's data set, which is otherwise sought in $STRIPESCAN_DATA. "
+            "For thesis, a dataset of scans; for som, a folder of images.",
+        ),
     ] = None,
     count: Annotated[
         int | None,
-        typer.Option("--count", "-n", min=8, help="Scans to train on, and to test on (2000)."),
+        typer.Option(
+            "--count", "-n", min=8, help="How much to simulate for training, and for testing."
+        ),
     ] = None,
     output: Annotated[
         Path | None,

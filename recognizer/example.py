@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..core.arrays import IntArray
+from ..core.arrays import FloatArray, IntArray
 from ..core.reading import Reading
 
 
@@ -19,3 +19,5 @@ class Example:
     """What else is known of a simulated subject: x, y, yaw, stature, bmi, skin_tone and so on."""
     source: str = ""
     """Where it came from: a capture's folder, or a dataset's folder and "#index"."""
+    joints: FloatArray | None = None
+    """(J, 3): where the joints of a simulated person are in the world."""

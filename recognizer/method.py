@@ -1,31 +1,22 @@
-"""The interface of a recognition method, and the list of methods."""
+"""The interface of a method that recognises single scans."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
-
-import numpy as np
 
 from ..core.arrays import FloatArray
 from ..core.capture import Capture
-from ..core.errors import InputError
-from ..core.labels import UNKNOWN
 from ..core.progress import Progress
 from ..core.reading import Reading
 from ..core.rig import Rig
-from ..core.validation import Section, suggestion
+from ..core.validation import Section
+from .catalogue import method_class, methods_for
 from .example import Example
 from .model_file import Arrays
 from .read import read
 from .result import Result
 
-# A method's name, and its class, which is imported only when it is used.
-METHODS = {
-    "points": "points.method.Points",
-    "thesis": "thesis.method.Thesis",
-}
-DEFAULT_METHOD = "points"
+DEFAULT_METHOD = methods_for("scans")[0]
 
 Options = TypeVar("Options", bound=Section)
 
@@ -61,18 +52,9 @@ class Method(ABC, Generic[Options]):
         self, probabilities: FloatArray | None, withhold: bool = False, **more: Any
     ) -> Result:
         """The likeliest label, or `unknown` if that is withheld or there is nothing to judge."""
-        if probabilities is None:
-            return Result(UNKNOWN, 0.0, dict.fromkeys(self.labels, 0.0), **more)
-        best = int(np.argmax(probabilities))
-        scores = dict(zip(self.labels, probabilities.tolist(), strict=True))
-        confidence = scores[self.labels[best]]
-        label = UNKNOWN if withhold else self.labels[best]
-        return Result(label, confidence, scores, **more)
+        return Result.of(self.labels, probabilities, withhold, **more)
 
 
 def find_method(name: str) -> type[Method[Any]]:
     """The class of the method of this name."""
-    if name not in METHODS:
-        raise InputError(f"no method is called {name:.40}; {suggestion(name, list(METHODS))}")
-    module, _, kind = METHODS[name].rpartition(".")
-    return getattr(import_module(f".{module}", __package__), kind)
+    return method_class(name, "scans")

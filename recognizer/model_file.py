@@ -4,7 +4,8 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ HEADER = "model.json"
 MAX_MODEL_BYTES = 2**30
 
 Arrays = dict[str, np.ndarray]
+"""A model's members by name. One whose name ends in ".json" is an array of a single string."""
 
 # What zipfile, json and NumPy raise between them for bytes that they cannot read.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, MemoryError, OSError)
@@ -27,6 +29,9 @@ def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays, force: bo
     """Write a model file. Equal models give equal bytes."""
     members = {HEADER: json.dumps({"format": FORMAT, **header}, indent=1).encode()}
     for name, array in arrays.items():
+        if name.endswith(".json"):
+            members[name] = str(array).encode()
+            continue
         buffer = io.BytesIO()
         np.save(buffer, array, allow_pickle=False)
         members[f"{name}.npy"] = buffer.getvalue()
@@ -39,19 +44,48 @@ def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays, force: bo
 
 def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
     """A model file's header, less its format version, and its arrays."""
+    arrays: Arrays = {}
+    with _opened(path) as archive:
+        header = _header(archive, path)
+        for name in archive.namelist():
+            if name == HEADER or Path(name).name.startswith("."):
+                continue
+            if name.endswith(".npy"):
+                stream = io.BytesIO(archive.read(name))
+                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(stream)
+            elif name.endswith(".json"):
+                arrays[name] = np.array(archive.read(name).decode(), object)
+    return header, arrays
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """The header alone."""
+    with _opened(path) as archive:
+        return _header(archive, path)
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Put `source` before the message of any `InputError` that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     check_file(path, MAX_MODEL_BYTES)
     try:
         with zipfile.ZipFile(path) as archive:
-            return _contents(archive, path)
-    except InputError:
-        raise
-    except PermissionError:
+            yield archive
+    except (InputError, PermissionError):
         raise
     except _DAMAGE:
         raise InputError(f"{path}: not a model file, or a truncated or damaged one") from None
 
 
-def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[dict[str, Any], Arrays]:
+def _header(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     size = sum(member.file_size for member in archive.infolist())
     if size > MAX_MODEL_BYTES:
         raise InputError(
@@ -61,11 +95,7 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[dict[str, Any], Arr
     if not isinstance(header, dict) or "format" not in header:
         raise InputError(f"{path}: not a stripescan model: it has no {HEADER} of ours")
     check_version(header.pop("format"), FORMAT, path)
-    return header, {
-        name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
-        for name in archive.namelist()
-        if name.endswith(".npy") and not Path(name).name.startswith(".")
-    }
+    return header
 
 
 def take(arrays: Arrays, name: str, *shape: int | None) -> np.ndarray:

@@ -1,50 +1,26 @@
 """The recognizer: train one, keep it in a file, and label captures with it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field
-
 from ..core.capture import Capture
-from ..core.errors import InputError
-from ..core.labels import UNKNOWN
 from ..core.progress import Progress, counted, silent
 from ..core.reading import Reading
 from ..core.rig import Rig
-from ..core.validation import Section, validate
+from ..core.validation import validate
 from .example import Example
+from .header import Census, ModelHeader, load_model
 from .method import DEFAULT_METHOD, Method, find_method
-from .model_file import Arrays, read_model, write_model
+from .model_file import Arrays, write_model
 from .result import Result
 
-MAX_LABELS = 256
 
-
-class Provenance(Section):
-    """What a model was trained on."""
-
-    stripescan: str
-    """The release that trained it."""
-    seed: int
-    sources: tuple[str, ...]
-    """The datasets and capture folders."""
-    counts: dict[str, int]
-    """How many scans had each label."""
-    subjects: tuple[str, ...]
-
-
-class Header(Section):
+class Header(ModelHeader):
     """The contents of `model.json`."""
 
-    method: str
-    settings: dict[str, Any]
-    labels: tuple[str, ...] = Field(min_length=2, max_length=MAX_LABELS)
     rig: Rig
     """The rig of the first scan that it was trained on."""
-    provenance: Provenance
 
 
 class Recognizer:
@@ -73,26 +49,23 @@ class Recognizer:
         chosen = validate(kind.Settings, settings or {}, f"method {name}")
         if isinstance(examples, Sized):
             examples = counted(examples, len(examples), "Reading scans", progress)
-        census = _Census()
-        arrays = kind.fit(census.of(examples), chosen, seed, progress)
-        header = Header(
-            method=name,
-            settings=chosen.model_dump(mode="json"),
-            labels=tuple(sorted(census.counts)),
-            rig=census.rigs[0],
-            provenance=census.provenance(seed),
-        )
-        return cls(header, arrays)
+        census, rigs = Census(), []
+
+        def noted() -> Iterator[Example]:
+            for example in examples:
+                census.note(example.label, example.subject, example.source)
+                if not rigs:
+                    rigs.append(example.reading.rig)
+                yield example
+            census.labels()  # refuses too few, before the method sets to work
+
+        arrays = kind.fit(noted(), chosen, seed, progress)
+        return cls(Header(**dict(census.header(name, chosen, seed)), rig=rigs[0]), arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read a model file."""
-        tables, arrays = read_model(Path(path))
-        header = validate(Header, tables, path)
-        try:
-            return cls(header, arrays)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        return load_model(path, "scans", Header, cls)
 
     def save(self, path: str | Path, force: bool = False) -> None:
         """Write a model file."""
@@ -105,37 +78,3 @@ class Recognizer:
     def classify(self, reading: Reading) -> Result:
         """The same, from stripes that are already extracted."""
         return self.method.classify(reading)
-
-
-class _Census:
-    """Notes what passes on its way to a method, and refuses what no method can learn from."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.rigs: list[Rig] = []
-        self._subjects: set[str] = set()
-        self._sources: set[str] = set()
-
-    def of(self, examples: Iterable[Example]) -> Iterator[Example]:
-        for example in examples:
-            if example.label == UNKNOWN:
-                raise InputError(f"{example.source}: {UNKNOWN} is an answer, and cannot be a label")
-            self.counts[example.label] += 1
-            if len(self.counts) > MAX_LABELS:
-                raise InputError(f"{example.source}: a model holds at most {MAX_LABELS} labels")
-            self.rigs = self.rigs or [example.reading.rig]
-            self._subjects.add(example.subject)
-            self._sources.add(example.source.rpartition("#")[0] or example.source)
-            yield example
-        if len(self.counts) < 2:
-            found = f"only {next(iter(self.counts))}" if self.counts else "no labelled scans"
-            raise InputError(f"training needs two labels or more, but the data has {found}")
-
-    def provenance(self, seed: int) -> Provenance:
-        return Provenance(
-            stripescan=version("stripescan"),
-            seed=seed,
-            sources=tuple(sorted(filter(None, self._sources))),
-            counts=dict(sorted(self.counts.items())),
-            subjects=tuple(sorted(self._subjects)),
-        )

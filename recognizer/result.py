@@ -1,11 +1,17 @@
 """A recognizer's answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ..core.labels import UNKNOWN
 
 
 @dataclass(frozen=True)
 class Result:
-    """What one capture shows."""
+    """What one capture, image or clip shows."""
 
     label: str
     """The likeliest label, or `unknown`."""
@@ -17,3 +23,20 @@ class Result:
     """The thesis's symbol for each line that met the subject, from the top down."""
     position: tuple[float, float] | None = None
     """Where on the floor the subject is: x and y, in metres."""
+    rules: tuple[str, ...] = ()
+    """The if-then rules behind the answer, from a method that has any."""
+
+    @classmethod
+    def of(
+        cls,
+        labels: Sequence[str],
+        probabilities: np.ndarray | None,
+        withhold: bool = False,
+        **more: Any,
+    ) -> Self:
+        """The likeliest label, or `unknown` if that is withheld or there is nothing to judge."""
+        if probabilities is None:
+            return cls(UNKNOWN, 0.0, dict.fromkeys(labels, 0.0), **more)
+        best = labels[int(np.argmax(probabilities))]
+        scores = dict(zip(labels, probabilities.tolist(), strict=True))
+        return cls(UNKNOWN if withhold else best, scores[best], scores, **more)

@@ -2,7 +2,8 @@
 
 import csv
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -39,6 +40,19 @@ def open_data(path: str | Path) -> Data:
 
         return Dataset(folder, split)
     return LabelledCaptures(path)
+
+
+class Joined:
+    """Several sources of examples, one after another."""
+
+    def __init__(self, paths: Sequence[str | Path]) -> None:
+        self._parts = [open_data(path) for path in paths]
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+    def __iter__(self) -> Iterator[Example]:
+        return chain.from_iterable(self._parts)
 
 
 def find_captures(folder: Path) -> list[Path]:

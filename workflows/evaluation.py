@@ -1,9 +1,10 @@
 """Scoring a recognizer on subjects that it has not seen."""
 
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..core.arrays import BoolArray, IntArray
 from ..core.errors import InputError
 from ..core.labels import NOT_A_PERSON, POSTURES, UNKNOWN
 from ..core.progress import Progress, counted, silent
-from ..recognizer.example import Example
+from ..recognizer.model_file import blaming
 from ..recognizer.recognizer import Recognizer
 from ..recognizer.result import Result
 from .data import Data
@@ -68,8 +69,10 @@ class Evaluation:
     outcomes: list[Outcome]
     skipped: int
     """Scans of subjects that the model was trained on."""
-    worst: list[tuple[Example, Result]]
-    """The wrong labels of which it was surest, surest first."""
+    worst: list[tuple[Any, Result]]
+    """The cases with the wrong labels of which it was surest, surest first."""
+    unit: str = "scans"
+    """What was scored."""
 
     @property
     def count(self) -> int:
@@ -148,27 +151,54 @@ class Evaluation:
         }
 
 
+class Case(Protocol):
+    """Something whose label is known."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def subject(self) -> str: ...
+
+    @property
+    def source(self) -> str: ...
+
+
+Known = TypeVar("Known", bound=Case)
+
+
 def evaluate(recognizer: Recognizer, data: Data, progress: Progress = silent) -> Evaluation:
     """Score every scan whose subject the recognizer was not trained on."""
+    examples = counted(data, len(data), "Scoring", progress)
+    return score(examples, lambda each: recognizer.classify(each.reading), recognizer.subjects)
+
+
+def score(
+    cases: Iterable[Known],
+    answer: Callable[[Known], Result],
+    trained_on: Container[str],
+    unit: str = "scans",
+    remedy: str = "use another seed",
+) -> Evaluation:
+    """Score the answers to every case whose subject is not among those `trained_on`."""
     outcomes, skipped = [], 0
-    worst: list[tuple[Example, Result]] = []
-    for example in counted(data, len(data), "Scoring", progress):
-        if example.subject in recognizer.subjects:
+    worst: list[tuple[Known, Result]] = []
+    for case in cases:
+        if case.subject in trained_on:
             skipped += 1
             continue
-        try:
-            result = recognizer.classify(example.reading)
-        except InputError as error:
-            raise InputError(f"{example.source}: {error}") from None
+        with blaming(case.source):
+            result = answer(case)
+        facts = getattr(case, "facts", {})
         outcomes.append(
-            Outcome(example.label, result.label, result.confidence, example.facts, result.position)
+            Outcome(case.label, result.label, result.confidence, facts, result.position)
         )
-        if result.label not in (example.label, UNKNOWN):
-            worst = sorted([*worst, (example, result)], key=lambda e: -e[1].confidence)[:WORST]
+        if result.label not in (case.label, UNKNOWN):
+            worst = sorted([*worst, (case, result)], key=lambda e: -e[1].confidence)[:WORST]
     if not outcomes:
-        cause = f"the model was trained on the subjects of all {skipped} scans; use another seed"
-        raise InputError(f"nothing to score: {cause if skipped else 'no scan has a label'}")
-    return Evaluation(outcomes, skipped, worst)
+        cause = f"the model was trained on the subjects of all {skipped} {unit}; {remedy}"
+        raise InputError(f"nothing to score: {cause if skipped else f'no {unit} have a label'}")
+    return Evaluation(outcomes, skipped, worst, unit)
 
 
 def confusion_figure(evaluation: Evaluation) -> "Figure":

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..recognizer.example import Example
 from ..recognizer.points.cloud import find_things
-from ..recognizer.recognizer import Recognizer
 from .evaluation import Evaluation, Rate, confusion_figure
+from .kinds import Model
 from .reports import figure_uri, new_figure, write_report
 
 if TYPE_CHECKING:
@@ -36,10 +37,11 @@ class Band(NamedTuple):
 
 
 def write_evaluation(
-    evaluation: Evaluation, recognizer: Recognizer, source: object, path: Path, force: bool = False
+    evaluation: Evaluation, recognizer: Model, source: object, path: Path, force: bool = False
 ) -> None:
     """Write the report on how a recognizer did on the scans at `source`."""
     breakdowns = {title: by_fact(evaluation, fact) for fact, title in FACTS.items()}
+    drawable = any(isinstance(case, Example) for case, _ in evaluation.worst)
     write_report(
         "evaluation.html",
         path,
@@ -51,7 +53,7 @@ def write_evaluation(
         breakdowns={title: bands for title, bands in breakdowns.items() if len(bands) > 1},
         confidence=by_confidence(evaluation),
         misplaced=position_error(evaluation),
-        worst=evaluation.worst and figure_uri(_worst_figure(evaluation)),
+        worst=figure_uri(_worst_figure(evaluation)) if drawable else None,
     )
 
 

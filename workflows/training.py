@@ -1,28 +1,16 @@
-"""Training a recognizer on datasets and folders of captures."""
+"""Training a model of any kind on what some paths hold."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..core.files import check_target
 from ..core.progress import Progress, silent
-from ..recognizer.example import Example
-from ..recognizer.recognizer import Recognizer
-from .data import open_data
+from ..recognizer.method import DEFAULT_METHOD
+from .data import Joined
+from .kinds import Model, kind_for
 
-
-class Joined:
-    """Several sources of examples, one after another."""
-
-    def __init__(self, paths: Sequence[str | Path]) -> None:
-        self._parts = [open_data(path) for path in paths]
-
-    def __len__(self) -> int:
-        return sum(map(len, self._parts))
-
-    def __iter__(self) -> Iterator[Example]:
-        return chain.from_iterable(self._parts)
+__all__ = ["Joined", "train"]
 
 
 def train(
@@ -33,9 +21,11 @@ def train(
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
     progress: Progress = silent,
-) -> Recognizer:
-    """Train on every scan at the paths in `data`, and write the model to `output`."""
+) -> Model:
+    """Train on everything at the paths in `data`, and write the model to `output`."""
     check_target(Path(output), force)
-    recognizer = Recognizer.train(Joined(data), method, seed, progress, settings)
-    recognizer.save(output, force)
-    return recognizer
+    paths = [Path(each) for each in data]
+    method = method or DEFAULT_METHOD
+    model = kind_for(method).train(paths, method, seed, settings or {}, progress)
+    model.save(output, force)
+    return model

@@ -1,9 +1,11 @@
 """What a study is given and what it finds, and the list of studies."""
 
+import math
+import os
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError
 from ...core.files import check_target
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Each is a module of this package, with `run(request) -> Findings`.
-STUDIES = ("thesis",)
+STUDIES = ("thesis", "faces", "som", "pedestrians", "actions")
+DATA_VARIABLE = "STRIPESCAN_DATA"
 
 Cell = str | int | float | None
 
@@ -30,20 +33,44 @@ class Request:
     workers: int | None = None
     progress: Progress = silent
 
+    def folder(self, name: str, what: str) -> Path:
+        """Where a public data set is: the subfolder `name` of `--data`, or else `--data` itself.
+
+        Without `--data`, it is that subfolder of STRIPESCAN_DATA.
+        """
+        if self.data:
+            if not self.data.is_dir():
+                raise InputError(f"{self.data}: no such folder")
+            return self.data / name if (self.data / name).is_dir() else self.data
+        root = os.environ.get(DATA_VARIABLE)
+        if root and (Path(root) / name).is_dir():
+            return Path(root) / name
+        raise InputError(
+            f"this study needs {what}; give its folder with --data DIR, "
+            f"or put it in ${DATA_VARIABLE}/{name}"
+        )
+
 
 @dataclass(frozen=True)
 class Table:
-    """Our figures beside a paper's. A float is printed to one decimal, and None as a dash."""
+    """Our figures beside a paper's. None is printed as a dash."""
 
     title: str
     columns: list[str]
     rows: list[list[Cell]]
     note: str = ""
+    decimals: int | list[int] = 1
+    """How floats are printed: in the whole table, or in each column."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", [list(map(_plain, row)) for row in self.rows])
 
     @property
     def text(self) -> list[list[str]]:
         """The rows, as they are printed."""
-        return [[_printed(cell) for cell in row] for row in self.rows]
+        places = self.decimals
+        places = [places] * len(self.columns) if isinstance(places, int) else places
+        return [list(map(_printed, row, places)) for row in self.rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,5 +96,11 @@ def reproduce(name: str, request: Request, report: Path, force: bool = False) ->
     return findings
 
 
-def _printed(cell: Cell) -> str:
-    return "–" if cell is None else f"{cell:.1f}" if isinstance(cell, float) else str(cell)
+def _plain(cell: Any) -> Cell:
+    """A cell that JSON can hold: NumPy's numbers become Python's, and NaN becomes None."""
+    cell = cell.item() if hasattr(cell, "item") else cell
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _printed(cell: Cell, decimals: int) -> str:
+    return "–" if cell is None else f"{cell:.{decimals}f}" if isinstance(cell, float) else str(cell)

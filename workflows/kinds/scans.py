@@ -1,0 +1,36 @@
+"""Models of single scans."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...core.capture import Capture
+from ...core.progress import Progress, counted
+from ...recognizer.model_file import blaming
+from ...recognizer.recognizer import Recognizer
+from ...recognizer.result import Result
+from .. import evaluation
+from ..data import Joined, find_captures, open_data
+
+load = Recognizer.load
+
+
+def train(
+    data: Sequence[Path], method: str, seed: int, settings: Mapping[str, Any], progress: Progress
+) -> Recognizer:
+    return Recognizer.train(Joined(data), method, seed, progress, settings)
+
+
+def evaluate(model: Recognizer, data: Path, progress: Progress) -> evaluation.Evaluation:
+    return evaluation.evaluate(model, open_data(data), progress)
+
+
+def recognize(
+    model: Recognizer, inputs: Sequence[Path], progress: Progress
+) -> Iterator[tuple[str, Result]]:
+    paths = [path for folder in inputs for path in find_captures(folder) or [folder]]
+    for path in counted(paths, len(paths), "Recognising", progress):
+        capture = Capture.load(path)
+        with blaming(path):
+            result = model.recognize(capture)
+        yield str(path), result
