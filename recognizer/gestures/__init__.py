@@ -1,0 +1,5 @@
+"""Gestures in video: from a clip to the features of Lee, Lee and Kim (2013)."""
+
+from .features import GestureFeatures
+
+__all__ = ["GestureFeatures"]

@@ -1,0 +1,148 @@
+"""The two fuzzy min-max networks, as scikit-learn classifiers."""
+
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ...core.arrays import FloatArray, IntArray
+from ...core.errors import InputError
+from .boxes import grow, memberships
+
+_CELLS = 2**18  # of a table of samples by boxes, which then stays in the cache
+
+
+class MinMax(ClassifierMixin, BaseEstimator):
+    """A class is a union of hyperboxes, in a space where each feature's training range is 0 to 1.
+
+    `lows_`, `highs_` and `weights_` are (boxes, features), and `owners_` gives each box's place in
+    `classes_`. `counts_` is how many samples each took in.
+    """
+
+    max_size: float
+    steepness: float
+    _contracts: ClassVar[bool]
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow the boxes in one pass over the samples, in their order."""
+        for name, value in self.get_params().items():
+            zero_too = name in ("max_size", "frequency")
+            if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+                raise InputError(f"{name} must be a number that is not negative, not {value!r:.20}")
+            if not value and not zero_too:
+                raise InputError(f"{name} must be above 0")
+        checked: Any = validate_data(self, X, y, dtype=np.float64, order="C")  # pyright: ignore
+        table, labels = checked
+        check_classification_targets(labels)
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        self.offset_, ranges = table.min(axis=0), np.ptp(table, axis=0)
+        self.scale_ = np.where(ranges > 0, ranges, 1.0)
+        sizes = float(self.max_size), float(self.steepness)
+        unit = (table - self.offset_) / self.scale_
+        lows, highs, owners, counts = grow(unit, classes, *sizes, self._contracts)
+        order = np.argsort(owners, kind="stable")
+        self.lows_, self.highs_ = lows[order], highs[order]
+        self.owners_, self.counts_ = owners[order], counts[order]
+        self.weights_ = self._weigh()
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class of the box that holds each sample most."""
+        winners = self.apply(X)
+        return self.classes_[self.owners_[winners]]
+
+    def apply(self, X: ArrayLike) -> IntArray:
+        """The box that holds each sample most; among equals, the one whose centre is nearest."""
+        samples, centres = self.scaled(X), (self.lows_ + self.highs_) / 2
+        winners = np.empty(len(samples), int)
+        for batch in self._batches(samples):
+            held = self._held(samples[batch])
+            tied = held >= held.max(axis=1, keepdims=True) - 1e-12
+            winners[batch] = tied.argmax(axis=1)
+            for row in np.flatnonzero(tied.sum(axis=1) > 1):
+                boxes, n = np.flatnonzero(tied[row]), batch.start + row
+                winners[n] = boxes[np.abs(centres[boxes] - samples[n]).sum(axis=1).argmin()]
+        return winners
+
+    def memberships(self, X: ArrayLike) -> FloatArray:
+        """How far each sample belongs to each class (samples, classes), from 0 to 1."""
+        samples = self.scaled(X)
+        firsts = np.searchsorted(self.owners_, np.arange(len(self.classes_)))
+        held = (self._held(samples[batch]) for batch in self._batches(samples))
+        return np.concatenate([np.maximum.reduceat(each, firsts, axis=1) for each in held])
+
+    def box_memberships(self, X: ArrayLike) -> FloatArray:
+        """How far each sample belongs to each box (samples, boxes), from 0 to 1."""
+        return self._held(self.scaled(X))
+
+    def scaled(self, X: ArrayLike) -> FloatArray:
+        """Samples in the boxes' space."""
+        check_is_fitted(self)
+        table: Any = validate_data(self, X, dtype=np.float64, order="C", reset=False)  # pyright: ignore
+        return (table - self.offset_) / self.scale_
+
+    @property
+    def shares(self) -> FloatArray:
+        """What each side of each box adds to its membership when the sample lies within it."""
+        return self.weights_ / self.weights_.sum(axis=1, keepdims=True)
+
+    def _weigh(self) -> FloatArray:
+        return np.ones_like(self.lows_)
+
+    def _batches(self, samples: FloatArray) -> Any:
+        return gen_batches(len(samples), max(_CELLS // len(self.lows_), 64))
+
+    def _held(self, samples: FloatArray) -> FloatArray:
+        out = np.empty((len(samples), len(self.lows_)))
+        lows, highs, shares = (
+            np.array(each.T, float, order="C") for each in (self.lows_, self.highs_, self.shares)
+        )
+        memberships(samples, lows, highs, shares, float(self.steepness), out)
+        return out
+
+
+class SimpsonMinMax(MinMax):
+    """Simpson's network (1992): boxes of different classes are contracted until none overlap.
+
+    `max_size` bounds a box's mean side. Membership of a side falls from 1 to 0 over 1 / `steepness`
+    outside it. Simpson's own membership is the mean of ours and 1, and ranks boxes alike.
+    """
+
+    _contracts = True
+
+    def __init__(self, max_size: float = 0.2, steepness: float = 2.0) -> None:
+        self.max_size, self.steepness = max_size, steepness
+
+
+class WeightedMinMax(MinMax):
+    """The network of Lee, Lee and Kim (2013): boxes may overlap, and each side has a weight.
+
+    A weight is the box's count of samples over the side's width, or over `least_width` if that is
+    more. `frequency` is how far a box's total weight counts: at 1 every box is divided by the same
+    constant, and at 0 each by its own total, so that any box holds its inside fully.
+    """
+
+    _contracts = False
+
+    def __init__(
+        self,
+        max_size: float = 0.3,
+        steepness: float = 2.0,
+        least_width: float = 0.2,
+        frequency: float = 0.01,
+    ) -> None:
+        self.max_size, self.steepness = max_size, steepness
+        self.least_width, self.frequency = least_width, frequency
+
+    @property
+    def shares(self) -> FloatArray:
+        totals = self.weights_.sum(axis=1, keepdims=True)
+        return self.weights_ / totals * (totals / totals.max()) ** self.frequency
+
+    def _weigh(self) -> FloatArray:
+        return self.counts_[:, None] / np.maximum(self.highs_ - self.lows_, self.least_width)
