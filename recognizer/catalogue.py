@@ -28,6 +28,7 @@ class Entry(NamedTuple):
 METHODS = {
     "points": Entry("scans", "points.method.Points", "a network on the subject's 3-D points"),
     "thesis": Entry("scans", "thesis.method.Thesis", "pulses, a symbol a line, and HMMs"),
+    "pedestrians": Entry("crops", "pedestrians.detector.Detector", "a person detector, for detect"),
 }
 
 
