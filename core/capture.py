@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import Field
 
 from .arrays import IntArray
+from .display import overlaid, shrunk
 from .errors import InputError
 from .files import check_version, list_files, writing
 from .images import IMAGE_SUFFIXES, encode_image, read_image
@@ -74,6 +75,10 @@ class Capture:
             raise InputError(f"the laser-off frame is {found}, but the others {kind} {shape[1:]}")
         if self.empty and (self.empty.rig, self.empty.lines) != (self.rig, self.lines):
             raise InputError("the empty room was captured with another rig or other lines")
+
+    def _repr_png_(self) -> bytes:
+        """In a notebook: the frames laid over one another."""
+        return encode_image(shrunk(overlaid(self.frames)))
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:

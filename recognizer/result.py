@@ -26,6 +26,12 @@ class Result:
     rules: tuple[str, ...] = ()
     """The if-then rules behind the answer, from a method that has any."""
 
+    def _repr_html_(self) -> str:
+        """In a notebook: the label, and bars for the likeliest ones."""
+        from .card import card
+
+        return card(self)
+
     @classmethod
     def of(
         cls,

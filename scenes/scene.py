@@ -70,6 +70,13 @@ class Scene:
             tables = _filled(tables, {whole: _at(self.tables, whole)})
         return {"format": FORMAT} | tables
 
+    def _repr_png_(self) -> bytes:
+        """In a notebook: the typical scan's layout, from the side and from above."""
+        from ..core.images import encode_image
+        from .sketch import sketch
+
+        return encode_image(sketch(self.typical))
+
     def _settings(self, values: Mapping[Place, Any]) -> Settings:
         return validate(Settings, _filled(self.tables, values), self.name)
 

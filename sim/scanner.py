@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from ..core.capture import MANIFEST, Capture
+from ..core.display import overlaid, shrunk
 from ..core.files import writing
+from ..core.images import encode_image
 from ..scenes.scene import Scene
 from .shot import Shot
 from .subject_file import save_subject
@@ -27,6 +31,15 @@ class Scan:
             self.capture.save(draft, self.subject.label, self.subject.identity)
             self.truth.save(draft / "truth.csv")
             save_subject(self.subject, self.capture.rig.camera, draft / "subject.json")
+
+    def _repr_png_(self) -> bytes:
+        """In a notebook: the frames laid over one another, and the subject beside them."""
+        from .portrait import portrait
+
+        frames = shrunk(overlaid(self.capture.frames))
+        size = (len(frames) * 4 // 5 + 1, len(frames))
+        subject = portrait(self.subject.meshes, size, centre=self.subject.position)
+        return encode_image(np.hstack([frames, subject]))
 
 
 class VirtualScanner:

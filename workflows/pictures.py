@@ -1,17 +1,13 @@
-"""Frames as pictures for people to look at."""
+"""Frames with marks on them."""
 
 import numpy as np
 
 from ..core.arrays import FloatArray, IntArray
+from ..core.display import viewable
+
+__all__ = ["MARK", "overlay", "viewable"]
 
 MARK = (0, 255, 255)
-
-
-def viewable(image: IntArray) -> IntArray:
-    """An image as 8-bit RGB. One of more bits is scaled so that its brightest pixel is white."""
-    if image.dtype != np.uint8:
-        image = (image * (255 / max(int(image.max()), 1))).astype(np.uint8)
-    return image.copy() if image.ndim == 3 else np.dstack([image] * 3)
 
 
 def overlay(image: IntArray, pixels: FloatArray) -> IntArray:

@@ -1,0 +1,84 @@
+"""A scene from the side and from above, drawn from its settings without simulating anything."""
+
+import math
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..core.arrays import FloatArray, IntArray
+from ..core.rig import Rig
+from .instrument import CameraSettings, LaserSettings
+from .settings import Settings
+
+_SIDE = 320  # of each view, in pixels
+_LASER, _CAMERA, _INK, _THING = (226, 36, 36), (20, 130, 120), (60, 66, 76), (190, 194, 188)
+_CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
+_ACROSS = np.linspace(-0.5, 0.5, 9)
+
+
+def sketch(settings: Settings) -> IntArray:
+    """An RGB picture of what the laser sweeps, what the camera sees, and what stands there."""
+    room, subject = settings.room, settings.subject
+    beams = _of_rig(Rig.load(settings.rig)) if settings.rig else _described(settings)
+    place = subject.offset + subject.distance * math.tan(math.radians(subject.bearing))
+    foot = subject.mesh_position if subject.mesh else (place, subject.distance, 0)
+    shapes = [
+        (_turn(item.yaw).apply(_CORNERS * item.size) + item.position, _THING, 1.0)
+        for item in room.furniture
+    ]
+    for (origin, rays), colour in zip(beams, (_CAMERA, _LASER), strict=True):
+        shapes.append((np.vstack([origin, origin + 4 * room.wall * rays]), colour, 0.2))
+    shapes.append((_CORNERS * (0.45, 0.25, subject.stature) + foot, _INK, 0.8))
+    near = min(origin[1] for origin, _ in beams)
+    scale = 0.84 * _SIDE / max(room.wall - near, 0.01)
+    wall = round(0.92 * _SIDE)
+
+    views = []
+    for title, up, level in ("from the side", 2, 0.9 * _SIDE), ("from above", 0, _SIDE / 2):
+        view = np.full((_SIDE, _SIDE, 3), 255, np.uint8)
+        for points, colour, opacity in shapes:
+            flat = (points[:, [1, up]] - (room.wall, 0)) * (scale, -scale if up else scale)
+            hull = cv2.convexHull((flat + (wall, level)).clip(-1e6, 1e6).astype(np.int32))
+            painted = cv2.fillConvexPoly(view.copy(), hull, colour, cv2.LINE_AA)
+            view = np.asarray(cv2.addWeighted(painted, opacity, view, 1 - opacity, 0), np.uint8)
+        floor = round(level) if up and room.floor else _SIDE
+        view[:, wall:] = view[floor:] = 255
+        view[:floor, wall : wall + 3] = view[floor : floor + 3, : wall + 3] = _INK
+        cv2.putText(view, title, (6, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _INK, 1, cv2.LINE_AA)
+        views.append(view)
+    return np.hstack(views)
+
+
+def _turn(yaw: float, pitch: float = 0, roll: float = 0) -> Rotation:
+    return Rotation.from_euler("ZXY", (yaw, pitch, roll), degrees=True)
+
+
+def _fan(angle: float, cone: float = 0) -> FloatArray:
+    """Rays across a sheet, as right, forward and up."""
+    turns, rise = np.radians(angle * _ACROSS), math.tan(math.radians(cone))
+    return np.column_stack([np.sin(turns), np.cos(turns), np.full_like(turns, rise)])
+
+
+def _described(settings: Settings) -> list[tuple[FloatArray, FloatArray]]:
+    """Where the camera and the laser are, each with the rays at the edges of its reach."""
+
+    def placed(device: CameraSettings | LaserSettings, rays: FloatArray) -> tuple:
+        return np.array(device.position), _turn(device.yaw, device.pitch, device.roll).apply(rays)
+
+    camera, laser, lens = settings.camera, settings.laser, settings.lens
+    (width, height), half = camera.size, math.tan(math.radians(camera.fov / 2))
+    if focal := camera.focal or 1000 * (lens.focal_mm or 0) / settings.sensor.pixel_um:
+        half = width / 2 / focal
+    corners = [(x * half, 1, z * half * height / width) for x in (-1, 1) for z in (-1, 1)]
+    swept = np.vstack([_turn(0, tilt).apply(_fan(laser.fan)) for tilt in laser.tilt])
+    return [placed(camera, np.array(corners)), placed(laser, swept)]
+
+
+def _of_rig(rig: Rig) -> list[tuple[FloatArray, FloatArray]]:
+    corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * rig.camera.size
+    ends = [
+        _fan(rig.sheets[n].fan, rig.sheets[n].cone)[:, [0, 2, 1]] @ rig.axes[n] for n in (0, -1)
+    ]
+    swept = np.vstack(ends)
+    return [(np.array(rig.camera.position), rig.camera.rays(corners)), (rig.origins[0], swept)]
