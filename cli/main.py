@@ -18,9 +18,11 @@ from . import (
     fit,
     hardware,
     learn,
+    preview,
     regress,
     reproduce,
     simulate,
+    studio,
     sweep,
 )
 
@@ -31,6 +33,8 @@ COMMANDS = (
     datasets.inspect,
     datasets.redraw,
     sweep.sweep,
+    studio.studio,
+    preview.preview,
     bodies.import_makehuman,
     learn.train,
     learn.evaluate,

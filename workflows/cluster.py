@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ..core.errors import InputError
+from .extras import require
 from .pool import Done, Job
 
 CONNECT_SECONDS = 10
@@ -19,10 +20,9 @@ _QUEUED = 4  # jobs sent ahead for each thread; all of them at once would fill t
 @contextmanager
 def connect(address: str) -> Iterator["Cluster"]:
     """The cluster whose scheduler listens at `address`."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+    require("cluster", "--scheduler")
+    from distributed import Client
+
     # It logs pages of tracebacks about failures that we report in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:

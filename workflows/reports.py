@@ -25,9 +25,14 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["percent"] = lambda share: f"{100 * share:.1f} %"
 
 
+def fill(template: str, **values: Any) -> str:
+    """A template of `templates/` as HTML."""
+    return _TEMPLATES.get_template(template).render(**values)
+
+
 def write_report(template: str, path: Path, force: bool = False, **values: Any) -> None:
     """Fill a template of `templates/`, which extends `base.html`, and write it."""
-    page = _TEMPLATES.get_template(template).render(**values)
+    page = fill(template, **values)
     with writing(path, force) as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -1,0 +1,183 @@
+"""A scan's 3-D parts, for the studio and for previews alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core.arrays import FloatArray, IntArray
+from ...core.rig import Rig
+from ...scenes.room import Furniture, RoomSettings
+from ...sim.mesh import Material, Mesh
+from ...sim.room import build_room
+from .shadows import Hidden, border, hidden
+from .shapes import Colour, Lines, Parts, Surface, box_round
+
+LASER, CAMERA, STAND = (226, 36, 36), (20, 130, 120), (70, 76, 86)
+LEGEND: dict[Hidden, tuple[str, Colour]] = {
+    Hidden.NOT: ("lit and seen", (222, 196, 168)),
+    Hidden.FROM_LASER: ("hidden from the laser", (244, 162, 30)),
+    Hidden.FROM_CAMERA: ("hidden from the camera", (40, 120, 226)),
+    Hidden.FROM_BOTH: ("hidden from both", (104, 100, 122)),
+}
+KEY = [("laser", LASER), ("camera", CAMERA), *LEGEND.values()]
+_FAINT = (238, 140, 140)
+_ROOM = {
+    Material.WALL: (238, 240, 244),
+    Material.FLOOR: (220, 224, 231),
+    Material.THING: (168, 172, 164),
+}
+_CUBE = build_room(RoomSettings(furniture=(Furniture(size=(1, 1, 1)),)))[-1]
+_OPEN_FLOOR = build_room(RoomSettings(wall=100, width=100))[1:]
+_RAYS = 33  # across a sheet
+_MOST_SHEETS = 8  # more would fog the view; every line still has its stripe
+_MOST_SEGMENTS = 3000
+_MARGIN = 0.4  # metres of room round all that matters
+_LIFT = 0.002  # of the way to the camera, which keeps lines clear of the surface that they lie on
+
+
+def scan_parts(
+    rig: Rig,
+    points: FloatArray,
+    lines: IntArray,
+    room: RoomSettings | None = None,
+    subject: Sequence[Mesh] = (),
+) -> Parts:
+    """A rig and its stripes, which are `points` (N, 3) in order along their `lines` (N,).
+
+    Of a simulated scan, the room and the subject are known too.
+    """
+    meshes = build_room(room) if room else ()
+    far = float(np.quantile(points[:, 1], 0.98)) if len(points) else 4.0
+    wall = room.wall if room else far
+    eye = np.array(rig.camera.position)
+    fans, frame = _fans(rig, wall), _ends(eye, rig.camera.rays(border(rig).reshape(-1, 2)), wall)
+    things = [mesh for mesh in meshes if mesh.materials[0] == Material.THING]
+    solid = [box_round(mesh.vertices) for mesh in (*subject, *things)]
+    box = box_round(np.concatenate([*fans, frame, [eye], *solid]))
+    margin = _MARGIN * min(np.ptp(box, axis=0).max() / 4, 1)
+    box += [[-margin, -margin, 0], [margin, 0, margin / 2]]
+    box[0, 2] = min(box[0, 2], 0) if room is None or room.floor else box[0, 2]
+    focus = box_round(np.concatenate(solid[: len(subject)])) if subject else None
+
+    shapes = _room(meshes or _OPEN_FLOOR, box) | _devices(rig, margin / _MARGIN)
+    shapes |= _subject(subject, things, rig) | _stripes(points, lines, eye, focus)
+    outline = _lifted(frame, eye).reshape(4, -1, 3)
+    edges = np.stack([outline[:, :-1], outline[:, 1:]], axis=2).reshape(-1, 2, 3)
+    corners = np.stack(np.broadcast_arrays(eye, outline[:, 0]), axis=1)
+    shapes["frustum"] = Lines(np.concatenate([edges, corners]), CAMERA, 1.2)
+    return Parts(shapes | _sheets(fans), box, focus)
+
+
+def _ends(origins: FloatArray, rays: FloatArray, wall: float) -> FloatArray:
+    """Where rays meet the wall or the floor, or give up."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reaches = ((wall, 0) - origins[..., 1:]) / rays[..., 1:]
+    longest = 2 * np.abs(wall - origins[..., 1]).max() / np.linalg.norm(rays, axis=-1)
+    reach = np.minimum(np.where(reaches > 0, reaches, np.inf).min(axis=-1), longest)
+    return origins + reach[..., None] * rays
+
+
+def _fans(rig: Rig, wall: float) -> FloatArray:
+    """Each sheet's origin and then the ends of its rays, as (sheets, 1 + rays, 3)."""
+    chosen = np.linspace(0, rig.lines - 1, min(rig.lines, _MOST_SHEETS)).round().astype(int)
+    fan, cone = np.radians([(rig.sheets[n].fan, rig.sheets[n].cone) for n in chosen]).T[..., None]
+    turn = fan * np.linspace(-0.5, 0.5, _RAYS)
+    local = np.cos(cone) * np.sin(turn), np.sin(cone) + 0 * turn, np.cos(cone) * np.cos(turn)
+    origins = rig.origins[chosen, None]
+    ends = _ends(origins, np.stack(local, axis=2) @ rig.axes[chosen], wall)
+    return np.concatenate([origins, ends], axis=1)
+
+
+def _sheets(fans: FloatArray) -> dict[str, Surface | Lines]:
+    # Lowest first, as a viewer above the laser must meet see-through surfaces from back to front.
+    rays = fans[:, 1 + _RAYS // 2] - fans[:, 0]
+    fans = fans[np.argsort(rays[:, 2] / np.linalg.norm(rays, axis=1))]
+    wedges = np.arange(1, _RAYS)[:, None] * (0, 1, 1) + (0, 0, 1)
+    faces = wedges + (_RAYS + 1) * np.arange(len(fans))[:, None, None]
+    edges = fans[:, [[0, 1], [0, -1]]].reshape(-1, 2, 3)
+    return {
+        "rays": Lines(edges, _FAINT, 0.7),
+        "sheets": Surface(fans.reshape(-1, 3), faces.reshape(-1, 3), LASER, 0.045),
+    }
+
+
+def _room(meshes: Sequence[Mesh], box: FloatArray) -> dict[str, Surface | Lines]:
+    shapes: dict[str, Surface | Lines] = {}
+    for material, colour in _ROOM.items():
+        if found := [mesh for mesh in meshes if mesh.materials[0] == material]:
+            vertices, faces = _merged(found)
+            vertices = np.clip(vertices, *box)
+            is_flat = material != Material.THING
+            shapes[material.name.lower()] = Surface(vertices, faces, colour, one_sided=is_flat)
+    return shapes
+
+
+def _subject(meshes: Sequence[Mesh], things: list[Mesh], rig: Rig) -> dict[str, Surface | Lines]:
+    if not meshes:
+        return {}
+    vertices, faces = _merged(meshes)
+    middles = sum(vertices.take(corner, axis=0) for corner in faces.T) / np.float64(3)
+    kinds = hidden(np.asarray(middles), [*meshes, *things], rig)
+    return {
+        name: Surface(*_used(vertices, faces[kinds == kind]), colour, smooth=True)
+        for kind, (name, colour) in LEGEND.items()
+        if (kinds == kind).any()
+    }
+
+
+def _devices(rig: Rig, scale: float) -> dict[str, Surface | Lines]:
+    """A box for the camera and one for the laser, on a stand."""
+    size = scale * np.array([0.13, 0.1, 0.2])
+    local = (_CUBE.vertices - (0, 0, 1)) * size
+    middle = rig.lines // 2
+    poses = {
+        "camera": (np.array(rig.camera.position), np.array(rig.camera.rotation), CAMERA),
+        "laser": (rig.origins[middle], rig.axes[middle], LASER),
+    }
+    shapes: dict[str, Surface | Lines] = {
+        name: Surface(place + local @ axes, _CUBE.faces, colour)
+        for name, (place, axes, colour) in poses.items()
+    }
+    tops = np.array([place - size[2] / 2 * axes[2] for place, axes, _ in poses.values()])
+    return shapes | {"stand": Lines(np.stack([tops, tops * (1, 1, 0)], axis=1), STAND, 3)}
+
+
+def _stripes(
+    points: FloatArray, lines: IntArray, eye: FloatArray, focus: FloatArray | None
+) -> dict[str, Surface | Lines]:
+    """Bright on the subject, and faint on the room if the two can be told apart."""
+    near = np.ones(len(points), bool)
+    if focus is not None:
+        near = ((focus[0] + (0, 0, 1e-3) < points) & (points < focus[1])).all(axis=1)
+    kinds = {"stripes": (near, LASER, 1.3), "room's stripes": (~near, _FAINT, 1.0)}
+    return {
+        name: Lines(_lifted(_joined(points[chosen], lines[chosen], eye), eye), colour, width)
+        for name, (chosen, colour, width) in kinds.items()
+    }
+
+
+def _joined(points: FloatArray, lines: IntArray, eye: FloatArray) -> FloatArray:
+    """Segments (N, 2, 3) between points that follow one another on a stripe."""
+    step = len(points) // _MOST_SEGMENTS + 1
+    points, lines = points[::step], lines[::step]
+    ends = np.stack([points[:-1], points[1:]], axis=1)
+    length = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+    near = length < (0.01 + 0.002 * step) * np.linalg.norm(ends[:, 0] - eye, axis=1)
+    return ends[near & (lines[:-1] == lines[1:])]
+
+
+def _lifted(points: FloatArray, eye: FloatArray) -> FloatArray:
+    return points + _LIFT * (eye - points)
+
+
+def _merged(meshes: Sequence[Mesh]) -> tuple[FloatArray, IntArray]:
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
+    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=True)]
+    return np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces)
+
+
+def _used(vertices: FloatArray, faces: IntArray) -> tuple[FloatArray, IntArray]:
+    """The same triangles, without the vertices that none of them has."""
+    used = np.zeros(len(vertices), bool)
+    used[faces] = True
+    return vertices[used], (used.cumsum() - 1)[faces]

@@ -1,0 +1,1 @@
+"""The studio: a page on loopback for designing a rig, or for watching one at work."""

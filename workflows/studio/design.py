@@ -1,0 +1,171 @@
+"""A scene that knobs change, and the file that keeps it."""
+
+import itertools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tomli_w
+
+from ...core.files import writing
+from ...core.labels import NOT_A_PERSON, POSTURES
+from ...scenes.scene import Scene
+from ...scenes.settings import Settings
+from ...sim.geometry import build_rig
+from ...sim.scanner import VirtualScanner
+from .reading import Sight
+
+
+class Knob(NamedTuple):
+    """A slider. Its range grows to hold the scene's own value."""
+
+    title: str
+    low: float
+    high: float
+    step: float
+    hint: str
+
+
+RIG_KNOBS = {
+    "baseline": Knob("Baseline (m)", 0.1, 2, 0.05, "Moves the laser, and keeps it on the subject"),
+    "laser.lines": Knob("Lines", 1, 96, 1, "How many lines make a scan"),
+    "laser.tilt": Knob("Sweep (°)", -70, 30, 1, "The tilts of the lowest and the highest line"),
+    "laser.power_mw": Knob("Power (mW)", 0, 20, 0.1, "Optical power. It is no guide to eye safety"),
+    "camera.fov": Knob("Lens view (°)", 20, 110, 1, "The field of view across the frame"),
+    "lens.f_number": Knob("Lens f-number", 1, 16, 0.1, "Higher is darker, and sharper in depth"),
+}
+SUBJECT_KNOBS = {
+    "subject.distance": Knob("Range (m)", 1, 8, 0.05, "How far away the subject stands"),
+    "subject.yaw": Knob("Turn (°)", -180, 180, 5, "At 0 the subject faces the scanner"),
+    "subject.stature": Knob("Height (m)", 1.1, 2.2, 0.01, "Barefoot"),
+    "subject.bmi": Knob("Build (BMI)", 14, 45, 0.5, "Body mass index"),
+}
+POSTURE = "posture"
+_CLEARANCE = 0.2  # metres from the furthest subject to the wall
+
+
+class Design:
+    """One scan of a scene, with every distribution drawn, and the changes made to it since."""
+
+    def __init__(self, scene: Scene, seed: int = 0) -> None:
+        self._scene, self._seed, self._index = scene, seed, 0
+        self._changes: dict[str, Any] = {}
+        self._settle({})
+
+    @property
+    def knobs(self) -> dict[str, Knob]:
+        """The sliders that have an effect on this scene."""
+        settings, values = self.settings, self.values
+        subject, knobs = settings.subject, RIG_KNOBS | SUBJECT_KNOBS
+        idle = ["baseline", "laser.lines", "laser.tilt", "camera.fov"] * bool(settings.rig)
+        idle += ["baseline"] * (not values["baseline"])
+        idle += ["subject.distance", "subject.yaw"] * bool(subject.mesh)
+        idle += ["subject.stature", "subject.bmi"] * self._is_stored
+        idle += ["subject.bmi"] * bool(subject.gltf)
+        highs = {
+            "laser.power_mw": max(round(2 * settings.laser.power_mw), 20),
+            "subject.distance": max(settings.room.wall - _CLEARANCE, 1),
+        }
+        return {
+            key: knob._replace(
+                low=np.min([knob.low, *np.ravel(values[key])]).item(),
+                high=np.max([highs.get(key, knob.high), *np.ravel(values[key])]).item(),
+            )
+            for key, knob in knobs.items()
+            if key not in idle
+        }
+
+    @property
+    def postures(self) -> list[str]:
+        """What the subject can be: nothing, if a file or a motion decides that."""
+        subject = self.settings.subject
+        if self._is_stored or subject.motion or subject.actions:
+            return []
+        own = (posture.name for posture in subject.postures)
+        return list(dict.fromkeys([*POSTURES, *own, *NOT_A_PERSON]))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Where each knob stands."""
+        settings, camera = self.settings, build_rig(self.settings).camera
+        places = (key.split(".") for key in RIG_KNOBS | SUBJECT_KNOBS if "." in key)
+        return {
+            f"{table}.{key}": getattr(getattr(settings, table), key) for table, key in places
+        } | {
+            "baseline": float(np.linalg.norm(_baseline(settings))),
+            "laser.tilt": tuple(sorted(settings.laser.tilt)),
+            "camera.fov": float(np.degrees(2 * np.arctan(camera.size[0] / 2 / camera.focal[0]))),
+            POSTURE: settings.subject.labels[0],
+        }
+
+    def turn(self, knob: str, value: Any) -> None:
+        """Set a knob, or `POSTURE`. A value that no scene may have is refused."""
+        if knob == "baseline":
+            changes = _moved_laser(self.settings, value)
+        elif knob == "laser.tilt":
+            first, last = self.settings.laser.tilt
+            changes = {knob: sorted(value, reverse=first > last)}
+        elif knob == "camera.fov":
+            changes = {knob: value, "camera.focal": None, "lens.focal_mm": None}
+        else:
+            changes = {"subject.labels": [value]} if knob == POSTURE else {knob: value}
+        self._settle(self._changes | changes)
+
+    def next_subject(self) -> None:
+        """Draw another from the scene's population, in the same posture."""
+        self._index += 1
+        kept = {key: value for key, value in self._changes.items() if key not in SUBJECT_KNOBS}
+        self._settle(kept)
+
+    def sight(self) -> Sight:
+        """What the scanner sees now: the first scan of `shown`, with the default seed."""
+        return Sight.simulated(VirtualScanner(self.shown), 0)
+
+    def save(self, folder: Path, population: bool = False) -> Path:
+        """Write `shown` to a new file in a folder, or else this rig with all the scene's subjects."""
+        rig = {key: value for key, value in self._changes.items() if "subject." not in key}
+        scene = Scene(_changed(self._scene.tables, rig), "the design") if population else self.shown
+        names = (folder / f"scene-{number:03}.toml" for number in itertools.count())
+        path = next(path for path in names if not (path.exists() or path.is_symlink()))
+        with writing(path) as draft:
+            draft.write_text(tomli_w.dumps(scene.resolved()), encoding="utf-8")
+        return path
+
+    @property
+    def _is_stored(self) -> bool:
+        subject = self.settings.subject
+        return bool(subject.mesh or subject.meshes or subject.depth)
+
+    def _settle(self, changes: dict[str, Any]) -> None:
+        drawn = self._scene.draw(self._seed, self._index)
+        tables = drawn.model_dump(mode="json")
+        if not drawn.subject.motion:
+            changes = {"subject.labels": drawn.subject.labels[:1]} | changes
+        self.shown = Scene(_changed(tables, changes), "the design")
+        """The scene of the one scan on show."""
+        self.settings, self._changes = self.shown.typical, changes
+
+
+def _changed(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    changed = dict(tables)
+    for place, value in changes.items():
+        table, key = place.split(".")
+        changed[table] = changed.get(table, {}) | {key: value}
+    return changed
+
+
+def _baseline(settings: Settings) -> np.ndarray:
+    return np.subtract(settings.laser.position, settings.camera.position)
+
+
+def _moved_laser(settings: Settings, length: float) -> dict[str, Any]:
+    """The laser `length` metres from the camera, with its lines at the subject's same heights."""
+    laser, old = settings.laser, _baseline(settings)
+    shift = old * (max(length, 0.001) / np.linalg.norm(old) - 1)
+    changes: dict[str, Any] = {"laser.position": (laser.position + shift).round(6).tolist()}
+    reach = settings.subject.distance - laser.position[1]
+    if not laser.roll and reach > 0:
+        slopes = np.tan(np.radians(np.add(laser.tilt, laser.pitch))) - shift[2] / reach
+        changes["laser.tilt"] = (np.degrees(np.arctan(slopes)) - laser.pitch).round(4).tolist()
+    return changes

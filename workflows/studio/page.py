@@ -1,0 +1,100 @@
+"""What the design page and the watch page share."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+import viser
+
+from ...core.errors import InputError
+from ...recognizer.recognizer import Recognizer
+from ..reports import fill
+from .reading import Findings, Sight, examine
+from .screen import Screen
+from .server import HOST, serving
+from .starter import Starter
+
+_TICK = 0.5  # seconds; on Windows, Ctrl-C does not end a wait that has no limit
+
+
+class Page(ABC):
+    """A page that is served for the length of a `with` block, and that `run` keeps up to date.
+
+    Controls only note what is wanted and wake `run`, which does the newest wish. So dragging a
+    slider builds no queue, and a signal interrupts a scan just as it does any other command's.
+    """
+
+    title: str
+
+    def __init__(self, model: Recognizer | None, folder: str | Path, port: int) -> None:
+        self.model, self.folder, self._port = model, Path(folder), port
+        if self.folder.is_file():
+            raise InputError(f"{folder}: a file, not a folder to save in")
+        self.sight: Sight | None = None
+        """What is on show."""
+        self.findings: Findings | None = None
+        self._wanted, self._is_stopping = threading.Event(), False
+        self._saving = threading.Lock()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.server = stack.enter_context(serving(self._port))
+            self.starter = Starter(self.wake)
+            stack.callback(self.starter.close)
+            self.screen = Screen(self.server, self.title, self.wake)
+            self._add_controls(self.server.gui)
+            self._status = self.server.gui.add_html("")
+            self._stack = stack.pop_all()
+        self.url = f"http://{HOST}:{self.server.get_port()}/"
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def run(self) -> None:
+        """Work until `stop` is called, or Ctrl-C is pressed."""
+        self.wake()
+        while not self._is_stopping:
+            if self._wanted.wait(_TICK):
+                self._wanted.clear()
+                with self._reporting():
+                    self.update()
+
+    def wake(self) -> None:
+        self._wanted.set()
+
+    def stop(self) -> None:
+        """End `run`, from another thread."""
+        self._is_stopping = True
+        self.wake()
+
+    @abstractmethod
+    def update(self) -> None:
+        """Do what the controls now ask for."""
+
+    @abstractmethod
+    def _add_controls(self, gui: viser.GuiApi) -> None: ...
+
+    def _show(self, sight: Sight) -> None:
+        findings = examine(sight.capture, self.model, self.starter)
+        self.sight, self.findings = sight, findings
+        self.screen.show(sight, findings)
+
+    def _tell(self, text: str, is_bad: bool = False) -> None:
+        self._status.content = fill("studio_status.html", text=text, is_bad=is_bad)
+
+    def _save(self, write: Callable[[], Path]) -> None:
+        with self._saving, self._reporting():
+            self._tell(f"Saved {write()}")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, OSError) as error:
+            logging.getLogger("stripescan").warning("%s", error)
+            self._tell(str(error), is_bad=True)

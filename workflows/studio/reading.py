@@ -1,0 +1,83 @@
+"""What the studio shows of one capture, and how it works that out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from ...core.capture import Capture
+from ...core.errors import InputError
+from ...core.reading import Reading
+from ...recognizer.read import read
+from ...recognizer.recognizer import Recognizer
+from ...recognizer.result import Result
+from ...recognizer.thesis.method import Thesis
+from ...recognizer.thesis.settings import ThesisSettings
+from ...recognizer.thesis.stages import Stages, run_chain
+from ...scenes.room import RoomSettings
+from ...sim.scanner import Scan, VirtualScanner
+from .starter import Starter
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """A capture, and beside it what is known of it. Models see only the capture."""
+
+    capture: Capture
+    caption: str = ""
+    label: str | None = None
+    subject: str | None = None
+    scan: Scan | None = None
+    room: RoomSettings | None = None
+
+    @classmethod
+    def simulated(cls, scanner: VirtualScanner, index: int, caption: str = "") -> Self:
+        scan, room = scanner.scan(index), scanner.scene.draw(scanner.seed, index).room
+        return cls(scan.capture, caption, scan.subject.label, scan.subject.identity, scan, room)
+
+
+class Findings(NamedTuple):
+    """The steps from a capture to its answer. `notes` say why any of them is missing."""
+
+    reading: Reading
+    stages: Stages | None
+    result: Result | None
+    notes: list[str]
+
+
+def examine(capture: Capture, model: Recognizer | None, starter: Starter) -> Findings:
+    """Read a capture with `model`, or with the starter if there is none or it refuses the rig."""
+    reading, notes = read(capture), []
+    if model:
+        try:
+            # Only a thesis model may have an extractor of its own.
+            own = model.method.read(capture) if isinstance(model.method, Thesis) else reading
+            result = model.classify(own)
+            if isinstance(model.method, Thesis):
+                return Findings(own, model.method.stages(own), result, notes)
+            return Findings(reading, _stages(reading, starter, notes), result, notes)
+        except InputError as error:
+            notes.append(f"Not your model's answer: {error}.")
+    result = None
+    if models := starter.models:
+        try:
+            result = models.points.classify(reading)
+            rough = "A rough starter model answers, until a better one is trained."
+            notes.append(rough if starter.is_training else "The starter model answers.")
+        except InputError as error:
+            notes.append(f"No answer: {error}.")
+    else:
+        notes.append(starter.fault or "Training a starter model, which is done only once…")
+    return Findings(reading, _stages(reading, starter, notes), result, notes)
+
+
+def _stages(reading: Reading, starter: Starter, notes: list[str]) -> Stages | None:
+    """The thesis's waveforms for any rig, with their symbols once there is a model to name them."""
+    settings = ThesisSettings(background="empty" if reading.empty else "wall")
+    try:
+        if not (models := starter.models):
+            return run_chain(reading, settings)
+        # Pulses are scaled to one size, so their names hold for any rig, though postures do not.
+        namer = Thesis(settings, models.thesis.labels, reading.rig, models.thesis.method.arrays)
+        return namer.stages(reading)
+    except InputError as error:
+        notes.append(f"No waveforms: {error}.")
+        return None
