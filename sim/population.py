@@ -7,6 +7,7 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.streams import stream
 from ..scenes.people import PopulationSettings
+from ..scenes.postures import Posture
 from .bodies.accessories import backpack_mesh, skirt_mesh
 from .bodies.clothes import Skirt, dress
 from .bodies.posing import draw_pose, swayed
@@ -15,9 +16,11 @@ from .bodies.shape import build_body, draw_shape
 from .bodies.skeleton import turned
 from .mesh import Mesh
 from .things.objects import make_object
-from .things.seats import seat_under
+from .things.seats import clears_seat, seat_under
 
 Position = tuple[float, float, float]
+
+_SITTINGS = 30  # tries at a pose and a seat that suit each other
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +91,23 @@ def draw_labelled(
         return Drawn((thing.placed(position, yaw + rng.uniform(0, 360)),))
     person = person or draw_person(settings, seed, index)
     rng = stream(seed, index, "pose")
-    pose, posture = draw_pose(label, person.body, rng, settings.postures)
+    pose, posture, seat = _pose_and_seat(settings, label, person.body, rng)
     if posture.support == "floor":
         pose, person = turned(pose, rng.uniform(0, 360)), replace(person, backpack=None)
     if settings.sway and delay:
         pose = swayed(pose, settings.sway, delay, stream(seed, index, "sway"))
-    meshes, joints = person.posed(pose, position, yaw, rng.random() if posture.seated else None)
+    meshes, joints = person.posed(pose, position, yaw, seat)
     return Drawn(meshes, person.shape, pose, joints)
+
+
+def _pose_and_seat(
+    settings: PopulationSettings, label: str, body: RiggedBody, rng: np.random.Generator
+) -> tuple[FloatArray, Posture, float | None]:
+    """A pose, its posture, and the design of its seat if it has one."""
+    tries = 0
+    while True:
+        pose, posture = draw_pose(label, body, rng, settings.postures)
+        seat, tries = rng.random() if posture.seated else None, tries + 1
+        # A user's own posture may never clear a seat, and is then drawn as written.
+        if seat is None or tries == _SITTINGS or clears_seat(body.locate(pose), seat):
+            return pose, posture, seat

@@ -14,33 +14,54 @@ from .tubes import Tubes
 
 _HEIGHT = 0.45  # metres, as built; a seat is then stretched to suit whoever sits on it
 _THIGH = 0.43  # metres, of someone whom the seat suits as built
+_FLESH = 0.095  # metres from that person's hip joints down to the seat
 _DESIGNS = 256
 _HIPS, _KNEES = pair("hip"), pair("knee")
+_HANDS, _FEET = [*pair("wrist"), *pair("fingertip")], [*pair("ankle"), *pair("toes")]
 
 
 def seat_under(joints: FloatArray, design: float, floor: float = 0.0) -> Mesh:
     """A seat that bears a body with these `joints` (J, 3). `design`, from 0 to 1, picks one."""
-    left, right, knee = (joints[joint].tolist() for joint in (*_HIPS, _KNEES[0]))
-    size = math.dist(left, knee) / _THIGH
-    width = max(size, math.dist(left, right) / 0.19)
+    left, right = (joints[joint].tolist() for joint in _HIPS)
     x, y, z = ((a + b) / 2 for a, b in zip(left, right, strict=True))
-    heading = math.atan2(left[1] - right[1], left[0] - right[0])
-    c, s = math.cos(heading), math.sin(heading)
-    height = max(z - floor - 0.095 * width, 0.05) / _HEIGHT
-    axes = np.array([(width * c, width * s, 0), (-width * s, width * c, 0), (0, 0, height)])
-    seat = _design(int(design * _DESIGNS))
-    vertices = (seat.vertices - (0, 0.02, 0)) @ axes + (x, y, floor)
-    return Mesh(vertices.astype(np.float32), seat.faces, seat.parts, seat.materials)
+    heading, width = math.atan2(left[1] - right[1], left[0] - right[0]), _scale(joints)
+    c, s = width * math.cos(heading), width * math.sin(heading)
+    seat, _ = _design(int(design * _DESIGNS))
+    plan = (seat.vertices[:, :2] - (0, 0.02)) @ np.array([(c, s), (-s, c)]) + (x, y)
+    # The legs reach from the floor to the sitter; the back and the arms keep their proportions.
+    top = max(z - floor - _FLESH * width, 0.05)
+    heights = np.interp(seat.vertices[:, 2], (0, _HEIGHT, _HEIGHT + 1), (0, top, top + width))
+    vertices = np.column_stack([plan, heights + floor]).astype(np.float32)
+    return Mesh(vertices, seat.faces, seat.parts, seat.materials)
+
+
+def clears_seat(joints: FloatArray, design: float) -> bool:
+    """Whether the hands are out of this seat, and any foot that is tucked under it has room."""
+    hips, width = joints[_HIPS, :].mean(axis=0), _scale(joints)
+    offsets = (joints - hips) / width
+    within = np.hypot(offsets[:, 0], offsets[:, 1]) < 0.21
+    below = -_FLESH - offsets[:, 2]
+    _, hollow = _design(int(design * _DESIGNS))
+    blocked = within & (below > -0.03)
+    blocked[_FEET] = within[_FEET] & ~(hollow & (below[_FEET] > 0.16))
+    return not blocked[_HANDS + _FEET].any()
+
+
+def _scale(joints: FloatArray) -> float:
+    """How much larger than as built a sitter's seat is."""
+    left, right, knee = (joints[joint].tolist() for joint in (*_HIPS, _KNEES[0]))
+    return max(math.dist(left, knee) / _THIGH, math.dist(left, right) / 0.19)
 
 
 @cache
-def _design(number: int) -> Mesh:
+def _design(number: int) -> tuple[Mesh, bool]:
+    """A seat, and whether it is hollow beneath. Each of its makers returns the latter."""
     rng, tubes = stream(0, number, "seat"), Tubes()
-    (chair, chair, chair, _stool, _bench)[number % 5](tubes, rng)
-    return tubes.mesh(Part.SEAT)
+    hollow = (chair, chair, chair, _stool, _bench)[number % 5](tubes, rng)
+    return tubes.mesh(Part.SEAT), hollow
 
 
-def chair(tubes: Tubes, rng: np.random.Generator) -> None:
+def chair(tubes: Tubes, rng: np.random.Generator) -> bool:
     """A dining chair, an office chair or an armchair."""
     kind = rng.integers(4)
     width, top, recline = rng.uniform((0.42, 0.76, 0.03), (0.54, 1.1, 0.12)).tolist()
@@ -49,7 +70,7 @@ def chair(tubes: Tubes, rng: np.random.Generator) -> None:
         tubes.add([(0, 0.28, 0.3, width / 2, 0.08), (0, 0.3 + recline, top, width / 2, 0.06)], 4)
         for side in (-1, 1):
             tubes.block(side * (width / 2 + 0.1), 0.07, (0, 0.62), 0.14, 0.56)
-        return
+        return False
     tubes.block(0, 0.01, (_HEIGHT - rng.uniform(0.025, 0.08), _HEIGHT), width, 0.42)
     low = rng.uniform(0.5, top - 0.12)
     lean = recline * (low - _HEIGHT) / (top - _HEIGHT)
@@ -59,12 +80,13 @@ def chair(tubes: Tubes, rng: np.random.Generator) -> None:
         tubes.rod((0, 0, 0.05), (0, 0, _HEIGHT - 0.02), 0.028)
         tubes.rod((0, 0.21, _HEIGHT - 0.02), (0, 0.23 + lean, low + 0.05), 0.025)
         star(tubes, 0.3, 0.1, 5, rng)
-        return
+        return False
     radius = rng.uniform(0.01, 0.022)
     for x in (-half, half):
         tubes.rod((x, 0.21, _HEIGHT), (x, 0.21 + recline, top), radius)
         for y in (-0.18, 0.21):
             tubes.rod((x, y, 0), (x, y, _HEIGHT - 0.01), radius)
+    return True
 
 
 def star(tubes: Tubes, reach: float, height: float, feet: int, rng: np.random.Generator) -> None:
@@ -75,17 +97,20 @@ def star(tubes: Tubes, reach: float, height: float, feet: int, rng: np.random.Ge
         tubes.rod((x, y, 0), (x, y, 0.04), 0.02)
 
 
-def _stool(tubes: Tubes, rng: np.random.Generator) -> None:
+def _stool(tubes: Tubes, rng: np.random.Generator) -> bool:
     radius, legs = rng.uniform(0.15, 0.2), int(rng.integers(3, 5))
     tubes.add([(0, 0.04, z, radius, radius) for z in (_HEIGHT - 0.04, _HEIGHT)], 14)
     for angle in (math.tau * (np.arange(legs) + 0.5) / legs).tolist():
         x, y = 0.8 * radius * math.sin(angle), 0.04 - 0.8 * radius * math.cos(angle)
         tubes.rod((x, y, 0), (x, y, _HEIGHT - 0.02), 0.016)
+    return True
 
 
-def _bench(tubes: Tubes, rng: np.random.Generator) -> None:
+def _bench(tubes: Tubes, rng: np.random.Generator) -> bool:
     width = rng.uniform(0.4, 1.4)
     x = rng.uniform(-1, 1) * (width - 0.4) / 2
-    tubes.block(x, 0.03, (0 if rng.random() < 0.4 else _HEIGHT - 0.05, _HEIGHT), width, 0.36)
+    hollow = rng.random() >= 0.4
+    tubes.block(x, 0.03, (_HEIGHT - 0.05 if hollow else 0, _HEIGHT), width, 0.36)
     for side in (-1, 1):
         tubes.block(x + side * (width / 2 - 0.04), 0.03, (0, _HEIGHT - 0.02), 0.04, 0.32)
+    return hollow

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
@@ -121,14 +121,31 @@ def test_a_backpack_sits_against_the_back():
 
 
 @given(st.floats(1.2, 2.05), st.floats(16, 40), st.integers(0, 10**6))
+@example(2, 16, 237781)
 def test_a_seat_meets_the_buttocks(stature, bmi, index):
     drawn = draw("sitting", index, stature=stature, bmi=bmi)
     skin, seat = drawn.meshes
     pelvis = drawn.joints[INDEX["pelvis"]]
-    buttocks = skin.vertices[np.linalg.norm(skin.vertices[:, :2] - pelvis[:2], axis=1) < 0.1]
+    corners = skin.vertices[skin.faces[:, 0]]
+    beneath = np.linalg.norm(corners[:, :2] - pelvis[:2], axis=1) < 0.1
+    shins = np.isin(skin.parts, [part for part in Part if part.name.endswith(("CALF", "FOOT"))])
     level = solid(seat).triangles_center[solid(seat).face_normals[:, 2] > 0.99, 2]
-    sunk = level[level < pelvis[2]].max() - buttocks[:, 2].min()
+    sunk = level[level < pelvis[2]].max() - corners[beneath & ~shins, 2].min()
     assert -0.01 < sunk < 0.08
+
+
+def test_feet_are_tucked_only_under_seats_that_have_room():
+    tucked = 0
+    for index in range(150):
+        drawn = draw("sitting", index)
+        ankles = drawn.joints[pair("ankle"), :]
+        near = ankles[np.linalg.norm(ankles[:, :2] - drawn.joints[0, :2], axis=1) < 0.15]
+        if len(near):
+            tucked += 1
+            for piece in solid(drawn.meshes[1]).split():
+                planes = ConvexHull(piece.vertices).equations
+                assert (near @ planes[:, :3].T + planes[:, 3]).max(axis=1).min() > -0.025
+    assert tucked > 5
 
 
 @pytest.mark.parametrize("kind", get_args(Thing))
