@@ -39,7 +39,7 @@ def sketch(settings: Settings) -> IntArray:
         view = np.full((_SIDE, _SIDE, 3), 255, np.uint8)
         for points, colour, opacity in shapes:
             flat = (points[:, [1, up]] - (room.wall, 0)) * (scale, -scale if up else scale)
-            hull = cv2.convexHull((flat + (wall, level)).clip(-1e6, 1e6).astype(np.int32))
+            hull = cv2.convexHull(np.add(flat, (wall, level)).clip(-1e6, 1e6).astype(np.int32))
             painted = cv2.fillConvexPoly(view.copy(), hull, colour, cv2.LINE_AA)
             view = np.asarray(cv2.addWeighted(painted, opacity, view, 1 - opacity, 0), np.uint8)
         floor = round(level) if up and room.floor else _SIDE

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor
 
+from ..core.display import overlaid
 from ..core.files import check_target
 from ..core.progress import Progress, silent
 from ..recognizer.extraction import extract
@@ -63,6 +64,7 @@ def run_demo(
         folder / REPORT,
         force,
         scores=scores,
+        scanner=scanner,
         trained=count,
         rig=recognizer.rig,
         confusion=figure_uri(confusion_figure(scores)),
@@ -98,7 +100,7 @@ def _example(recognizer: Recognizer, scan: Scan) -> dict[str, Any]:
         "result": recognizer.classify(reading),
         "line": line,
         "frame": image_uri(frames[line], photograph=True),
-        "overlaid": image_uri(frames.max(axis=0), photograph=True),
+        "overlaid": image_uri(overlaid(frames), photograph=True),
         "waveforms": figure_uri(_waveforms(stages)),
     }
 

@@ -8,12 +8,20 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 
 from ..core.arrays import IntArray
+from ..core.display import viewable
 from ..core.files import writing
 from ..core.images import encode_image
-from .pictures import viewable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def _scene_uri(source: object) -> str | None:
+    from .preview.figure import scene_figure
+
+    picture = scene_figure(source)
+    return None if picture is None else image_uri(picture)
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -22,6 +30,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.globals["scene_uri"] = _scene_uri
 _TEMPLATES.filters["percent"] = lambda share: f"{100 * share:.1f} %"
 
 
@@ -44,11 +53,16 @@ def new_figure(width: float, height: float) -> "Figure":
     return Figure((width, height), dpi=110, layout="constrained")
 
 
-def figure_uri(figure: "Figure") -> str:
-    """A figure as the `src` of an `<img>`."""
+def figure_png(figure: "Figure") -> bytes:
+    """A figure as the bytes of a PNG file."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png")
-    return _uri(buffer.getvalue(), "png")
+    return buffer.getvalue()
+
+
+def figure_uri(figure: "Figure") -> str:
+    """A figure as the `src` of an `<img>`."""
+    return _uri(figure_png(figure), "png")
 
 
 def image_uri(image: IntArray, photograph: bool = False) -> str:

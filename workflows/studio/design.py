@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +31,8 @@ class Knob(NamedTuple):
 RIG_KNOBS = {
     "baseline": Knob("Baseline (m)", 0.1, 2, 0.05, "Moves the laser, and keeps it on the subject"),
     "laser.lines": Knob("Lines", 1, 96, 1, "How many lines make a scan"),
-    "laser.tilt": Knob("Sweep (°)", -70, 30, 1, "The tilts of the lowest and the highest line"),
+    "first": Knob("First line (°)", -70, 30, 1, "Its tilt above the level"),
+    "last": Knob("Last line (°)", -70, 30, 1, "Its tilt above the level"),
     "laser.power_mw": Knob("Power (mW)", 0, 20, 0.1, "Optical power. It is no guide to eye safety"),
     "camera.fov": Knob("Lens view (°)", 20, 110, 1, "The field of view across the frame"),
     "lens.f_number": Knob("Lens f-number", 1, 16, 0.1, "Higher is darker, and sharper in depth"),
@@ -58,10 +60,10 @@ class Design:
         """The sliders that have an effect on this scene."""
         settings, values = self.settings, self.values
         subject, knobs = settings.subject, RIG_KNOBS | SUBJECT_KNOBS
-        idle = ["baseline", "laser.lines", "laser.tilt", "camera.fov"] * bool(settings.rig)
+        idle = ["baseline", "laser.lines", "first", "last", "camera.fov"] * bool(settings.rig)
         idle += ["baseline"] * (not values["baseline"])
         idle += ["subject.distance", "subject.yaw"] * bool(subject.mesh)
-        idle += ["subject.stature", "subject.bmi"] * self._is_stored
+        idle += ["subject.stature", "subject.bmi"] * self.is_stored
         idle += ["subject.bmi"] * bool(subject.gltf)
         highs = {
             "laser.power_mw": max(round(2 * settings.laser.power_mw), 20),
@@ -69,8 +71,8 @@ class Design:
         }
         return {
             key: knob._replace(
-                low=np.min([knob.low, *np.ravel(values[key])]).item(),
-                high=np.max([highs.get(key, knob.high), *np.ravel(values[key])]).item(),
+                low=min(knob.low, values[key]),
+                high=max(highs.get(key, knob.high), values[key]),
             )
             for key, knob in knobs.items()
             if key not in idle
@@ -80,7 +82,7 @@ class Design:
     def postures(self) -> list[str]:
         """What the subject can be: nothing, if a file or a motion decides that."""
         subject = self.settings.subject
-        if self._is_stored or subject.motion or subject.actions:
+        if self.is_stored or subject.motion or subject.actions:
             return []
         own = (posture.name for posture in subject.postures)
         return list(dict.fromkeys([*POSTURES, *own, *NOT_A_PERSON]))
@@ -89,12 +91,11 @@ class Design:
     def values(self) -> dict[str, Any]:
         """Where each knob stands."""
         settings, camera = self.settings, build_rig(self.settings).camera
-        places = (key.split(".") for key in RIG_KNOBS | SUBJECT_KNOBS if "." in key)
-        return {
-            f"{table}.{key}": getattr(getattr(settings, table), key) for table, key in places
-        } | {
+        keys = (key for key in RIG_KNOBS | SUBJECT_KNOBS if "." in key)
+        return {key: attrgetter(key)(settings) for key in keys} | {
             "baseline": float(np.linalg.norm(_baseline(settings))),
-            "laser.tilt": tuple(sorted(settings.laser.tilt)),
+            "first": settings.laser.tilt[0],
+            "last": settings.laser.tilt[1],
             "camera.fov": float(np.degrees(2 * np.arctan(camera.size[0] / 2 / camera.focal[0]))),
             POSTURE: settings.subject.labels[0],
         }
@@ -103,9 +104,9 @@ class Design:
         """Set a knob, or `POSTURE`. A value that no scene may have is refused."""
         if knob == "baseline":
             changes = _moved_laser(self.settings, value)
-        elif knob == "laser.tilt":
+        elif knob in ("first", "last"):
             first, last = self.settings.laser.tilt
-            changes = {knob: sorted(value, reverse=first > last)}
+            changes = {"laser.tilt": [value, last] if knob == "first" else [first, value]}
         elif knob == "camera.fov":
             changes = {knob: value, "camera.focal": None, "lens.focal_mm": None}
         else:
@@ -123,7 +124,7 @@ class Design:
         return Sight.simulated(VirtualScanner(self.shown), 0)
 
     def save(self, folder: Path, population: bool = False) -> Path:
-        """Write `shown` to a new file in a folder, or else this rig with all the scene's subjects."""
+        """Write a new file in a folder: `shown`, or this rig with the scene's `population`."""
         rig = {key: value for key, value in self._changes.items() if "subject." not in key}
         scene = Scene(_changed(self._scene.tables, rig), "the design") if population else self.shown
         names = (folder / f"scene-{number:03}.toml" for number in itertools.count())
@@ -133,7 +134,8 @@ class Design:
         return path
 
     @property
-    def _is_stored(self) -> bool:
+    def is_stored(self) -> bool:
+        """Whether the subject is a surface from a file."""
         subject = self.settings.subject
         return bool(subject.mesh or subject.meshes or subject.depth)
 

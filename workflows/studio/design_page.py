@@ -76,7 +76,7 @@ class DesignPage(Page):
                     )
                 for key in filter(knobs.__contains__, keys):
                     self.controls[key] = _slider(gui, knobs[key], _shown(values[key]))
-                if keys is SUBJECT_KNOBS:
+                if keys is SUBJECT_KNOBS and not self.design.is_stored:
                     another = gui.add_button("Another person", color="gray", icon=viser.Icon.DICE)
                     another.on_click(lambda _: self.wish(_ANOTHER, None))
         for key, control in self.controls.items():
@@ -99,11 +99,8 @@ def _slider(gui: viser.GuiApi, knob: Knob, value: Any) -> Any:
     # The ends lie on whole steps, so that every stop between them is a round number.
     steps = np.round(np.divide((knob.low, knob.high), knob.step), 6)
     low, high = (kind(round(knob.step * n, 6)) for n in (np.floor(steps[0]), np.ceil(steps[1])))
-    add: Any = gui.add_multi_slider if isinstance(value, tuple) else gui.add_slider
-    return add(knob.title, low, high, kind(knob.step), value, marks=(), hint=knob.hint)
+    return gui.add_slider(knob.title, low, high, kind(knob.step), value, marks=(), hint=knob.hint)
 
 
 def _shown(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_shown, value))
     return round(value, 2) if isinstance(value, float) else value

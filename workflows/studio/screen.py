@@ -18,12 +18,12 @@ from ..reports import fill
 from .reading import Findings, Sight
 
 _WIDTH = 400  # of the panel of results, in pixels
-_PLOT = (640, 400)  # the waveforms' own coordinates
+_PLOT = (640, 480)  # the waveforms' own coordinates
 _MOST_POINTS = 8000  # of all waveforms together
 _JPEG_QUALITY = 85
 # Yaw, pitch and distance, as `viewpoint` takes them.
 _VIEWS = {
-    "Room": (50, 20, 1.3),
+    "Room": (50, 20, 1.35),
     "Subject": (35, 10, 1.5),
     "Side": (90, 2, 1.3),
     "Top": (0, 88, 1.4),
@@ -150,9 +150,9 @@ def _parts(sight: Sight, findings: Findings) -> Parts:
 def _waveforms(stages: Stages, chosen: int) -> str:
     """Every line's waveform, one below the other, with its pulses and its symbol."""
     (width, height), (count, columns) = _PLOT, stages.filtered.shape
-    pitch = height / (count + 1)
-    levels = pitch * (np.arange(count) + 1.5)
-    heights = stages.filtered * (min(pitch * 1.3, 60) / max(stages.filtered.max(), 1))
+    pitch = height / (count + 0.5)
+    levels = pitch * (np.arange(count) + 1)
+    heights = stages.filtered * (min(0.85 * pitch, 60) / max(stages.filtered.max(), 1))
     x = np.rint(np.arange(columns) * (10 * width / columns)).astype(int)
     y = np.rint(10 * (levels[:, None] - heights)).astype(int)
     step = stages.filtered.size // _MOST_POINTS + 1

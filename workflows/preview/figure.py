@@ -1,0 +1,32 @@
+"""A preview for a report, which goes without one wherever it cannot be drawn."""
+
+import os
+from pathlib import Path
+
+from ...core.arrays import IntArray
+from ...core.errors import InputError
+from ...sim.scanner import VirtualScanner
+from ..data import open_data
+from ..dataset.reader import Dataset
+from ..extras import require
+from ..recipe import Recipe
+from .picture import preview
+
+SWITCH = "STRIPESCAN_PREVIEW"
+
+
+def scene_figure(source: object) -> IntArray | None:
+    """The first scan of a scanner, of a recipe, or of the dataset at a path.
+
+    Anything else has no scene. Setting the variable `SWITCH` to 0 leaves every preview out.
+    """
+    if os.environ.get(SWITCH) == "0":
+        return None
+    try:
+        require("preview", "a report's picture")
+        if isinstance(source, str | Path) and isinstance(data := open_data(source), Dataset):
+            source = data.manifest
+        scanner = source.scanner() if isinstance(source, Recipe) else source
+        return preview(scanner.shot(0))[0] if isinstance(scanner, VirtualScanner) else None
+    except (InputError, OSError):
+        return None
