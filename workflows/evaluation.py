@@ -136,6 +136,12 @@ class Evaluation:
         """The share of scans that were answered with `unknown`."""
         return float(np.mean(~self.answered))
 
+    def _repr_png_(self) -> bytes:
+        """In a notebook: the confusion matrix."""
+        from .reports import figure_png
+
+        return figure_png(confusion_figure(self))
+
     def summary(self) -> dict[str, Any]:
         """The figures, as JSON."""
         return {

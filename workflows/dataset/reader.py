@@ -51,6 +51,13 @@ class Dataset:
                 if row["label"] is not None and self.holds(row["subject"]):
                     yield self._example(row, table, number)
 
+    def _repr_png_(self) -> bytes:
+        """In a notebook: the stripes of the first scans of each label."""
+        from ...core.images import encode_image
+        from .inspection import draw_sheet
+
+        return encode_image(draw_sheet(self))
+
     @cached_property
     def indices(self) -> Sequence[int]:
         """The index of every scan, with a label or without."""
