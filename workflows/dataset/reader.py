@@ -27,7 +27,13 @@ if TYPE_CHECKING:
     from ...sim.scanner import Scan
 
 _PLAIN = ["index", "label", "subject", "x", "y", "yaw", "shape", "rig"]
-_ARRAYS = {"lines": "<i2", "centres": "<i4", "empty_centres": "<i4", "true_parts": "u1"}
+_ARRAYS = {
+    "lines": "<i2",
+    "centres": "<i4",
+    "empty_centres": "<i4",
+    "true_parts": "u1",
+    "joints": "<f4",
+}
 _REPEATED = 0.99  # of the centres; other processors and libraries may round a few differently
 
 
@@ -103,13 +109,16 @@ class Dataset:
         return self.manifest.scanner().scan(index)
 
     def _example(self, row: dict[str, Any], table: pa.Table, number: int) -> Example:
-        lines, centres, empty, parts = (numbers(table[k][number], t) for k, t in _ARRAYS.items())
+        lines, centres, empty, parts, joints = (
+            numbers(table[k][number], t) for k, t in _ARRAYS.items()
+        )
         rig = stored_rig(row["rig"], self.folder)
         room = _reading(rig, lines, empty, None) if len(empty) else None
         parts = parts.reshape(-1, rig.camera.size[rig.vertical])[: rig.lines]
         facts = dict(row["shape"]) | {key: row[key] for key in ("x", "y", "yaw")}
         reading, source = _reading(rig, lines, centres, room), f"{self.folder}#{row['index']}"
-        return Example(reading, row["label"], row["subject"], parts, facts, source)
+        skeleton = joints.reshape(-1, 3) if len(joints) else None
+        return Example(reading, row["label"], row["subject"], parts, facts, source, skeleton)
 
 
 def check_repeatable(path: Path, order: Order, row: int = 0) -> None:
