@@ -5,15 +5,17 @@ it went off. So the bounds may be loose, but a dim or partial stripe cannot make
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..core.progress import Progress, silent
 from .camera import Camera
 from .controller import Controller
 from .errors import HardwareError
 from .feed import POLL, Request
 from .light import stripe_rows
 
+STAGE = "Measuring the latency"
 BISECTIONS = 4
 LONGEST = 3.0
 """Seconds to wait for a blink to show."""
@@ -25,25 +27,35 @@ class Bounds(NamedTuple):
 
 
 def measure_latency(
-    camera: Camera, controller: Controller, places: Sequence[float], vertical: bool
+    camera: Camera,
+    controller: Controller,
+    places: Sequence[float],
+    vertical: bool,
+    progress: Progress = silent,
 ) -> Bounds:
     """The latency in seconds, with a margin for jitter.
 
     It is measured at both ends of the sweep, since a rolling shutter delays each row differently.
+    `progress` hears of it at every frame, so that an exception from there ends the blinking.
     """
 
-    def bounds_at(place: float) -> list[float]:
-        controller.go(place)
-        return list(_Blinker(camera, controller, vertical).bisect() or ())
+    def bounds_at(place: float, done: int) -> list[float]:
+        def poll() -> None:
+            progress(STAGE, done, 2)
+            controller.poll()
 
-    found = bounds_at(places[-1]) + bounds_at(places[0])
+        controller.go(place)
+        return list(_Blinker(camera, controller, vertical, poll).bisect() or ())
+
+    found = bounds_at(places[-1], 0) + bounds_at(places[0], 1)
     if len(found) < 4 and len(places) > 2:
-        found += bounds_at(places[len(places) // 2])
+        found += bounds_at(places[len(places) // 2], 1)
     if not found:
         raise HardwareError(
             f"{camera.name}: no stripe appeared when the laser was switched on; check the laser's "
             f"power and aim, the lens cap and the exposure, or set latency_ms if over {LONGEST:g} s"
         )
+    progress(STAGE, 2, 2)
     margin = camera.feed.jitter
     return Bounds(max(min(found) - margin, 0), max(found) + margin)
 
@@ -51,9 +63,12 @@ def measure_latency(
 class _Blinker:
     """Blinks at one place."""
 
-    def __init__(self, camera: Camera, controller: Controller, vertical: bool) -> None:
+    def __init__(
+        self, camera: Camera, controller: Controller, vertical: bool, poll: Callable[[], None]
+    ) -> None:
+        self._poll = poll
         self._camera, self._controller, self._vertical = camera, controller, vertical
-        self._dark = camera.image(camera.next(), controller.poll)
+        self._dark = camera.image(camera.next(), poll)
         self._patience = LONGEST + 2 * camera.count * camera.period
 
     def bisect(self) -> Bounds | None:
@@ -91,13 +106,13 @@ class _Blinker:
     def _lit_frame(self) -> Request | None:
         """The next frame, if it shows the stripe."""
         request = self._camera.next()
-        self._controller.poll()
-        image = self._camera.image(request, self._controller.poll)
+        self._poll()
+        image = self._camera.image(request, self._poll)
         return None if stripe_rows(image, self._dark, self._vertical) is None else request
 
     def _await_phase(self, lead: float) -> None:
         moment = self._camera.feed.next_beat(time.monotonic() + lead) - lead
         while moment - time.monotonic() > 2 * POLL:
             time.sleep(POLL)
-            self._controller.poll()
+            self._poll()
         time.sleep(max(moment - time.monotonic(), 0))

@@ -53,7 +53,7 @@ class HardwareScanner:
     def capture(self, progress: Progress = silent) -> Capture:
         """Scan whatever is there now."""
         with self._guarded():
-            self._source = self._source or self._open()
+            self._source = self._source or self._open(progress)
             frames, off = self._source.take(progress)
         return Capture(frames, self.rig, self.lines, off, self.empty)
 
@@ -67,7 +67,7 @@ class HardwareScanner:
         self._source = self._controller = self.camera = None
         self._devices.close()
 
-    def _open(self) -> Sweep | Snapshot | Replay:
+    def _open(self, progress: Progress = silent) -> Sweep | Snapshot | Replay:
         settings, wished = self.settings, self.settings.camera
         if wished.kind == "recording":
             path = self.path.parent / Path(str(wished.source)).expanduser()
@@ -84,7 +84,7 @@ class HardwareScanner:
             return Snapshot(camera)
         sweep = Sweep(self.rig, camera, controller, settings.controller)
         if not wished.latency_ms:
-            sweep.measure_latency()
+            sweep.measure_latency(progress)
         return sweep
 
     @contextmanager

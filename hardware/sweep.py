@@ -33,9 +33,11 @@ class Sweep:
         self._camera, self._controller, self._vertical = camera, controller, rig.vertical
         self._places, self._settle = settings.places(rig.lines), settings.settle_ms / 1000
 
-    def measure_latency(self) -> None:
+    def measure_latency(self, progress: Progress) -> None:
         camera = self._camera
-        camera.latency = measure_latency(camera, self._controller, self._places, self._vertical)
+        camera.latency = measure_latency(
+            camera, self._controller, self._places, self._vertical, progress
+        )
 
     def take(self, progress: Progress) -> Frames:
         camera, poll, lines = self._camera, self._controller.poll, range(len(self._places))
