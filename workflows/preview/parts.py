@@ -1,16 +1,25 @@
 """A scan's 3-D parts, for the studio and for previews alike."""
 
 from collections.abc import Sequence
+from enum import IntFlag
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.rig import Rig
 from ...scenes.room import Furniture, RoomSettings
+from ...sim.layers import reach
 from ...sim.mesh import Material, Mesh
 from ...sim.room import build_room
-from .shadows import Hidden, border, hidden
 from .shapes import Colour, Lines, Parts, Surface, box_round
+
+
+class Hidden(IntFlag):
+    NOT = 0
+    FROM_LASER = 1
+    FROM_CAMERA = 2
+    FROM_BOTH = 3
+
 
 LASER, CAMERA, STAND = (226, 36, 36), (20, 130, 120), (70, 76, 86)
 LEGEND: dict[Hidden, tuple[str, Colour]] = {
@@ -50,7 +59,7 @@ def scan_parts(
     far = float(np.quantile(points[:, 1], 0.98)) if len(points) else 4.0
     wall = room.wall if room else far
     eye = np.array(rig.camera.position)
-    fans, frame = _fans(rig, wall), _ends(eye, rig.camera.rays(border(rig).reshape(-1, 2)), wall)
+    fans, frame = _fans(rig, wall), _ends(eye, rig.camera.rays(_border(rig)), wall)
     things = [mesh for mesh in meshes if mesh.materials[0] == Material.THING]
     solid = [box_round(mesh.vertices) for mesh in (*subject, *things)]
     box = box_round(np.concatenate([*fans, frame, [eye], *solid]))
@@ -68,13 +77,26 @@ def scan_parts(
     return Parts(shapes | _sheets(fans), box, focus)
 
 
+def hidden(body: Mesh, others: Sequence[Mesh], rig: Rig) -> IntArray:
+    """`Hidden` for each of a body's triangles: behind something, or outside the rig's reach."""
+    found = reach(body, others, rig)
+    unlit = ~(found.unshaded & found.swept)
+    return unlit * int(Hidden.FROM_LASER) + ~found.seen * int(Hidden.FROM_CAMERA)
+
+
+def _border(rig: Rig) -> FloatArray:
+    """Pixels along each of the image's four edges in turn, which a lens may bend."""
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * rig.camera.size - 0.5
+    return np.linspace(corners, np.roll(corners, -1, axis=0), _RAYS, axis=1).reshape(-1, 2)
+
+
 def _ends(origins: FloatArray, rays: FloatArray, wall: float) -> FloatArray:
     """Where rays meet the wall or the floor, or give up."""
     with np.errstate(divide="ignore", invalid="ignore"):
         reaches = ((wall, 0) - origins[..., 1:]) / rays[..., 1:]
     longest = 2 * np.abs(wall - origins[..., 1]).max() / np.linalg.norm(rays, axis=-1)
-    reach = np.minimum(np.where(reaches > 0, reaches, np.inf).min(axis=-1), longest)
-    return origins + reach[..., None] * rays
+    length = np.minimum(np.where(reaches > 0, reaches, np.inf).min(axis=-1), longest)
+    return origins + length[..., None] * rays
 
 
 def _fans(rig: Rig, wall: float) -> FloatArray:
@@ -116,8 +138,10 @@ def _subject(meshes: Sequence[Mesh], things: list[Mesh], rig: Rig) -> dict[str, 
     if not meshes:
         return {}
     vertices, faces = _merged(meshes)
-    middles = sum(vertices.take(corner, axis=0) for corner in faces.T) / np.float64(3)
-    kinds = hidden(np.asarray(middles), [*meshes, *things], rig)
+    everything = [*meshes, *things]
+    kinds = np.concatenate(
+        [hidden(mesh, [m for m in everything if m is not mesh], rig) for mesh in meshes]
+    )
     return {
         name: Surface(*_used(vertices, faces[kinds == kind]), colour, smooth=True)
         for kind, (name, colour) in LEGEND.items()

@@ -24,8 +24,8 @@ MAX_SIDE = 2048
 MAX_PIXELS = 2**28  # of all frames together
 _TURN_MS = 6000
 _DISTANCE = 1.6
-_SAMPLES = 2  # each way, in a pixel
-_BATCH = 6
+_SAMPLES = 3  # each way, in a pixel
+_BATCH = 4
 _CLOSE_UP = 0.28  # of the width
 _OF_SUBJECT = {"stripes", *(name for name, _ in LEGEND.values())}
 

@@ -19,7 +19,7 @@ from .reading import Findings, Sight
 
 _WIDTH = 400  # of the panel of results, in pixels
 _PLOT = (640, 480)  # the waveforms' own coordinates
-_MOST_POINTS = 8000  # of all waveforms together
+_MOST_POINTS = 12000  # of all waveforms together
 _JPEG_QUALITY = 85
 # Yaw, pitch and distance, as `viewpoint` takes them.
 _VIEWS = {
@@ -154,12 +154,13 @@ def _waveforms(stages: Stages, chosen: int) -> str:
     levels = pitch * (np.arange(count) + 1)
     heights = stages.filtered * (min(0.85 * pitch, 60) / max(stages.filtered.max(), 1))
     x = np.rint(np.arange(columns) * (10 * width / columns)).astype(int)
-    y = np.rint(10 * (levels[:, None] - heights)).astype(int)
+    y = np.rint(10 * levels[:, None] - 4 * np.rint(2.5 * heights)).astype(int)  # noise rounds away
     step = stages.filtered.size // _MOST_POINTS + 1
 
-    def path(line: int, chosen: Any) -> str:
-        points = np.column_stack([x[chosen], y[line, chosen]])
-        return " ".join(map(str, points.ravel().tolist()))
+    points = np.stack(np.broadcast_arrays(x, y), axis=2)
+
+    def path(line: int, which: Any) -> str:
+        return " ".join(map(str, points[line, which].ravel().tolist()))
 
     # Most of a waveform is flat, and needs no points.
     bends = np.diff(y[:, ::step], 2, prepend=-(2**30), append=-(2**30)) != 0

@@ -49,10 +49,7 @@ class Scanner(Source):
         self.interval = 0.0 if self.has_laser else 1.0
 
     def take(self, progress: Progress) -> Sight:
-        self._scanner.open()
-        progress("Scanning", 0, len(self._scanner.lines))
-        capture = self._scanner.capture(progress)
-        return Sight(capture, f"Scan {next(self._count)}.")
+        return Sight(self._scanner.capture(progress), f"Scan {next(self._count)}.")
 
     def rest(self) -> None:
         if self.has_laser:  # a recording keeps its place

@@ -50,7 +50,7 @@ class WatchPage(Page):
         self.wake()
 
     def pause(self) -> None:
-        """Stop. A sweep that is under way ends after its current line."""
+        """Stop. A scan that is under way ends after its current line."""
         self.is_playing = False
         self.wake()
 
