@@ -1,25 +1,32 @@
 """`train`, `evaluate` and `recognize`."""
 
 from dataclasses import asdict
+from inspect import cleandoc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..recognizer.catalogue import KINDS, METHODS, kind_of, methods_for
 from .common import AsJson, Force, Seed, answer, progress_bars
 
 if TYPE_CHECKING:
     from ..recognizer import Result
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, from train.")]
-DATA_HELP = "A dataset, or a folder of labelled captures."
+UNITS = {"crops": "images"}
+DATA_HELP = (
+    "A dataset, a folder of labelled captures, or a folder of images or clips with one subfolder "
+    "a class."
+)
 
 
 def train(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help=DATA_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="points (the default) or thesis.")
+        str | None,
+        typer.Option(metavar="NAME", help="One of those above. The default suits the data."),
     ] = None,
     overrides: Annotated[
         list[str] | None,
@@ -29,7 +36,7 @@ def train(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Fit a recognizer to labelled scans.
+    """Fit a model to labelled scans, images or clips.
 
     Example: stripescan train train -o model.zip
     """
@@ -41,7 +48,24 @@ def train(
         header = train(data, output, method, seed, settings, force, progress).header
     count, labels = sum(header.provenance.counts.values()), list(header.labels)
     value = {"output": str(output), "method": header.method, "count": count, "labels": labels}
-    answer(as_json, value, f"{output}: method {header.method}, {len(labels)} labels, {count} scans")
+    unit = UNITS.get(kind := kind_of(header.method), kind)
+    answer(
+        as_json, value, f"{output}: method {header.method}, {len(labels)} labels, {count} {unit}"
+    )
+
+
+def _methods() -> str:
+    """The list in `train --help`. A paragraph that starts with a backspace is not rewrapped."""
+    lists = (
+        [f"\b\nMethods for {words}:"]
+        + [f"  {name:12} {METHODS[name].summary}" for name in methods_for(kind)]
+        for kind, words in KINDS.items()
+        if methods_for(kind)
+    )
+    return "\n\n".join(["The first of each kind is its default.", *map("\n".join, lists)])
+
+
+train.__doc__ = f"{cleandoc(train.__doc__ or '')}\n\n{_methods()}"
 
 
 def evaluate(
@@ -54,16 +78,17 @@ def evaluate(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Score a model on every scan whose subject it was not trained on.
+    """Score a model on everything that it was not trained on.
 
     Example: stripescan evaluate model.zip test -o report.html
     """
     from ..core.files import check_target
-    from ..workflows.kinds import open_model
+    from ..workflows.kinds import check_data, open_model
 
     if output:
         check_target(output, force)
     kind, recognizer = open_model(model)
+    check_data(recognizer.header.method, [data])
     with progress_bars() as progress:
         scores = kind.evaluate(recognizer, data, progress)
     if output:
@@ -74,7 +99,9 @@ def evaluate(
     width = max(len(label) for label, _ in rates)
     lines = [f"{name:{width}}  {r.accuracy:6.1%}  {r.right} of {r.count}" for name, r in rates]
     if scores.skipped:
-        lines.append(f"Left out: {scores.skipped} scans of subjects that the model was trained on.")
+        lines.append(
+            f"Left out: {scores.skipped} {scores.unit} of subjects that the model was trained on."
+        )
     lines.append(str(output or "Add -o report.html for the confusion matrix and the worst errors."))
     answer(as_json, scores.summary(), "\n".join(lines))
 
@@ -82,17 +109,21 @@ def evaluate(
 def recognize(
     model: Model,
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="A capture, or a folder of captures.")
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...", help="A capture, an image, a clip, or a folder of them."
+        ),
     ],
     as_json: AsJson = False,
 ) -> None:
-    """Label captures.
+    """Label captures, images or clips.
 
     Example: stripescan recognize model.zip capture
     """
-    from ..workflows.kinds import open_model
+    from ..workflows.kinds import check_data, open_model
 
     kind, recognizer = open_model(model)
+    check_data(recognizer.header.method, inputs)
     with progress_bars() as progress:
         results = list(kind.recognize(recognizer, inputs, progress))
     value = [{"input": str(path), **asdict(result)} for path, result in results]

@@ -33,13 +33,21 @@ def open_data(path: str | Path) -> Data:
 
     `DATASET:train`, `:validation` or `:test` is one split of a dataset.
     """
-    path = Path(path)
-    folder, _, split = (path, "", None) if path.exists() else str(path).rpartition(":")
-    if folder and is_dataset(Path(folder)):
+    if found := _dataset(Path(path)):
         from .dataset.reader import Dataset
 
-        return Dataset(folder, split)
-    return LabelledCaptures(path)
+        return Dataset(*found)
+    return LabelledCaptures(Path(path))
+
+
+def holds_scans(path: Path) -> bool:
+    """Whether a path is a dataset, or has a capture at or below it."""
+    return bool(_dataset(path)) or (path.is_dir() and any(path.rglob(captures.MANIFEST)))
+
+
+def _dataset(path: Path) -> tuple[Path, str | None] | None:
+    folder, _, split = (path, "", None) if path.exists() else str(path).rpartition(":")
+    return (Path(folder), split) if folder and is_dataset(Path(folder)) else None
 
 
 class Joined:

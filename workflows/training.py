@@ -6,9 +6,9 @@ from typing import Any
 
 from ..core.files import check_target
 from ..core.progress import Progress, silent
-from ..recognizer.method import DEFAULT_METHOD
+from ..recognizer.catalogue import methods_for
 from .data import Joined
-from .kinds import Model, kind_for
+from .kinds import Model, check_data, data_kind, kind_for
 
 __all__ = ["Joined", "train"]
 
@@ -22,10 +22,14 @@ def train(
     force: bool = False,
     progress: Progress = silent,
 ) -> Model:
-    """Train on everything at the paths in `data`, and write the model to `output`."""
+    """Train on everything at the paths in `data`, and write the model to `output`.
+
+    Without a `method`, it is the default for the kind of data.
+    """
     check_target(Path(output), force)
     paths = [Path(each) for each in data]
-    method = method or DEFAULT_METHOD
+    method = method or methods_for(next(filter(None, map(data_kind, paths)), "scans"))[0]
+    check_data(method, paths)
     model = kind_for(method).train(paths, method, seed, settings or {}, progress)
     model.save(output, force)
     return model

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from ...core.errors import InputError
 from ...core.progress import Progress
-from ...recognizer.catalogue import kind_of
+from ...recognizer.catalogue import KINDS, kind_of, methods_for
 from ...recognizer.header import ModelHeader
 from ...recognizer.model_file import blaming, read_header
 from ...recognizer.result import Result
 
 if TYPE_CHECKING:
     from ..evaluation import Evaluation
+
+SHARED = {"images": "media", "clips": "media"}
 
 
 class Model(Protocol):
@@ -53,7 +55,40 @@ class Kind(Protocol):
 
 def kind_for(method: str) -> Kind:
     """The module that serves a method."""
-    return cast(Kind, import_module(f".{kind_of(method)}", __name__))
+    kind = kind_of(method)
+    return cast(Kind, import_module(f".{SHARED.get(kind, kind)}", __name__))
+
+
+def data_kind(path: Path) -> str | None:
+    """What a path seems to hold: "scans", "images" or "clips"."""
+    from ..data import holds_scans
+
+    if holds_scans(path):
+        return "scans"
+    from ..folders import media_kind
+
+    return media_kind(path)
+
+
+def check_data(method: str, paths: Iterable[Path]) -> None:
+    """Refuse paths that plainly hold something on which a method does not work."""
+    kind = kind_of(method)
+    for path in paths:
+        found = data_kind(path)
+        if found and not _may_fit(kind, found, path):
+            raise InputError(
+                f"{path}: holds {found}, but the {method} method works on {KINDS[kind]}; "
+                f"for {found}, train with {' or '.join(methods_for(found))}"
+            )
+
+
+def _may_fit(kind: str, found: str, path: Path) -> bool:
+    if found == "scans" or kind in ("scans", "sequences"):
+        return found == "scans" and kind in ("scans", "sequences")
+    from ..folders import find_clips, find_images
+
+    # Numbered images may be a clip or an album; the method says which.
+    return bool(find_clips(path) if kind == "clips" else find_images(path))
 
 
 def open_model(path: Path) -> tuple[Kind, Model]:

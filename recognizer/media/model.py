@@ -1,0 +1,95 @@
+"""A trained classifier of images, or of clips."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from ...core.arrays import IntArray
+from ...core.errors import InputError
+from ...core.progress import Progress, silent
+from ...core.validation import validate
+from ..catalogue import kind_of, method_class
+from ..header import Census, ModelHeader, load_model
+from ..learner import Learner, check_variety
+from ..model_file import Arrays, blaming, write_model
+from ..result import Result
+from .methods import MediaMethod
+
+
+class Labelled(NamedTuple):
+    """An image (height, width), or a clip (time, height, width), grey or with a last axis for RGB."""
+
+    pixels: IntArray
+    label: str
+    subject: str
+    source: str = ""
+
+
+class MediaModel:
+    """Make one with `train` or `load`."""
+
+    def __init__(self, header: ModelHeader, arrays: Arrays) -> None:
+        self.header, self.labels, self.kind = header, header.labels, kind_of(header.method)
+        self.method = _method(header.method, header.settings, "settings")
+        blank = self.method.view(np.zeros(self.method.blank, np.uint8))
+        self.learner = Learner.restore(arrays, len(self.labels), blank[None])
+
+    @classmethod
+    def train(
+        cls,
+        examples: Iterable[Labelled],
+        method: str,
+        seed: int = 0,
+        progress: Progress = silent,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Fit a method to examples, which are read one at a time."""
+        chosen = _method(method, settings or {}, f"method {method}")
+        census, kept = Census(kind_of(method)), []
+        for pixels, label, subject, source in examples:
+            census.note(label, subject, source and str(Path(source).parent))
+            with blaming(source or subject):
+                kept.append((chosen.view(pixels), label, subject))
+        header = census.header(method, chosen, seed)
+        shown, labels, subjects = zip(*kept, strict=True)
+        views, classes = np.array(shown), np.searchsorted(header.labels, labels)
+        check_variety(views, kind_of(method))
+
+        def teach(some: IntArray) -> Pipeline:
+            lesson = chosen.lesson(views[some], classes[some], seed)
+            return make_pipeline(*chosen.steps(seed)).fit(*lesson)
+
+        count = len(header.labels)
+        learner = Learner.fit(
+            teach, lambda some: views[some, None], classes, subjects, count, seed, progress
+        )
+        return cls(header, learner.arrays)
+
+    @classmethod
+    def load(cls, path: str | Path, kind: str = "images") -> Self:
+        """Read a model file, of "images" or of "clips"."""
+        return load_model(path, kind, ModelHeader, cls)
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write a model file."""
+        write_model(Path(path), self.header.model_dump(mode="json"), self.learner.arrays, force)
+
+    def recognize(self, pixels: IntArray) -> Result:
+        """What an image or a clip shows."""
+        view = self.method.view(pixels)
+        if self.kind == "clips" and not view.any():
+            return Result.of(self.labels, None)  # nothing moved
+        probabilities = self.learner.probabilities(view[None, None])[0]
+        rules = self.method.explanation(self.learner.pipeline, view)
+        named = (str(replace(rule, label=self.labels[int(rule.label)])) for rule in rules)
+        return Result.of(self.labels, probabilities, rules=tuple(named))
+
+
+def _method(name: str, settings: Mapping[str, Any], source: str) -> MediaMethod:
+    if (kind := kind_of(name)) not in ("images", "clips"):
+        raise InputError(f"the {name} method works on neither images nor clips")
+    return validate(method_class(name, kind), settings, source)

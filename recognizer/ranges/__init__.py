@@ -1,0 +1,1 @@
+"""The companion papers' classifiers, at work on a range image of the subject."""

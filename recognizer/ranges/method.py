@@ -1,0 +1,77 @@
+"""What makes a classifier of images into a method for scans."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from ...core.arrays import FloatArray, IntArray
+from ...core.labels import NOT_A_PERSON
+from ...core.progress import Progress
+from ...core.reading import Reading
+from ...core.rig import Rig
+from ..example import Example
+from ..learner import Learner, check_variety
+from ..method import Method
+from ..model_file import Arrays, take
+from ..points.cloud import Cloud, find_things
+from ..recipes import Recipe
+from ..result import Result
+from ..sightings import sightings
+from .image import SHAPE, range_images
+
+FEWEST, MOST = 1500, 20_000  # scans to learn from
+VARIANTS = 8  # of one scan, at most
+TURN, STRETCH = 0.2, 0.03  # the spread of the variants that make up too few scans
+
+
+class RangeMethod(Method[Recipe]):
+    """The pipeline that the settings make, on the range image of a subject and of its mirror image."""
+
+    def __init__(self, settings: Recipe, labels: tuple[str, ...], rig: Rig, arrays: Arrays) -> None:
+        super().__init__(settings, labels, rig, arrays)
+        self.learner = Learner.restore(arrays, len(labels), np.zeros((2, *SHAPE), np.float32))
+        self._vacant = take(arrays, "vacant", len(labels))
+        self._people = np.array([label not in NOT_A_PERSON for label in labels])
+
+    @classmethod
+    def fit(
+        cls, examples: Iterable[Example], settings: Recipe, seed: int, progress: Progress
+    ) -> Arrays:
+        seen = sightings(examples)
+
+        def views(chosen: IntArray) -> FloatArray:
+            return np.array([range_images(seen.clouds[n]) for n in chosen])
+
+        def teach(chosen: IntArray) -> Pipeline:
+            images, owners = _lesson([seen.clouds[n] for n in chosen], seen.classes[chosen], seed)
+            check_variety(images, "scans")
+            return make_pipeline(*settings.steps(seed)).fit(images, owners)
+
+        labels = len(seen.vacant)
+        learner = Learner.fit(teach, views, seen.classes, seen.subjects, labels, seed, progress)
+        return learner.arrays | {"vacant": seen.vacant}
+
+    def classify(self, reading: Reading) -> Result:
+        things = find_things(reading)
+        if not things:
+            return self.answer(self._vacant if self._vacant.any() else None)
+        probabilities = self.learner.probabilities(np.array(list(map(range_images, things))))
+        # Among furniture, the subject is the largest of the things that look like people.
+        best = int(np.argmax(probabilities @ self._people >= 0.5))
+        return self.answer(probabilities[best], position=things[best].position)
+
+
+def _lesson(clouds: Sequence[Cloud], classes: IntArray, seed: int) -> tuple[IntArray, IntArray]:
+    """Images to learn from, and their classes. Few scans are varied, and many are thinned."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(clouds))
+    # One scan of every class comes first, so that thinning loses none.
+    firsts = np.unique(classes[order], return_index=True)[1]
+    order = np.concatenate([order[firsts], np.delete(order, firsts)])
+    count = int(np.clip(len(order), min(FEWEST, VARIANTS * len(order)), MOST))
+    drawn, images = np.resize(order, count), np.empty((count, 2, *SHAPE), np.uint8)
+    for n, scan in enumerate(drawn):
+        turn, stretch = rng.normal(0, (TURN, STRETCH)) * (n >= len(order))
+        images[n] = range_images(clouds[scan], float(turn), float(1 + stretch))
+    return images.reshape(-1, *SHAPE), np.repeat(classes[drawn], 2)

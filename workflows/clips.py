@@ -1,0 +1,76 @@
+"""Reading a clip whole: a video, an animated GIF or WebP, or numbered frames."""
+
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageSequence
+
+from ..core.arrays import IntArray
+from ..core.errors import InputError
+from ..core.files import check_file
+from ..core.images import MAX_IMAGE_BYTES
+from ..core.rig import MAX_SIDE
+from ..hardware.recording import Recording
+from ..recognizer.gestures.segmentation import SIDE
+from ..recognizer.media.frames import eight_bits, resized
+
+MAX_FRAMES = 2000
+
+# What Pillow raises for bytes that it cannot read.
+_DAMAGE = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    IndexError,
+    struct.error,
+    Image.DecompressionBombError,
+)
+
+
+def is_animated(path: Path) -> bool:
+    """Whether a file is a GIF or WebP of several frames."""
+    if path.suffix.lower() not in (".gif", ".webp"):
+        return False
+    try:
+        with Image.open(path) as image:
+            return getattr(image, "is_animated", False)
+    except _DAMAGE:
+        return path.suffix.lower() == ".gif"  # so that reading it names the fault
+
+
+def read_clip(files: Sequence[Path], source: Path) -> IntArray:
+    """The RGB frames (time, height, width, 3) of some files, shrunk to what gestures need."""
+    if len(files) == 1 and is_animated(files[0]):
+        return _stacked(_animation(files[0]), source)
+    return _stacked((frame.image for frame in Recording(files)), source)
+
+
+def _stacked(frames: Iterable[IntArray], source: Path) -> IntArray:
+    kept: list[IntArray] = []
+    for frame in frames:
+        if len(kept) == MAX_FRAMES:
+            raise InputError(f"{source}: over {MAX_FRAMES} frames; cut it to a single gesture")
+        height, width = (kept[0] if kept else frame).shape[:2]
+        shrink = min(SIDE / max(height, width), 1)
+        small = resized(eight_bits(frame), *(max(round(shrink * n), 1) for n in (width, height)))
+        kept.append(small if small.ndim == 3 else np.dstack([small] * 3))
+    if len(kept) < 2:
+        raise InputError(f"{source}: a single frame, but a clip has two or more")
+    return np.array(kept)
+
+
+def _animation(path: Path) -> Iterator[IntArray]:
+    check_file(path, MAX_IMAGE_BYTES)
+    try:
+        with Image.open(path) as image:
+            for frame in ImageSequence.Iterator(image):
+                if max(frame.size) > MAX_SIDE:
+                    raise InputError(f"{path}: the image is over {MAX_SIDE} pixels on a side")
+                yield np.asarray(frame.convert("RGB"))
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{path}: the animation is truncated or damaged") from None

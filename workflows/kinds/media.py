@@ -1,0 +1,73 @@
+"""Models of images, and of clips."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...core.arrays import IntArray
+from ...core.errors import InputError
+from ...core.images import read_image
+from ...core.progress import Progress, counted
+from ...recognizer.catalogue import kind_of
+from ...recognizer.media.model import Labelled, MediaModel
+from ...recognizer.model_file import blaming, read_header
+from ...recognizer.result import Result
+from ..clips import read_clip
+from ..evaluation import Evaluation, score
+from ..folders import Item, find_clips, find_images, labelled_clips, labelled_images, pictures_in
+
+
+def train(
+    data: Sequence[Path], method: str, seed: int, settings: Mapping[str, Any], progress: Progress
+) -> MediaModel:
+    kind = kind_of(method)
+    items = [item for folder in data for item in _items(folder, kind)]
+    return MediaModel.train(
+        _read(items, kind, "Reading", progress), method, seed, progress, settings
+    )
+
+
+def load(path: Path) -> MediaModel:
+    return MediaModel.load(path, kind_of(read_header(path)["method"]))
+
+
+def evaluate(model: MediaModel, data: Path, progress: Progress) -> Evaluation:
+    examples = _read(_items(data, model.kind), model.kind, "Scoring", progress)
+    known = frozenset(model.header.provenance.subjects)
+    remedy = "keep some apart for testing"
+    return score(examples, lambda each: model.recognize(each.pixels), known, model.kind, remedy)
+
+
+def recognize(
+    model: MediaModel, inputs: Sequence[Path], progress: Progress
+) -> Iterator[tuple[str, Result]]:
+    paths = [path for each in inputs for path in _found(each, model.kind)]
+    for path in counted(paths, len(paths), "Recognising", progress):
+        pixels = _pixels(path, model.kind)
+        with blaming(path):
+            result = model.recognize(pixels)
+        yield str(path), result
+
+
+def _items(folder: Path, kind: str) -> list[Item]:
+    return labelled_images(folder) if kind == "images" else labelled_clips(folder)
+
+
+def _found(path: Path, kind: str) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if found := (find_images if kind == "images" else find_clips)(path):
+        return found
+    kinds = "PNG, JPEG, BMP, TIFF, WebP" if kind == "images" else "video, GIF, numbered frames"
+    raise InputError(f"{path}: the model works on {kind} ({kinds}), and there are none here")
+
+
+def _read(items: Sequence[Item], kind: str, stage: str, progress: Progress) -> Iterator[Labelled]:
+    for item in counted(items, len(items), stage, progress):
+        yield Labelled(_pixels(item.path, kind), item.label, item.subject, item.source)
+
+
+def _pixels(path: Path, kind: str) -> IntArray:
+    if kind == "images":
+        return read_image(path)
+    return read_clip(pictures_in(path) if path.is_dir() else [path], path)
