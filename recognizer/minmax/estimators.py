@@ -24,6 +24,7 @@ class MinMax(ClassifierMixin, BaseEstimator):
     `classes_`. `counts_` is how many samples each took in.
     """
 
+    n_features_in_: int
     max_size: float
     steepness: float
     _contracts: ClassVar[bool]
@@ -85,6 +86,15 @@ class MinMax(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         table: Any = validate_data(self, X, dtype=np.float64, order="C", reset=False)  # pyright: ignore
         return (table - self.offset_) / self.scale_
+
+    def check_arrays(self) -> None:
+        """Refuse boxes from a file whose shapes would lead the kernel out of bounds."""
+        if not hasattr(self, "lows_"):
+            return
+        shape = len(self.owners_), self.n_features_in_
+        boxes = {each.shape for each in (self.lows_, self.highs_, self.weights_)}
+        if boxes != {shape} or {self.offset_.shape, self.scale_.shape} != {shape[1:]}:
+            raise InputError("the boxes' arrays do not fit each other")
 
     @property
     def shares(self) -> FloatArray:
