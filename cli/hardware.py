@@ -66,6 +66,14 @@ def watch(
     ] = None,
     wait: Wait = 0,
     empty: Empty = None,
+    gate: Annotated[
+        Path | None,
+        typer.Option(metavar="DETECTOR", help="Keep the laser dark until this finds a person."),
+    ] = None,
+    linger: Annotated[
+        float,
+        typer.Option(min=0, metavar="SECONDS", help="With --gate, scan on after losing them."),
+    ] = 2,
 ) -> None:
     """Scan and recognise until stopped, a JSON line a scan. This switches the laser on.
 
@@ -77,9 +85,11 @@ def watch(
     from ..hardware.scanner import HardwareScanner
     from ..hardware.series import captures
     from ..recognizer import Recognizer
+    from ..workflows.gate import GatedScanner
 
     recognizer = Recognizer.load(model)
-    with HardwareScanner(rig, empty) as scanner:
+    scanner = GatedScanner(rig, gate, empty, linger) if gate else HardwareScanner(rig, empty)
+    with scanner:
         for taken in captures(scanner, count, wait):
             moment = datetime.now(UTC).isoformat(timespec="milliseconds")
             value = {"time": moment, **asdict(recognizer.recognize(taken))}

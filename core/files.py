@@ -1,7 +1,9 @@
 """Reading files with clear errors, and writing them whole or not at all."""
 
+import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,6 +12,13 @@ from pathlib import Path
 from .errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
+
+
+def user_folder() -> Path:
+    """Where things are kept for this user between runs."""
+    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Application Support"}
+    folder = os.environ.get("XDG_DATA_HOME") or usual.get(sys.platform, "~/.local/share")
+    return Path(folder).expanduser() / "stripescan"
 
 
 def check_file(path: Path, limit: int) -> None:

@@ -54,6 +54,8 @@ class HardwareScanner:
         """Scan whatever is there now."""
         with self._guarded():
             self._source = self._source or self._open(progress)
+            if self.camera:
+                self._before_light(self.camera)
             frames, off = self._source.take(progress)
         return Capture(frames, self.rig, self.lines, off, self.empty)
 
@@ -84,8 +86,12 @@ class HardwareScanner:
             return Snapshot(camera)
         sweep = Sweep(self.rig, camera, controller, settings.controller)
         if not wished.latency_ms:
+            self._before_light(camera)
             sweep.measure_latency(progress)
         return sweep
+
+    def _before_light(self, camera: Camera) -> None:
+        """Called with the laser dark, whenever it is about to be lit. A gate waits here."""
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -12,9 +12,15 @@ from .hog import CELL, hog_blocks
 
 
 class HOG(ImageTransformer):
-    """Grey or RGB images of one size, from 0 to 255, become rows: 3,780 values for 64×128."""
+    """Grey or RGB images of one size, from 0 to 255, become rows: 3,780 values for 64×128.
+
+    `cell` is a cell's side, in pixels.
+    """
 
     learns = False
+
+    def __init__(self, cell: int = CELL) -> None:
+        self.cell = cell
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         return self
@@ -22,8 +28,10 @@ class HOG(ImageTransformer):
     def transform(self, X: ArrayLike) -> FloatArray:
         images = image_stack(X, colour=True)
         height, width = images.shape[1:3]
-        if min(height, width) < 2 * CELL:
-            raise InputError(f"HOG needs {2 * CELL} pixels or more a side, not {width}×{height}")
+        if not isinstance(self.cell, int) or self.cell < 2:
+            raise InputError(f"cell must be a whole number from 2 up, not {self.cell!r:.20}")
+        if min(height, width) < 2 * self.cell:
+            raise InputError(f"HOG needs {2 * self.cell} pixels a side, not {width}×{height}")
         if images.min() < 0 or images.max() > 65535:
             raise InputError("HOG needs grey levels from 0 to 255, or at most to 65535")
-        return np.array([hog_blocks(image).ravel() for image in images])
+        return np.array([hog_blocks(image, self.cell).ravel() for image in images])

@@ -2,13 +2,15 @@
 
 A block is 2×2 cells of 8×8 pixels, and blocks lie a cell apart. A pixel's gradient is shared
 between two of nine unsigned directions and between its block's cells, under a Gaussian.
+Gradients are of the grey levels' square roots.
 """
 
 import math
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined, kernel
+from ...core.arrays import FloatArray, Real, inlined, kernel
+from ...core.caching import remembered
 
 CELL, BINS = 8, 9
 BLOCK_VALUES = 4 * BINS
@@ -18,29 +20,30 @@ FLOOR = 0.1 * BLOCK_VALUES
 _F = np.float32
 
 
-def _cell_weights() -> FloatArray:
-    """Along one axis, a pixel's weight as [its place in its cell, its block's half, the cell]."""
-    places = np.arange(2 * CELL)
-    tents = np.maximum(1 - abs((places[:, None] + 0.5) / CELL - 0.5 - np.arange(2)), 0)
-    gaussian = np.exp(-0.5 * ((places - CELL) / (CELL / 2)) ** 2)
-    weights = (tents * gaussian[:, None]).reshape(2, CELL, 2).swapaxes(0, 1)
-    return np.ascontiguousarray(weights, _F).reshape(CELL, 4)
+@remembered(8)
+def _weights(cell: int) -> FloatArray:
+    """Along one axis, a pixel's weights (cell, 4), by its place in its cell.
+
+    They are for both cells of the block that starts at this cell, and of the block that ends here.
+    """
+    places = np.arange(2 * cell)
+    tents = np.maximum(1 - abs((places[:, None] + 0.5) / cell - 0.5 - np.arange(2)), 0)
+    gaussian = np.exp(-0.5 * ((places - cell) / (cell / 2)) ** 2)
+    return np.hstack(np.split(tents * gaussian[:, None], 2), dtype=_F)
 
 
-_WEIGHTS = _cell_weights()
-
-
-def hog_blocks(image: np.ndarray) -> FloatArray:
+def hog_blocks(image: np.ndarray, cell: int = CELL) -> FloatArray:
     """The L2-normalised blocks (rows, columns, 36) of a grey or RGB image from 0 to 255.
 
     A block's values run over its cells' columns, their rows, and then directions. An image under
-    16 pixels on a side has no blocks.
+    two cells on a side has no blocks.
     """
-    rows, columns = (max(side // CELL - 1, 0) for side in image.shape[:2])
+    rows, columns = (max(side // cell - 1, 0) for side in image.shape[:2])
     blocks = np.zeros((rows, columns, BLOCK_VALUES), _F)
     if blocks.size:
-        planes = np.sqrt(np.atleast_3d(image).transpose(2, 0, 1), dtype=_F, order="C")
-        _histograms(planes, _WEIGHTS, blocks)
+        planes = np.atleast_3d(image).transpose(2, 0, 1).astype(_F, order="C")
+        np.sqrt(planes, out=planes)
+        _histograms(planes, _weights(cell), blocks)
         blocks /= np.sqrt(np.vecdot(blocks, blocks))[..., None] + _F(FLOOR)
     return blocks
 
@@ -48,24 +51,22 @@ def hog_blocks(image: np.ndarray) -> FloatArray:
 @kernel
 def _histograms(planes: FloatArray, weights: FloatArray, blocks: FloatArray) -> None:
     """The weights part into x and y, so sum each row of cells down its columns, and then across."""
-    rows, columns, width = blocks.shape[0], blocks.shape[1], planes.shape[2]
-    sizes, turns = np.empty(width, _F), np.empty(width, _F)
+    cell = len(weights)
+    rows, columns, width = blocks.shape[0] + 1, blocks.shape[1] + 1, planes.shape[2]
+    sizes, turns = np.empty((cell, width), _F), np.empty((cell, width), _F)
     across, down = np.empty(width, _F), np.empty(width, _F)
-    sums, cell = np.empty((width, 4 * BINS + 8), _F), np.empty((4, 4 * BINS + 8), _F)
-    for row in range(rows + 1):
-        sums.fill(0)
-        for y in range(CELL):
-            _strongest_gradient(planes, row * CELL + y, across, down, sizes)
-            _polar(across, down, sizes, turns)
-            _vote(sizes, turns, weights[y], sums)
-        for column in range(columns + 1):
-            cell.fill(0)
-            for x in range(CELL):
-                for role in range(4):
-                    weight = weights[x, role]
-                    for value in range(4 * BINS + 8):
-                        cell[role, value] += weight * sums[column * CELL + x, value]
-            _deal(cell, row, column, blocks)
+    votes, cells = np.empty((cell, columns * cell), _F), np.empty((4 * columns, 4), _F)
+    sums = np.empty((4, columns * cell), _F)
+    for row in range(rows):
+        for y in range(cell):
+            _strongest_gradient(planes, row * cell + y, across, down, sizes[y])
+            _polar(across, down, sizes[y], turns[y])
+        for direction in range(BINS):
+            for y in range(cell):
+                _vote(sizes[y], turns[y], _F(direction + 0.5), votes[y])
+            np.dot(weights.T, votes, sums)
+            np.dot(sums.reshape(4 * columns, cell), weights, cells)
+            _deal(cells.reshape(4, columns, 4), row, direction, blocks)
 
 
 @inlined
@@ -93,7 +94,7 @@ def _strongest_gradient(
 
 @inlined
 def _polar(across: FloatArray, down: FloatArray, sizes: FloatArray, turns: FloatArray) -> None:
-    """Lengths from their squares, and directions in bins from 0.5 to 9.5."""
+    """Lengths from their squares, and directions in bins from 0 to 9."""
     for x in range(len(sizes)):
         dx, dy = abs(across[x]), abs(down[x])
         # A polynomial arctangent, good to 0.005°, which the compiler can vectorise.
@@ -102,31 +103,24 @@ def _polar(across: FloatArray, down: FloatArray, sizes: FloatArray, turns: Float
         angle = t * (_F(0.999214) + s * (_F(-0.321175) + s * (_F(0.146264) - s * _F(0.038986))))
         angle = _F(math.pi / 2) - angle if dy > dx else angle
         angle = _F(math.pi) - angle if across[x] * down[x] < 0 else angle
-        sizes[x], turns[x] = np.sqrt(sizes[x]), angle * _F(BINS / math.pi) + _F(0.5)
+        sizes[x], turns[x] = np.sqrt(sizes[x]), angle * _F(BINS / math.pi)
 
 
 @inlined
-def _vote(sizes: FloatArray, turns: FloatArray, weights: FloatArray, sums: FloatArray) -> None:
-    """`sums` is [x, bin, role], with a bin more at each end where the directions wrap round."""
-    roles = weights[0], weights[1], weights[2], weights[3]
-    for x in range(len(sizes)):
-        lower = min(np.uint32(turns[x]), np.uint32(BINS))
-        upper_share = (turns[x] - _F(lower)) * sizes[x]
-        lower_share = sizes[x] - upper_share
-        for role in range(4):
-            sums[x, 4 * lower + role] += lower_share * roles[role]
-            sums[x, 4 * lower + role + 4] += upper_share * roles[role]
+def _vote(sizes: FloatArray, turns: FloatArray, middle: Real, votes: FloatArray) -> None:
+    """Each gradient's share in one bin. The last bin adjoins the first."""
+    for x in range(len(votes)):
+        away = abs(turns[x] - middle)
+        votes[x] = sizes[x] * max(_F(1) - min(away, _F(BINS) - away), _F(0))
 
 
 @inlined
-def _deal(cell: FloatArray, row: int, column: int, blocks: FloatArray) -> None:
-    """Add one cell's sums to the four blocks that hold it."""
-    for x_role in range(4):
-        for y_role in range(4):
-            y, x = row - y_role // 2, column - x_role // 2
-            if 0 <= y < blocks.shape[0] and 0 <= x < blocks.shape[1]:
-                start = (x_role % 2 * 2 + y_role % 2) * BINS
-                for direction in range(BINS):
-                    blocks[y, x, start + direction] += cell[x_role, 4 * direction + 4 + y_role]
-                blocks[y, x, start] += cell[x_role, 4 * BINS + 4 + y_role]
-                blocks[y, x, start + BINS - 1] += cell[x_role, y_role]
+def _deal(cells: FloatArray, row: int, direction: int, blocks: FloatArray) -> None:
+    """Add a row of cells, as [weight in y, column, weight in x], to the blocks that hold them."""
+    for role in range(4):
+        y, value = row - role // 2, np.uint32(role % 2 * BINS + direction)
+        if 0 <= y < len(blocks):
+            line, sums, beside = blocks[y], cells[role], np.uint32(value + 2 * BINS)
+            for x in range(len(line)):
+                line[x, value] += sums[x, 0] + sums[x + 1, 2]
+                line[x, beside] += sums[x, 1] + sums[x + 1, 3]

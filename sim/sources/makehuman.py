@@ -1,7 +1,5 @@
 """MakeHuman bodies, from the file that `makehuman_import` writes."""
 
-import os
-import sys
 import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -10,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
-from ...core.files import check_file, check_version
+from ...core.files import check_file, check_version, user_folder
 from ...scenes.subject import SubjectSettings
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import JOINTS
@@ -47,9 +45,7 @@ class Model:
 
 def default_file() -> Path:
     """Where the imported model is kept, in the user's data folder."""
-    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Application Support"}
-    folder = os.environ.get("XDG_DATA_HOME") or usual.get(sys.platform, "~/.local/share")
-    return Path(folder).expanduser() / "stripescan" / "makehuman.npz"
+    return user_folder() / "makehuman.npz"
 
 
 def draw_makehuman(

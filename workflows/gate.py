@@ -1,0 +1,69 @@
+"""A scanner whose laser stays dark until its camera sees a person."""
+
+import logging
+import math
+import time
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..hardware.camera import Camera
+from ..hardware.scanner import HardwareScanner
+from ..recognizer.pedestrians.detector import Detector
+
+LINGER = 2.0
+SIGHTINGS = 2
+"""Frames in a row that open a shut gate, so that one frame's noise does not."""
+LOOK_PERIOD = 0.1
+
+_log = logging.getLogger("stripescan")
+
+
+class GatedScanner(HardwareScanner):
+    """A scanner whose `capture` waits, with the laser dark, until `detector` finds somebody.
+
+    It looks again before every capture, and goes on for `linger` seconds after the last sighting.
+    This saves light and wear. It is no safety device: it lights the laser *because* of a person.
+    """
+
+    def __init__(
+        self,
+        rig: str | Path,
+        detector: Detector | str | Path,
+        empty: str | Path | None = None,
+        linger: float = LINGER,
+    ) -> None:
+        super().__init__(rig, empty)
+        if not self.settings.controller or self.settings.camera.kind == "recording":
+            raise InputError(f"{rig}: a gate needs a live camera, and a board to switch the laser")
+        if not 0 <= linger < math.inf:
+            raise InputError(f"linger must be 0 seconds or more, not {linger}")
+        self.detector = detector if isinstance(detector, Detector) else Detector.load(detector)
+        self.linger = linger
+        self.is_open = False
+        """Whether the last look let a capture go ahead."""
+        self.looks = 0
+        """How many frames have been searched."""
+        self._last_seen = -math.inf
+
+    def _before_light(self, camera: Camera) -> None:
+        if self.is_open and (self._look(camera) or self._lingering):
+            return
+        self.is_open, run = False, 0
+        _log.info("The laser is dark until somebody comes into view.")
+        while run < SIGHTINGS:
+            due = time.monotonic() + LOOK_PERIOD
+            run = run + 1 if self._look(camera) else 0
+            time.sleep(0 if run else max(due - time.monotonic(), 0))
+        self.is_open = True
+        _log.info("Somebody is in view; scanning.")
+
+    @property
+    def _lingering(self) -> bool:
+        return time.monotonic() - self._last_seen < self.linger
+
+    def _look(self, camera: Camera) -> bool:
+        seen = bool(self.detector.detect(camera.image(camera.expose(time.monotonic()))))
+        self.looks += 1
+        if seen:
+            self._last_seen = time.monotonic()
+        return seen

@@ -1,0 +1,140 @@
+"""Running a detector over images and videos, and drawing what it finds."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ...core.arrays import IntArray
+from ...core.errors import InputError
+from ...core.files import check_target, list_files, writing
+from ...core.images import IMAGE_SUFFIXES, encode_image
+from ...core.progress import Progress, counted, silent
+from ...hardware.recording import VIDEO_SUFFIXES, Recording
+from ...recognizer.model_file import blaming
+from ...recognizer.pedestrians.detector import Detection, Detector
+from ..pictures import MARK, viewable
+
+INDEX, FORMAT = "detections.json", 1
+STILLS = IMAGE_SUFFIXES | {".webp"}
+PICTURES = ".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"
+"""What we write, in colour."""
+CODECS = {".avi": "MJPG", ".mkv": "mp4v", ".mov": "mp4v", ".mp4": "mp4v"}
+
+
+class Search:
+    """Images, videos and folders of them, and where their marked copies go.
+
+    `output` is one file for one input, or else a folder. Making this checks it all.
+    """
+
+    def __init__(
+        self, inputs: Iterable[str | Path], output: str | Path | None = None, force: bool = False
+    ) -> None:
+        self._recording = Recording(path for each in inputs for path in _files(Path(each)))
+        self._output, self._force, self._marker = output and Path(output), force, None
+        if not self._output:
+            return
+        paths, suffix = self._recording.paths, self._output.suffix.lower()
+        if any(path.resolve().is_relative_to(self._output.resolve()) for path in paths):
+            raise InputError(f"{output}: this would replace the input; choose another name")
+        if suffix not in STILLS | VIDEO_SUFFIXES:
+            self._marker = INDEX
+        elif len(paths) != 1:
+            raise InputError(f"{output}: there are {len(paths)} inputs, so name a folder")
+        elif suffix not in (kinds := _writable(paths[0])):
+            raise InputError(f"{output}: for {paths[0].name}, end it in {' or '.join(kinds)}")
+        check_target(self._output, force, self._marker)
+
+    def run(
+        self,
+        detector: Detector,
+        threshold: float | None = None,
+        least: float | None = None,
+        progress: Progress = silent,
+    ) -> list[dict[str, Any]]:
+        """For each frame: its `input`, its number as `frame` if of a video, and its `people`."""
+        found = []
+        with ExitStack() as stack:
+            draft = self._output and stack.enter_context(
+                writing(self._output, self._force, self._marker)
+            )
+            copies = stack.enter_context(_Copies(draft)) if draft else None
+            for frame in counted(self._recording, len(self._recording), "Detecting", progress):
+                with blaming(frame.source):
+                    people = detector.detect(frame.image, threshold, least)
+                listed = [each._asdict() for each in people]
+                found.append({"input": str(frame.path), "frame": frame.number, "people": listed})
+                if copies:
+                    copies.add(marked(frame.image, people), frame.path, frame.number)
+            if draft and self._marker:
+                (draft / INDEX).write_text(json.dumps({"format": FORMAT, "frames": found}))
+        return found
+
+
+def marked(image: IntArray, people: Sequence[Detection]) -> IntArray:
+    """An RGB copy of an image, with each person's box and score."""
+    picture, weight = viewable(image), max(round(max(image.shape[:2]) / 400), 1)
+    font = cv2.FONT_HERSHEY_SIMPLEX, 0.35 * weight
+    for box, score in people:
+        left, top, right, bottom = map(round, box)
+        cv2.rectangle(picture, (left, top), (right, bottom), MARK, weight)
+        (width, height), below = cv2.getTextSize(f"{score:.2f}", *font, 1)
+        cv2.rectangle(picture, (left, top), (left + width, top + height + below), MARK, -1)
+        cv2.putText(picture, f"{score:.2f}", (left, top + height), *font, (0, 0, 0), 1, cv2.LINE_AA)
+    return picture
+
+
+class _Copies(ExitStack):
+    """Writes marked frames to one file, or to a file for each input within a folder."""
+
+    def __init__(self, place: Path) -> None:
+        super().__init__()
+        self._place, self._video = place, cv2.VideoWriter()
+        self.callback(self._video.release)
+
+    def add(self, picture: IntArray, source: Path, number: int | None) -> None:
+        if number is None:
+            target = self._target(source)
+            target.write_bytes(encode_image(picture, target.suffix.lower()))
+            return
+        if not number:
+            target = self._target(source)
+            rate = cv2.VideoCapture(str(source.resolve()), cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FPS)
+            codec, size = (
+                cv2.VideoWriter.fourcc(*CODECS[target.suffix.lower()]),
+                picture.shape[1::-1],
+            )
+            self._video.release()
+            if not self._video.open(str(target), cv2.CAP_FFMPEG, codec, round(rate, 2) or 25, size):
+                raise InputError(f"{source}: OpenCV cannot write this video as {target.suffix}")
+        self._video.write(np.ascontiguousarray(picture[..., ::-1]))
+
+    def _target(self, source: Path) -> Path:
+        if not self._place.is_dir():
+            return self._place
+        suffix = source.suffix
+        if suffix.lower() not in _writable(source):
+            suffix = ".mp4" if suffix.lower() in VIDEO_SUFFIXES else ".png"
+        target, number = self._place / f"{source.stem}{suffix}", 1
+        while target.exists():
+            number += 1
+            target = self._place / f"{source.stem}-{number}{suffix}"
+        return target
+
+
+def _writable(source: Path) -> Sequence[str]:
+    return list(CODECS) if source.suffix.lower() in VIDEO_SUFFIXES else PICTURES
+
+
+def _files(source: Path) -> Iterator[Path]:
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder")
+    found = list_files(source, STILLS | VIDEO_SUFFIXES) if source.is_dir() else [source]
+    if not found:
+        raise InputError(f"{source}: no images (PNG, JPEG, BMP or TIFF) or video in this folder")
+    yield from found

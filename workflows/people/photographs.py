@@ -1,0 +1,122 @@
+"""Folders of photographs in which people are marked: a user's own, INRIA's and Penn-Fudan's."""
+
+import csv
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ...core.arrays import FloatArray
+from ...core.errors import InputError
+from ...core.files import check_file, read_text
+from ...core.images import MAX_IMAGE_BYTES, read_image
+from ...core.rig import MAX_SIDE
+from ...recognizer.pedestrians.pictures import NOBODY, Picture
+from ..folders import Item, find_images, pictures_in
+
+Split = Literal["train", "test"]
+CORNERS = "xmin", "ymin", "xmax", "ymax"
+INRIA = {"train": ("96X160H96/Train/pos", "Train/neg"), "test": ("70X134H96/Test/pos", "Test/neg")}
+_PASCAL_BOX = re.compile(r"Bounding box.*: *\((\d+), *(\d+)\) *- *\((\d+), *(\d+)\)")
+
+
+def find_pictures(folder: Path, split: Split = "train") -> list[Picture]:
+    """The pictures of a folder in any layout that we know. Only INRIA's has splits."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: {'a file, not a' if folder.exists() else 'no such'} folder")
+    found = _inria(folder, split) if is_inria(folder) else [*_boxed(folder), *_sorted(folder)]
+    if not found:
+        raise InputError(
+            f"{folder}: expected images in the subfolders person and background, "
+            "or images and a boxes.csv"
+        )
+    return [_picture(path, boxes) for path, boxes in found]
+
+
+def is_inria(folder: Path) -> bool:
+    """Whether it is INRIAPerson as published, or crops that an `index.csv` splits."""
+    return (folder / "index.csv").is_file() or (folder / INRIA["train"][0]).is_dir()
+
+
+def has_boxes(folder: Path) -> bool:
+    """Whether it holds whole photographs, with `boxes.csv` or Penn-Fudan's annotations."""
+    return (folder / "boxes.csv").is_file() or (folder / "Annotation").is_dir()
+
+
+def _picture(path: Path, boxes: FloatArray | None) -> Picture:
+    check_file(path, MAX_IMAGE_BYTES)
+    return Picture(partial(read_image, path), boxes, str(path), Item(path, "").subject)
+
+
+def _images(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    return pictures_in(folder)
+
+
+def _sorted(folder: Path) -> Iterator[tuple[Path, FloatArray | None]]:
+    for part in sorted(filter(Path.is_dir, folder.iterdir())):
+        if re.match(r"(persons?|people|pos|positives?)\b", part.name.lower().replace("_", " ")):
+            yield from ((path, None) for path in find_images(part))
+        elif re.match(r"(backgrounds?|neg|negatives?)\b", part.name.lower().replace("_", " ")):
+            yield from ((path, NOBODY) for path in find_images(part))
+
+
+def _inria(folder: Path, split: Split) -> list[tuple[Path, FloatArray | None]]:
+    if not (index := folder / "index.csv").is_file():
+        people, others = (_images(folder / part) for part in INRIA[split])
+        # Every second crop is the reflection of the one before.
+        return [(path, None) for path in people[::2]] + [(path, NOBODY) for path in others]
+    found = []
+    for place, row in _rows(index, "file", "label", "split"):
+        if row["label"] not in ("0", "1") or row["split"] not in INRIA:
+            raise InputError(f"{place}: label must be 0 or 1, and split train or test")
+        if row["split"] == split:
+            found.append((folder / row["file"], None if row["label"] == "1" else NOBODY))
+    return found
+
+
+def _boxed(folder: Path) -> list[tuple[Path, FloatArray]]:
+    if not has_boxes(folder):
+        return []
+    home = folder / "PNGImages" if (folder / "PNGImages").is_dir() else folder
+    if not (table := folder / "boxes.csv").is_file():
+        return [(p, _annotated(folder / "Annotation" / f"{p.stem}.txt")) for p in _images(home)]
+    boxes: dict[Path, list[FloatArray]] = {path: [] for path in _images(home)}
+    for place, row in _rows(table, "file", *CORNERS):
+        if not (path := home / row["file"]).is_file():
+            raise InputError(f"{place}: there is no {path}")
+        boxes.setdefault(path, []).append(_box([row[name] for name in CORNERS], place))
+    return [(path, np.reshape(found, (-1, 4))) for path, found in boxes.items()]
+
+
+def _annotated(path: Path) -> FloatArray:
+    found = _PASCAL_BOX.findall(read_text(path))
+    if not found:
+        raise InputError(f"{path}: no bounding box, as in a PASCAL annotation")
+    return np.array([_box(corners, str(path)) for corners in found])
+
+
+def _box(corners: list[str], place: str) -> FloatArray:
+    """From PASCAL's corners, which are the first and last pixels, counted from 1."""
+    try:
+        box = np.array(corners, float) - [1, 1, 0, 0]
+    except ValueError:
+        raise InputError(f"{place}: {', '.join(CORNERS)} must be numbers") from None
+    if not ((abs(box) <= MAX_SIDE).all() and (box[:2] < box[2:]).all()):
+        raise InputError(f"{place}: the box must run right and down, within {MAX_SIDE} pixels")
+    return box
+
+
+def _rows(path: Path, *columns: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row of a CSV file, and what to call its place."""
+    rows = csv.DictReader(read_text(path).splitlines(), restval="")
+    try:
+        if not set(columns) <= set(rows.fieldnames or ()):
+            raise InputError(f"{path}: line 1 must name the columns {','.join(columns)}")
+        yield from ((f"{path}: line {rows.line_num}", row) for row in rows)
+    except csv.Error as error:
+        raise InputError(f"{path}: line {rows.line_num}: {error}") from None
