@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 FloatArray = NDArray[np.floating[Any]]
@@ -33,6 +34,10 @@ def inlined(function: Function) -> Function:
     """Compile a small step that only kernels call. It has no Python entry, which saves time."""
     options: Any = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+lowest_bit = cast(Callable[[Whole], Whole], trailing_zeros)
+"""Within a kernel: the number of the lowest bit that is set, or the width in bits if none is."""
 
 
 class _Notice(event.Listener):

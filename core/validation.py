@@ -25,6 +25,17 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+    __slots__ = ("_hash",)
+
+    def __hash__(self) -> int:
+        # Sections are cache keys in every scan. Copies and pickles leave a slot behind.
+        try:
+            return self._hash
+        except AttributeError:
+            fields = type(self).model_fields
+            found = hash(tuple([value for key, value in vars(self).items() if key in fields]))
+            object.__setattr__(self, "_hash", found)
+            return found
 
 
 Model = TypeVar("Model", bound=BaseModel)

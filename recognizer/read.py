@@ -31,7 +31,9 @@ def read_batches(
     """The same, from frames that come a few at a time, each batch with its spans or None."""
     count = rig.lines if ALL_LINES in lines else 1
     found = [extract(frames, off, rig.vertical, count, spans, method) for frames, spans in batches]
-    centres = np.concatenate([each.centres for each in found])
-    intensity = np.concatenate([each.intensity for each in found])
-    stripes = Stripes(centres, intensity, np.arange(len(centres)) // count, rig.vertical)
+    stripes = found[0]
+    if found[1:]:
+        centres = np.concatenate([each.centres for each in found])
+        intensity = np.concatenate([each.intensity for each in found])
+        stripes = Stripes(centres, intensity, np.arange(len(centres)) // count, rig.vertical)
     return Reading(rig, stripes, np.array(lines)[stripes.frames], empty)

@@ -8,12 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from ..core.arrays import FloatArray, IntArray, kernel
+from ..core.caching import remembered
 from ..core.rig import Rig
+from ..scenes.instrument import LaserSettings
 from ..scenes.settings import Settings
 from .imaging import optics, speckle
 from .imaging.readout import Underlay
 from .imaging.sensor import brightness_limit
-from .imaging.shading import shade
+from .imaging.shading import Shader
 from .imaging.splat import splat
 from .imaging.tiles import runs
 from .mesh import Mesh
@@ -53,8 +55,8 @@ class Backdrop:
 
         line = self.sheets.line
         frame = 0 * line if settings.laser.mechanism == "projector" else line
-        starts = speckle.starts(request.seed, 0, rig.lines)[line]
-        spots = shade(lit, self.sheets, view, settings, 1.0, frame, starts)
+        shader = Shader(settings, view, 1.0, speckle.starts(request.seed, 0, rig.lines))
+        spots = shader.shade(lit, self.sheets, frame)
         bounds = np.searchsorted(spots["frame"], np.arange(frame[-1] + 2))
         light, spans, values = np.zeros((height, width), np.float32), [], []
         for first, stop in pairwise(bounds):
@@ -81,9 +83,8 @@ class Backdrop:
 
 def backdrop(settings: Settings, rig: Rig, room: tuple[Mesh, ...], seed: int) -> Backdrop:
     """The backdrop for these settings, which is kept while they stay the same."""
-    laser = settings.laser.model_copy(update={"power_mw": 0})
     key = (
-        laser,
+        _unpowered(settings.laser),
         settings.lens,
         settings.sensor.pixel_um,
         settings.room.wall,
@@ -94,6 +95,11 @@ def backdrop(settings: Settings, rig: Rig, room: tuple[Mesh, ...], seed: int) ->
     return _backdrop(
         _Request(key, rig, room, seed, 4.0 ** round(math.log(brightness or 1, 4)), settings)
     )
+
+
+@remembered(1)
+def _unpowered(laser: LaserSettings) -> LaserSettings:
+    return laser.model_copy(update={"power_mw": 0})
 
 
 _backdrop = lru_cache(maxsize=2)(Backdrop)

@@ -1,7 +1,6 @@
 """What a camera or a laser has a clear line to: pixel by pixel, or triangle by triangle."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +10,12 @@ from ..core.rig import Rig
 from .mesh import Mesh
 from .shot import Shot
 from .tracing.cut import NEAR
-from .tracing.occlusion import first_hits
-from .tracing.raycast import Rays, box_of, bundle
-from .tracing.view import View, pixel_rays, view_of
+from .tracing.occlusion import Targets, unhidden
+from .tracing.raster import first_hits
+from .tracing.view import View, view_of
 from .tracing.world import gather
 
 NOTHING = 255
-_CLEARANCE = np.float32(1 - 1e-4)
 _CELLS = 128  # each way, in the grid of rays to a body's triangles
 
 
@@ -45,13 +43,10 @@ class Reach(NamedTuple):
 def surfaces(shot: Shot) -> Surfaces:
     """The room and the subject at the first exposure, whether lit or not."""
     view = view_of(shot.rig)
-    rays, shape = _pixel_bundle(shot.rig), (view.projection.height, view.projection.width)
     world = gather(shot.room + shot.subject.meshes, view)
-    depth = np.full(len(rays.order), np.inf, np.float32)
-    hit = first_hits(rays, world, depth)
-    found = Surfaces(np.full(shape, np.inf, np.float32), np.full(shape, NOTHING, np.uint8))
-    found.depth.ravel()[rays.order] = depth
-    found.parts.ravel()[rays.order] = np.where(hit < 0, NOTHING, world.parts[hit])
+    depth = np.full((1, view.projection.height, view.projection.width), np.inf, np.float32)
+    (hit,) = first_hits(world, view, depth)
+    found = Surfaces(depth[0], np.where(hit < 0, np.uint8(NOTHING), world.parts[hit]))
     return Surfaces(found.depth.T, found.parts.T) if view.vertical else found
 
 
@@ -70,30 +65,27 @@ def reach(body: Mesh, others: Sequence[Mesh], rig: Rig) -> Reach:
     )
 
 
-@lru_cache(maxsize=1)
-def _pixel_bundle(rig: Rig) -> Rays:
-    lens = view_of(rig).projection
-    x, y = (each.ravel() for each in pixel_rays(rig.camera, rig.vertical))
-    return bundle(x, y, box_of(x, y), (1 / lens.fx, 1 / lens.fy))
-
-
 def _in_sight(
     eye: tuple[float, float, float], points: FloatArray, meshes: Sequence[Mesh], like: View
 ) -> BoolArray:
-    """Which points can be seen from `eye`, looking towards their middle."""
+    """Which middles of the first mesh's triangles can be seen from `eye`."""
     ahead = points.mean(axis=0) - eye
     side = np.cross(ahead, np.eye(3)[np.abs(ahead).argmin()])
     axes = np.array([side, np.cross(ahead, side), ahead])
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
     camera = like.camera.model_copy(update={"position": eye})
     view = like._replace(camera=camera, vertical=False, axes=axes)
-    x, y, z = view.local(points).T.astype(np.float32)
+    x, y, z = np.ascontiguousarray(view.local(points).T, np.float32)
     x, y = x / np.maximum(z, NEAR), y / np.maximum(z, NEAR)
-    left, right, top, bottom = box = box_of(x, y)
-    rays = bundle(x, y, box, ((right - left) / _CELLS, (bottom - top) / _CELLS))
-    clear = np.zeros(len(points), bool)
-    clear[rays.order] = first_hits(rays, gather(meshes, view), z[rays.order] * _CLEARANCE) < 0
-    return clear & (z > NEAR)
+    left, right, top, bottom = box = (
+        float(x.min()) - 1e-4, float(x.max()) + 1e-4, float(y.min()) - 1e-4, float(y.max()) + 1e-4
+    )  # fmt: skip
+    own = np.arange(len(points), dtype=np.int32)
+    # Unlike a lit point, one of these may be on a far side or within a mesh, so every side counts.
+    world = gather(meshes, view)
+    world = world._replace(closed=0 * world.closed)
+    cell = (right - left) / _CELLS, (bottom - top) / _CELLS
+    return unhidden(world, np.empty((0, 3)), Targets(x, y, z, own, own), box, cell) & (z > NEAR)
 
 
 def _swept(rig: Rig, points: FloatArray) -> BoolArray:

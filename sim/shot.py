@@ -18,7 +18,7 @@ from .imaging.ambient import ambient
 from .imaging.develop import develop, is_developed
 from .imaging.readout import Underlay
 from .imaging.sensor import Sensor
-from .imaging.shading import SPOT, reach, shade
+from .imaging.shading import SPOT, Shader, reach
 from .imaging.tiles import brighter, mask_of, whole
 from .imaging.timing import skewed, swept
 from .mesh import Mesh
@@ -43,6 +43,17 @@ class Batch(NamedTuple):
 
     For vertical stripes, rows and columns trade places.
     """
+
+
+class Stand(NamedTuple):
+    """Exposures through which the subject holds one pose, and what of the room matters to them."""
+
+    exposures: range
+    poses: list[tuple[Mesh, ...]]
+    """At the start of a frame's readout and, if that differs, at its end."""
+    window: tuple[int, int]
+    view: View
+    room: tuple[Mesh, ...]
 
 
 class Pass(NamedTuple):
@@ -71,6 +82,18 @@ class Shot:
     def subject(self) -> Subject:
         """The subject, as it is at the first exposure."""
         return make_subject(self.settings.subject, self.seed, self.index)
+
+    @property
+    def prepared_bytes(self) -> int:
+        """About the most memory that `prepare` takes."""
+        settings, (width, height) = self.settings, self.rig.camera.size
+        poses = min(settings.instants, len(self.lines)) if settings.subject.moves else 1
+        vertices = sum(len(mesh.vertices) for mesh in self.subject.meshes)
+        return 24 * poses * vertices + 48 * self.rig.lines * width + 8 * width * height
+
+    def prepare(self) -> None:
+        """Work out now all that is small, and leave the tracing and the drawing for later."""
+        self._stands, self._sensor, self._keys, self._shader  # noqa: B018 they are cached
 
     @cached_property
     def truth(self) -> Truth:
@@ -134,22 +157,28 @@ class Shot:
         return shine(self.rig, self.settings.laser, self.settings.room.wall, self._key("beam"))
 
     @cached_property
-    def _passes(self) -> list[Pass]:
+    def _stands(self) -> list[Stand]:
         settings, count = self.settings, len(self.lines)
         moves = settings.subject.moves and not self._vacant
         hold = math.ceil(count / settings.instants) if moves else count
-        most = max(BATCH_PIXELS // math.prod(self.rig.camera.size), 1)
-        passes = []
+        stands = []
         for start in range(0, count, hold):
             time = start * settings.sensor.period
             poses = [self._meshes(time)]
             if moves and settings.sensor.readout_ms:
                 poses.append(self._meshes(time + settings.sensor.readout_ms / 1000))
-            window, view, room = self._surroundings(sum(poses, ()))
+            exposures = range(start, min(start + hold, count))
+            stands.append(Stand(exposures, poses, *self._surroundings(sum(poses, ()))))
+        return stands
+
+    @cached_property
+    def _passes(self) -> list[Pass]:
+        most, passes = max(BATCH_PIXELS // math.prod(self.rig.camera.size), 1), []
+        for exposures, poses, window, view, room in self._stands:
             worlds = [gather(room + pose, view) for pose in poses]
             world = skewed(worlds[0], worlds[1], view) if worlds[1:] else worlds[0]
-            for first in range(start, min(start + hold, count), most):
-                stop = min(first + most, start + hold, count)
+            for first in exposures[::most]:
+                stop = min(first + most, exposures.stop)
                 some = self._sheets if self._at_once else self._sheets.of_lines(first, stop)
                 passes.append(Pass(first, stop, poses[0], window, some, trace(world, some, view)))
         return passes
@@ -183,13 +212,13 @@ class Shot:
             phases = stream(*self._key("mirror")).random(self.rig.lines)
             lit = swept(lit, phases[line], self._view, settings)
         frame = 0 * line if self._at_once else line - each.first
-        electrons = optics.laser_electrons(settings, self.rig.camera)
-        grains = speckle.starts(self.seed, self.index, self.rig.lines)[line]
-        spots = shade(lit, each.sheets, self._view, settings, electrons, frame, grains)
-        underlay = Underlay.nothing(frames.shape[2])
+        shader = self._shader
+        spots = shader.shade(lit, each.sheets, frame)
         if self._backdrop:
-            underlay = self._backdrop.underlay(each.first, each.stop, each.window, electrons)
-        background, changed = self._still, np.zeros_like(wanted)
+            underlay = self._backdrop.underlay(each.first, each.stop, each.window, shader.electrons)
+        else:
+            underlay = Underlay.nothing(frames.shape[2])
+        background, changed = self._still, np.zeros(len(wanted), np.int64)
         if settings.room.ambient_lux and each.subject is not self._passes[0].subject:
             background = self._background(each.subject)
             changed = brighter(background, self._still, self._sensor.electronics.faint)
@@ -206,6 +235,12 @@ class Shot:
         return np.ascontiguousarray(frames) if entire else frames
 
     @cached_property
+    def _shader(self) -> Shader:
+        electrons = optics.laser_electrons(self.settings, self.rig.camera)
+        grains = speckle.starts(self.seed, self.index, self.rig.lines)
+        return Shader(self.settings, self._view, electrons, grains)
+
+    @cached_property
     def _sensor(self) -> Sensor:
         return Sensor(self.settings, self._view, self.seed)
 
@@ -217,7 +252,8 @@ class Shot:
     def _background(self, subject: tuple[Mesh, ...]) -> FloatArray:
         if not self.settings.room.ambient_lux:
             return self._sensor.dark
-        return self._sensor.background(ambient(self.room, subject, self._view, self.settings))
+        pictures = ambient(self.room, subject, self._view, self.settings)
+        return self._sensor.background(*pictures, optics.ambient_electrons(self.settings))
 
     @cached_property
     def _keys(self) -> IntArray:

@@ -9,6 +9,7 @@ from .peaks import CENTRE, HEIGHT, WIDTH
 
 SHORTEST = 3  # columns; and a stripe is longer than it is wide, which a glint is not
 EVIDENCE = 2.5  # a chain's heights add up to this many thresholds for each pixel of its width
+_NONE, _STEPS = np.uint32(2**32 - 1), np.float32(STEPS_PER_PIXEL)
 
 
 @kernel
@@ -18,53 +19,85 @@ def chain(
     """Centres and heights (frames × stripes, columns) of each column's strongest stripes."""
     centres = np.full((len(thresholds) * stripes, columns), np.nan, np.float32)
     heights = np.zeros(centres.shape, np.float32)
-    total, u = crests.shape[1], np.uintp
-    # Each column's peaks form a list from the bottom up, which ends at `total`.
-    heads, above = np.empty(columns + 1, np.uint32), np.empty(total, np.uint32)
-    chains, sums = np.empty(total, np.uint32), np.zeros((total, 3), np.float32)
-    stop = u(0)
+    bounds, most, u = np.zeros(len(thresholds) + 1, np.intp), 0, np.uintp
     for f in range(len(thresholds)):
-        heads[:] = total
-        start = stop
-        while stop < total and crests[0, stop] == f:
-            if peaks[WIDTH, stop] < np.inf:
-                x = u(crests[2, stop] + 1)
-                above[stop], heads[x] = heads[x], stop
-            stop += u(1)
-        _link(peaks, heads, above, chains, sums)
-        for i in range(start, stop):
-            if peaks[WIDTH, i] < np.inf:
-                c = chains[i]
-                length, light, breadth = sums[c, 0], sums[c, 1], sums[c, 2]
-                long = length >= SHORTEST and length * length >= breadth
-                if long and light * length >= EVIDENCE * thresholds[f] * breadth:
-                    centre = np.rint(max(peaks[CENTRE, i], 0) * STEPS_PER_PIXEL) / STEPS_PER_PIXEL
-                    rows, x = (f * stripes, (f + 1) * stripes), u(crests[2, i])
-                    _keep(centres, heights, rows, x, centre, peaks[HEIGHT, i])
+        bounds[f + 1] = _first_after(crests[0], f)
+        most = max(most, bounds[f + 1] - bounds[f])
+    heads, above = np.empty(columns + 1, np.uint32), np.empty(most, np.uint32)
+    chains, sums = np.empty(most, np.uint32), np.empty((most, 3), np.float32)
+    for f in range(len(thresholds)):
+        own = slice(bounds[f], bounds[f + 1])
+        xs, centre = crests[2][own], peaks[CENTRE][own]
+        height, width = peaks[HEIGHT][own], peaks[WIDTH][own]
+        # Each column's peaks form a list from the bottom up.
+        heads[:] = _NONE
+        for i in range(len(xs)):
+            chains[i] = _NONE
+            if width[i] < np.inf:
+                x = u(xs[i] + 1)
+                above[i], heads[x] = heads[x], i
+        _link(centre, height, width, heads, above, chains, sums)
+        judged, sound = _NONE, False
+        for i in range(len(xs)):
+            if chains[i] != judged:
+                judged = chains[i]
+                sound = judged != _NONE and _is_stripe(sums, judged, thresholds[f])
+            if sound:
+                rounded = np.rint(max(centre[i], np.float32(0)) * _STEPS) * (np.float32(1) / _STEPS)
+                if stripes > 1:
+                    rows = f * stripes, (f + 1) * stripes
+                    _keep(centres, heights, rows, u(xs[i]), rounded, height[i])
+                elif height[i] > heights[f, u(xs[i])]:
+                    centres[f, u(xs[i])], heights[f, u(xs[i])] = rounded, height[i]
     return centres, heights
 
 
 @inlined
+def _first_after(rising: IntArray, value: int) -> int:
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rising[middle] <= value else (low, middle)
+    return low
+
+
+@inlined
+def _is_stripe(sums: FloatArray, chain: Index, threshold: float) -> bool:
+    length, light, breadth = sums[chain, 0], sums[chain, 1], sums[chain, 2]
+    long = length >= SHORTEST and length * length >= breadth
+    return long and light * length >= EVIDENCE * threshold * breadth
+
+
+@inlined
 def _link(
-    peaks: FloatArray, heads: IntArray, above: IntArray, chains: IntArray, sums: FloatArray
+    centre: FloatArray,
+    height: FloatArray,
+    width: FloatArray,
+    heads: IntArray,
+    above: IntArray,
+    chains: IntArray,
+    sums: FloatArray,
 ) -> None:
     """Join each peak to the chain of one that it overlaps in the column before.
 
-    `sums` gains each chain's count of peaks, and their heights and widths.
+    `sums` gets each chain's count of peaks, and their heights and widths.
     """
-    none = len(above)
+    zero, one, two = np.float32(0), np.float32(1), np.float32(2)
+    # The latest chain's sums stay in registers, since the next peak mostly continues it.
+    latest, length, light, breadth = _NONE, zero, zero, zero
     for x in range(1, len(heads)):
         i, j = heads[x], heads[x - 1]
-        while i != none:
-            centre, width = peaks[CENTRE, i], peaks[WIDTH, i]
-            while j != none and 2 * (peaks[CENTRE, j] - centre) > width + peaks[WIDTH, j]:
+        while i != _NONE:
+            while j != _NONE and two * (centre[j] - centre[i]) > width[i] + width[j]:
                 j = above[j]
-            joined = j != none and 2 * (centre - peaks[CENTRE, j]) <= width + peaks[WIDTH, j]
-            c = chains[i] = chains[j] if joined else i
-            sums[c, 0] += np.float32(1)
-            sums[c, 1] += peaks[HEIGHT, i]
-            sums[c, 2] += width
-            i = above[i]
+            if j == _NONE or two * (centre[i] - centre[j]) > width[i] + width[j]:
+                latest, length, light, breadth = i, zero, zero, zero
+            elif chains[j] != latest:
+                latest = chains[j]
+                length, light, breadth = sums[latest, 0], sums[latest, 1], sums[latest, 2]
+            length, light, breadth = length + one, light + height[i], breadth + width[i]
+            sums[latest, 0], sums[latest, 1], sums[latest, 2] = length, light, breadth
+            chains[i], i = latest, above[i]
 
 
 @inlined

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
 from ...core.rig import MAX_LINES
 from ...core.stripes import Stripes
@@ -11,7 +11,19 @@ from ...core.validation import suggestion
 from .chains import chain
 from .conditioning import brightness, is_grey, laser_channel
 from .crests import find_crests
-from .levels import LENGTH, LEVEL, LOW, MEDIAN, OFF_LEVEL, SPREAD, levels, probes, thresholds_of
+from .levels import (
+    LENGTH,
+    LEVEL,
+    LOW,
+    MEDIAN,
+    NOISE,
+    OFF_LEVEL,
+    SIGMAS,
+    SPREAD,
+    levels,
+    probes,
+    threshold_of,
+)
 from .peaks import Floors, measure_peaks
 
 METHODS = ("brightest", "gravity", "gaussian", "steger")
@@ -94,19 +106,30 @@ def _even(
     """All frames at once, but for those whose background turns out to be uneven."""
     light, dark = _monochrome(frames, off)
     found = levels(light, dark, probes(*light.shape[1:]), MEDIAN if stripes <= 4 else LOW)
-    thresholds = thresholds_of(found)
-    uneven = found[:, SPREAD] > thresholds / 2
-    if spans is not None and uneven.any():
+    floors, limits, uneven = _floors(found)
+    if spans is not None and len(uneven):
         raise WholeFramesNeeded
-    thresholds[uneven] = 2**17  # above any pixel
-    floors = Floors(found[:, LEVEL].copy(), thresholds, found[:, OFF_LEVEL].copy())
-    crests = find_crests(light, dark, spans, np.floor(floors.level + thresholds).astype(np.int32))
+    crests = find_crests(light, dark, spans, limits)
     peaks = measure_peaks(light, dark, crests, floors, widest)
-    centres, heights = chain(crests, peaks, thresholds, frames.shape[2], stripes)
-    for f in np.flatnonzero(uneven):
+    centres, heights = chain(crests, peaks, floors.threshold, frames.shape[2], stripes)
+    for f in uneven.tolist():
         rows = slice(f * stripes, (f + 1) * stripes)
         centres[rows], heights[rows] = _cluttered(frames[f], off, widest, stripes, DEFAULT_METHOD)
     return centres, heights
+
+
+@kernel
+def _floors(found: FloatArray) -> tuple[Floors, IntArray, IntArray]:
+    """From frames' `levels`: their floors, what a crest must exceed, and which are uneven."""
+    floors = Floors(np.empty(len(found)), np.empty(len(found)), np.empty(len(found)))
+    limits, uneven, count = np.empty(len(found), np.int32), np.empty(len(found), np.intp), 0
+    for f in range(len(found)):
+        threshold = threshold_of(found[f, NOISE], SIGMAS)
+        if found[f, SPREAD] > threshold / 2:
+            uneven[count], count, threshold = f, count + 1, 2.0**17  # above any pixel
+        floors.level[f], floors.off_level[f] = found[f, LEVEL], found[f, OFF_LEVEL]
+        floors.threshold[f], limits[f] = threshold, np.floor(found[f, LEVEL] + threshold)
+    return floors, limits, uneven[:count]
 
 
 def _monochrome(frames: IntArray, off: IntArray | None) -> tuple[IntArray, IntArray | None]:

@@ -25,9 +25,10 @@ def probes(height: int, width: int) -> IntArray:
     return np.column_stack([rows, first, np.minimum(first + LENGTH, width)]).astype(np.int32)
 
 
-def thresholds_of(found: FloatArray, sigmas: float = SIGMAS) -> FloatArray:
-    """The least height of a stripe in each frame, given its `levels`."""
-    return np.maximum(sigmas * found[:, NOISE], LEAST)
+@kernel
+def threshold_of(noise: float, sigmas: float) -> float:
+    """The least height of a stripe in a frame with this noise."""
+    return max(sigmas * noise, LEAST)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
-from .crests import Index, signal
+from .crests import Index
 
 CENTRE, HEIGHT, WIDTH = range(3)
 SKIRT = np.float32(3)  # the most pixels beyond half height that count towards a centre
@@ -13,6 +13,8 @@ SKIRT = np.float32(3)  # the most pixels beyond half height that count towards a
 _FIRST_LOOK = 5  # rows each way, which hold most stripes
 _BLOCK = 256  # crests measured side by side, in a table with these rows:
 _LEVEL, _NEEDED, _TOP, _ABOVE, _BELOW, _LOW, _HIGH, _MASS, _MOMENT = range(9)
+_RUN = 16
+_PITCH = _BLOCK + 16  # keeps the rows apart in the cache
 _OPEN = np.float32(np.inf)  # the width of a stripe that reaches beyond the rows looked at
 _NAN, _ZERO, _HALF = np.array([np.nan, 0, 0.5], np.float32)
 
@@ -25,27 +27,39 @@ class Floors(NamedTuple):
     off_level: FloatArray  # the laser-off level at which that threshold holds
 
 
+@kernel
 def measure_peaks(
     frames: IntArray, off: IntArray | None, crests: IntArray, floors: Floors, widest: int
 ) -> FloatArray:
     """`CENTRE`, `HEIGHT` and `WIDTH` (3, N). A crest that is no stripe has no finite width."""
-    rows = _FIRST_LOOK
-    peaks = _measure(frames, off, crests, floors, rows)
-    while rows < widest and len(wide := np.flatnonzero(peaks[WIDTH] == _OPEN)):
-        rows = min(3 * rows, widest)
-        peaks[:, wide] = _measure(frames, off, crests.take(wide, axis=1), floors, rows)
-    return peaks
+    rows, some = _FIRST_LOOK, crests
+    peaks, places = np.empty((3, 0), np.float32), np.empty(crests.shape[1], np.uint32)
+    while True:
+        found, first, count = _measure(frames, off, some, floors, rows), rows == _FIRST_LOOK, 0
+        peaks = found if first else peaks
+        for k in range(0 if first else found.shape[1]):
+            for field in range(3):
+                peaks[field, places[k]] = found[field, k]
+        for k in range(found.shape[1]):
+            if found[WIDTH, k] == _OPEN:
+                places[count], count = (k if first else places[k]), count + 1
+        if not count or rows >= widest:
+            return peaks
+        rows, some = min(3 * rows, widest), np.empty((3, count), crests.dtype)
+        for k in range(count):
+            for field in range(3):
+                some[field, k] = crests[field, places[k]]
 
 
-@kernel
+@inlined
 def _measure(
     frames: IntArray, off: IntArray | None, crests: IntArray, floors: Floors, rows: int
 ) -> FloatArray:
     """Measure every crest within `rows` rows each way."""
     total, edge = crests.shape[1], np.float32(rows + 0.5)
     peaks = np.empty((3, total), np.float32)
-    raw = np.empty((2 * rows + 1, _BLOCK + 16), np.int32)
-    window, work = np.empty(raw.shape, np.float32), np.empty((9, _BLOCK + 16), np.float32)
+    raw = np.empty((2 * rows + 1, _PITCH), np.int32)
+    window, work = np.empty(raw.shape, np.float32), np.empty((9, _PITCH), np.float32)
     for first in range(0, total, _BLOCK):
         start, size = np.uintp(first), np.uintp(min(_BLOCK, total - first))
         _copy_columns(frames, off, crests, start, size, floors, raw, work)
@@ -56,8 +70,9 @@ def _measure(
             top = work[_TOP, k] = window[rows - 1, k] + window[rows, k] + window[rows + 1, k]
             reach = _OPEN if top > np.float32(3) * work[_NEEDED, k] else _NAN
             work[_ABOVE, k], work[_BELOW, k] = reach, reach
-        _flank(window, size, -1, work[_TOP], work[_ABOVE])
-        _flank(window, size, 1, work[_TOP], work[_BELOW])
+        for step in range(1, rows):
+            _flank(window, size, step, -1, work[_TOP], work[_ABOVE])
+            _flank(window, size, step, 1, work[_TOP], work[_BELOW])
         _gravity(window, size, work)
         for k in range(size):
             low, high, mass = work[_LOW, k], work[_HIGH, k], work[_MASS, k]
@@ -86,39 +101,70 @@ def _copy_columns(
 ) -> None:
     """Lay the pixels above and below a block of crests side by side. The frame's edges repeat."""
     levels, thresholds, off_levels = floors
-    rows, bottom, u = len(raw) // 2, frames.shape[1] - 1, np.uintp
-    for k in range(size):
-        f, y, x = u(crests[0, start + k]), crests[1, start + k], u(crests[2, start + k])
-        work[_LEVEL, k], work[_NEEDED, k] = levels[f], thresholds[f]
-        if off is not None:
-            # Shot noise grows with the room light under the stripe.
-            work[_NEEDED, k] *= np.sqrt(max(off[u(y), x] / max(off_levels[f], 1.0), 1.0))
-        if rows == _FIRST_LOOK and rows <= y <= bottom - rows:  # a fixed count compiles tighter
-            for r in range(2 * _FIRST_LOOK + 1):
-                raw[r, k] = signal(frames, off, f, u(y - _FIRST_LOOK + r), x)
+    (height, width), rows, u = frames.shape[1:], len(raw) // 2, np.uintp
+    pixels, table = frames.reshape(-1), raw.reshape(-1)
+    k = u(0)
+    while k < size:
+        i, count = start + k, u(0)
+        f, y, x = u(crests[0, i]), crests[1, i], u(crests[2, i])
+        column = f * u(height * width) + x
+        # A level stripe's crests lie side by side, and are copied a row at a time.
+        while k + count + u(_RUN) <= size and _is_run(crests, i, count + u(_RUN - 1)):
+            count += u(_RUN)
+        if not count and rows == _FIRST_LOOK and rows <= y < height - rows:
+            place = u((y - _FIRST_LOOK) * width)
+            for r in range(2 * _FIRST_LOOK + 1):  # a fixed count compiles tighter
+                table[k + u(r * _PITCH)] = _less(pixels[column + place], off, place + x)
+                place += u(width)
         else:
             for r in range(len(raw)):
-                raw[r, k] = signal(frames, off, f, u(min(max(y - rows + r, 0), bottom)), x)
+                place = u(min(max(y - rows + r, 0), height - 1) * width)
+                for j in range(max(count, u(1))):
+                    raw[r, k + j] = _less(pixels[column + place + j], off, place + x + j)
+        count, level, needed = max(count, u(1)), levels[f], thresholds[f]
+        for j in range(count):
+            work[_LEVEL, k + j], work[_NEEDED, k + j] = level, needed
+            if off is not None:
+                # Shot noise grows with the room light under the stripe.
+                work[_NEEDED, k + j] *= np.sqrt(
+                    max(off[u(y), x + j] / max(off_levels[f], 1.0), 1.0)
+                )
+        k += count
 
 
 @inlined
-def _flank(window: FloatArray, size: Index, way: int, tops: FloatArray, reach: FloatArray) -> None:
-    """Replace each open `reach` by the distance at which the three-row sum falls to half its top.
+def _is_run(crests: IntArray, first: Index, more: Index) -> bool:
+    """Whether `more` crests follow the `first` in its row, without a gap. They come in order."""
+    last = first + more
+    level = (crests[0, first] == crests[0, last]) & (crests[1, first] == crests[1, last])
+    return level & (np.uintp(crests[2, last] - crests[2, first]) == more)
 
-    It becomes NaN if the sum first climbs past the top: that higher crest speaks for the stripe.
+
+@inlined
+def _less(pixel: Index, off: IntArray | None, place: Index) -> np.int32:
+    if off is None:
+        return np.int32(pixel)
+    return np.int32(np.int32(pixel) - np.int32(off.flat[place]))
+
+
+@inlined
+def _flank(
+    window: FloatArray, size: Index, step: int, way: int, tops: FloatArray, reach: FloatArray
+) -> None:
+    """Close each open `reach` at which the three-row sum falls to half its top in this step.
+
+    It becomes NaN if the sum climbs past the top: that higher crest speaks for the stripe.
     """
-    middle = len(window) // 2
     tie = np.float32(-0.25 if way > 0 else 0.25)  # of two equal crests, the lower one is kept
-    for step in range(1, middle):
-        r = middle + way * step
-        a, b, c, d = np.uintp(r - 2 * way), np.uintp(r - way), np.uintp(r), np.uintp(r + way)
-        for k in range(size):
-            shared, top, known = window[b, k] + window[c, k], tops[k], reach[k]
-            before, now, goal = shared + window[a, k], shared + window[d, k], _HALF * top
-            crossing = np.float32(step) - (goal - now) / (before - now)
-            otherwise = _NAN if now > top + tie else _OPEN
-            found = crossing if now <= goal else otherwise
-            reach[k] = found if known == _OPEN else known
+    r = len(window) // 2 + way * step
+    a, b, c, d = window[r - 2 * way], window[r - way], window[r], window[r + way]
+    for k in range(size):
+        shared, top, known = b[k] + c[k], tops[k], reach[k]
+        before, now, goal = shared + a[k], shared + d[k], _HALF * top
+        crossing = np.float32(step) - (goal - now) / (before - now)
+        otherwise = _NAN if now > top + tie else _OPEN
+        found = crossing if now <= goal else otherwise
+        reach[k] = found if known == _OPEN else known
 
 
 @inlined

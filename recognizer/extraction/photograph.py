@@ -6,7 +6,7 @@ from ...core.arrays import BoolArray, FloatArray, IntArray
 from .chains import EVIDENCE
 from .conditioning import RIVAL, Layers, bloomed, eight_bits, layers, ridges
 from .crests import find_crests
-from .levels import LEAST, LEVEL, LOW, MEDIAN, levels, probes, thresholds_of
+from .levels import LEAST, LEVEL, LOW, MEDIAN, NOISE, SIGMAS, levels, probes, threshold_of
 from .methods import across, locate
 from .peaks import CENTRE, HEIGHT, WIDTH, Floors, measure_peaks
 from .runs import STRIKING, Points, Runs, choose, link
@@ -53,9 +53,10 @@ def _ridge_points(seen: Layers, widest: int) -> tuple[Points, float]:
     """Peaks over a threshold, at which the light falls away on both sides, as at no edge."""
     signal = seen.evidence[None]
     found, low = (levels(signal, None, probes(*signal.shape[1:]), rank) for rank in (MEDIAN, LOW))
-    if seen.colour is None and thresholds_of(found) > 4 * thresholds_of(low):
+    usual, lowest = (threshold_of(each[0, NOISE], SIGMAS) for each in (found, low))
+    if seen.colour is None and usual > 4 * lowest:
         found = low
-    level, threshold = found[:, LEVEL].copy(), thresholds_of(found, _SIGMAS)
+    level, threshold = found[:, LEVEL].copy(), np.array([threshold_of(found[0, NOISE], _SIGMAS)])
     crests = find_crests(signal, None, None, np.floor(level + threshold).astype(np.int32))
     peaks = measure_peaks(signal, None, crests, Floors(level, threshold, level), widest)
     points = Points(crests[2], peaks[CENTRE], peaks[HEIGHT], peaks[WIDTH])

@@ -13,8 +13,7 @@ from ...core.arrays import FloatArray, IntArray, kernel
 from ...scenes.settings import Settings
 from ..mesh import Mesh
 from ..tracing.influence import Box, footprint
-from ..tracing.occlusion import first_hits
-from ..tracing.raycast import Rays, box_of, bundle
+from ..tracing.raster import first_hits
 from ..tracing.vectors import Vector, corners, cross, dot, minus, unit
 from ..tracing.view import View, pixel_rays
 from ..tracing.world import World, gather
@@ -46,26 +45,32 @@ class Layers(NamedTuple):
 
 def ambient(
     room: tuple[Mesh, ...], subject: Sequence[Mesh], view: View, settings: Settings
-) -> FloatArray:
-    """The charge that the lamps give each pixel, before the lens's fall-off."""
+) -> tuple[FloatArray, FloatArray, tuple[slice, ...]]:
+    """The empty room before the lens's fall-off, the patch that the subject changes, and where.
+
+    A white surface that faces the lamps gives 1.
+    """
     lens, sensor = settings.lens, settings.sensor
     laser, room_keys = settings.laser.wavelength_nm, settings.room
     place = room_keys.wall, room_keys.light_from, room_keys.antialiasing
-    key = view.camera, view.vertical, lens, sensor.pixel_um, sensor.colour, laser, place
-    layers, empty = _empty_room(_Request((*key, settings.surface.of_room), room, view, settings))
-    electrons = np.float32(optics.ambient_electrons(settings))
-    image = empty * electrons
+    looks = _blur(settings, view), lens.filter_nm and optics.ambient_wavelength(settings)
+    key = view.camera, view.vertical, looks, sensor.colour, laser, place, settings.surface.of_room
+    layers, empty = _empty_room(_Request(key, room, view, settings))
     # Beyond the blur's reach from the subject nothing changes, but the blur reads that far again.
-    pad = _blur(settings, view)[0]
-    box = footprint(subject, view)
-    inner, outer = _padded(box, pad, image.shape), _padded(box, 2 * pad, image.shape)
-    if subject and image[inner].size:
-        near = Layers._make(layer[(..., *outer)].copy() for layer in layers)
-        _draw(subject, view, settings, outer, near)
-        patch = np.empty_like(image)
-        patch[outer] = _picture(near, view, settings) * electrons
-        image[inner] = patch[inner]
-    return image
+    pad, box = _blur(settings, view)[0], footprint(subject, view)
+    inner, outer = _padded(box, pad, empty.shape), _padded(box, 2 * pad, empty.shape)
+    if not (subject and empty[inner].size):
+        return empty, empty[inner], inner
+    near = Layers._make(layer[(..., *outer)].copy() for layer in layers)
+    top, left = outer[0].start, outer[1].start
+    _draw(subject, view, settings, (top, left), near)
+    rows, columns = inner
+    patch = _picture(near, view, settings)
+    return (
+        empty,
+        patch[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
+        inner,
+    )
 
 
 def _padded(box: Box, pad: int, shape: tuple[int, ...]) -> tuple[slice, ...]:
@@ -80,26 +85,21 @@ def _empty_room(request: _Request) -> tuple[Layers, FloatArray]:
     shape = request.settings.room.antialiasing, view.projection.height, view.projection.width
     depth, shading = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
     layers = Layers(depth, shading, np.full(shape, _NOTHING, np.uint8))
-    _draw(request.room, view, request.settings, np.s_[:, :], layers)
+    _draw(request.room, view, request.settings, (0, 0), layers)
     return layers, _picture(layers, view, request.settings)
 
 
 def _draw(
-    meshes: Sequence[Mesh], view: View, settings: Settings, crop: tuple[slice, ...], layers: Layers
+    meshes: Sequence[Mesh], view: View, settings: Settings, corner: tuple[int, int], layers: Layers
 ) -> None:
     """Put the meshes into the layers of a part of the image, wherever they are nearer."""
-    samples = pixel_rays(view.camera, view.vertical, settings.room.antialiasing)
-    x, y = (each.ravel() for each in samples[(..., *crop)])
-    world, lens = gather(meshes, view), view.projection
-    rays = bundle(x, y, box_of(x, y), (1 / lens.fx, 1 / lens.fy))
-    depth = layers.depth.ravel()[rays.order]
-    hit = first_hits(rays, world, depth)
+    world = gather(meshes, view)
+    hit = first_hits(world, view, layers.depth, corner)
+    rays = pixel_rays(view.camera, view.vertical, len(hit))
     towards = view.axes @ settings.room.light_from
     light = tuple((towards / (np.linalg.norm(towards) or 1)).tolist())
     surfaces = finish(settings.surface, settings.laser.wavelength_nm)
-    _paint(
-        rays, depth, hit, world, light, surfaces, Layers._make(layer.ravel() for layer in layers)
-    )
+    _paint(rays, corner, hit, world, light, surfaces, layers)
 
 
 def _blur(settings: Settings, view: View) -> tuple[int, float]:
@@ -137,21 +137,20 @@ def _picture(layers: Layers, view: View, settings: Settings) -> FloatArray:
 
 @kernel
 def _paint(
-    rays: Rays,
-    depth: FloatArray,
+    rays: FloatArray,
+    corner: tuple[int, int],
     hit: IntArray,
     world: World,
     light: Vector,
     surfaces: Finish,
     layers: Layers,
 ) -> None:
-    """Fill the flattened layers wherever a ray hit."""
-    xs, ys, order = rays[:3]
+    """Fill the layers wherever a triangle was hit."""
     vertices, faces, materials = world.vertices, world.faces, world.materials
     mottle, mottle_scale, texture = surfaces.mottle, surfaces.mottle_scale, surfaces.texture
-    depths, shading, material = layers
-    for ray in range(len(hit)):
-        face = hit[ray]
+    depth, shading, material = layers
+    for s, y, x in np.ndindex(hit.shape):
+        face = hit[s, y, x]
         if face < 0:
             continue
         a, b, c = corners(vertices, faces, face)
@@ -159,7 +158,6 @@ def _paint(
         lamps = dot(normal, light) * (-1 if dot(normal, a) > 0 else 1)
         share = _BOUNCE + (1 - _BOUNCE) * ((1 + lamps) / 2) ** 2
         if mottle:
-            z = depth[ray] * 1.0
-            share *= mottled(texture, mottle, mottle_scale, xs[ray] * z, ys[ray] * z, z)
-        pixel = order[ray]
-        depths[pixel], shading[pixel], material[pixel] = depth[ray], share, materials[face]
+            z, ray = depth[s, y, x] * 1.0, (s, y + corner[0], x + corner[1])
+            share *= mottled(texture, mottle, mottle_scale, rays[0][ray] * z, rays[1][ray] * z, z)
+        shading[s, y, x], material[s, y, x] = share, materials[face]

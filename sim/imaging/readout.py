@@ -65,14 +65,14 @@ def expose(
     keys: IntArray,
     changed: IntArray,
     wanted: IntArray,
-    light: FloatArray,
+    scratch: FloatArray,
     frames: IntArray,
 ) -> IntArray:
     """Draw `frames` near their light and wherever the mask `wanted` says, and nowhere else.
 
     Returns where there is light, or where the mask `changed` says, as spans: (frame, row, first
-    column, end column). `light` is scratch space, all zero before and after. `background`, the
-    charge with the laser off, may be a single, even row.
+    column, end column). `scratch` is twice as tall as a frame, and all zero before and after.
+    `background`, the charge with the laser off, may be a single, even row.
     """
     count, height, width = frames.shape
     found, total = np.empty((128 * count, 4), np.int32), 0
@@ -82,6 +82,9 @@ def expose(
         start = stop
         while stop < len(spots) and spots[stop].frame == frame:
             stop += 1
+        # The light follows the stripe through the scratch space, and so stays in the cache.
+        level = int(min(max(spots[start].v, 0), height)) if start < stop else 0
+        light = scratch[height - level : 2 * height - level]
         lit, drawn = np.zeros(height, np.int64), wanted.copy()
         splat(spots[start:stop], patterns.speckle, sensor.bright, underlay.window, light, lit)
         if len(underlay.bounds):

@@ -5,7 +5,7 @@ from threading import get_ident
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray, IntArray, Real, kernel
 from ...core.caching import remembered
 from ...core.rig import Camera
 from ...core.streams import stream
@@ -40,11 +40,15 @@ class Sensor:
         glare = np.float32(settings.lens.glare), _halo(settings.lens.glare_px)
         self._patterns = Patterns(speckle.pattern(settings), *glare, response)
 
-    def background(self, ambient: FloatArray) -> FloatArray:
-        """The mean charge of each pixel with the laser off. It takes over `ambient`."""
-        if self.flat.size:
-            ambient *= self.flat
-        return np.add(ambient, self.dark, out=ambient)
+    def background(
+        self, room: FloatArray, patch: FloatArray, where: tuple[slice, ...], electrons: float
+    ) -> FloatArray:
+        """The mean charge of each pixel with the laser off, from the pictures of `ambient`."""
+        charge, gain = np.empty_like(room), np.float32(electrons)
+        _charge(room, (0, 0), gain, self.flat, self.dark, charge)
+        corner = where[0].start, where[1].start
+        _charge(np.ascontiguousarray(patch), corner, gain, self.flat, self.dark, charge)
+        return charge
 
     def expose(
         self,
@@ -59,6 +63,24 @@ class Sensor:
         """Draw raw frames, as `readout.expose` does."""
         sources = spots, underlay, self._patterns, background, self.electronics
         return expose(*sources, keys, changed, wanted, _light(self.shape, get_ident()), frames)
+
+
+@kernel
+def _charge(
+    picture: FloatArray,
+    corner: tuple[int, int],
+    electrons: Real,
+    flat: FloatArray,
+    dark: FloatArray,
+    charge: FloatArray,
+) -> None:
+    left = np.uintp(corner[1])
+    for row in range(len(picture)):
+        y = corner[0] + row
+        line, out, under = picture[row], charge[y], dark[min(y, len(dark) - 1)]
+        for x in range(np.uintp(len(line))):
+            light = line[x] * electrons
+            out[left + x] = (light * flat[y, left + x] if len(flat) else light) + under[left + x]
 
 
 def brightness_limit(sensor: SensorSettings) -> float:
@@ -77,7 +99,7 @@ def _halo(sigma: float) -> FloatArray:
 @remembered(4)
 def _light(shape: tuple[int, int], thread: int) -> FloatArray:
     """Scratch space for one thread, which `expose` leaves as it found it."""
-    return np.zeros(shape, np.float32)
+    return np.zeros((2 * shape[0], shape[1]), np.float32)
 
 
 @remembered(4)

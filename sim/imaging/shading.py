@@ -46,25 +46,22 @@ class Beam(NamedTuple):
     focus: float
 
 
-def shade(
-    lit: Lit,
-    sheets: Sheets,
-    view: View,
-    settings: Settings,
-    electrons: float,
-    frame: IntArray,
-    speckle: IntArray,
-) -> np.ndarray:
-    """Spots in order of frame, for a laser as bright as `optics.laser_electrons` says.
+class Shader:
+    """Lights pieces with a laser as bright as `optics.laser_electrons` says.
 
-    `frame` (S,) is each sheet's frame, and `speckle` (S, 2) is where its pattern starts on the room
-    and on the subject.
+    `speckle` (lines, 2) is where each line's pattern starts, on the room and on the subject.
     """
-    laser = settings.laser
-    beam = Beam(electrons, laser.waist_mm / 1e3, laser.divergence_mrad / 2e3, float(laser.focus))
-    surfaces = finish(settings.surface, laser.wavelength_nm)
-    blur = optics.blur(settings, view.camera)
-    return _shade(lit, sheets, view.projection, beam, surfaces, blur, frame, speckle)
+
+    def __init__(self, settings: Settings, view: View, electrons: float, speckle: IntArray) -> None:
+        laser, self.electrons = settings.laser, electrons
+        waist, slope = laser.waist_mm / 1e3, laser.divergence_mrad / 2e3
+        beam = Beam(electrons, waist, slope, float(laser.focus))
+        surfaces = finish(settings.surface, laser.wavelength_nm)
+        self._optics = view.projection, beam, surfaces, optics.blur(settings, view.camera), speckle
+
+    def shade(self, lit: Lit, sheets: Sheets, frame: IntArray) -> np.ndarray:
+        """Spots in order of frame. `frame` (S,) is each sheet's."""
+        return _shade(lit, sheets, frame, *self._optics)
 
 
 def reach(settings: Settings, view: View, nearest: float) -> int:
@@ -80,11 +77,11 @@ def reach(settings: Settings, view: View, nearest: float) -> int:
 def _shade(
     lit: Lit,
     sheets: Sheets,
+    frame: IntArray,
     lens: Projection,
     beam: Beam,
     surfaces: Finish,
     blur: optics.Blur,
-    frame: IntArray,
     speckle: IntArray,
 ) -> np.ndarray:
     pieces, segments, seen, sheet_of, _, parts, materials = lit
@@ -97,7 +94,7 @@ def _shade(
         origin, up = row(sheets.origin, s), row(sheets.normal, s)
         _reflect(pieces, first, stop, origin, beam.electrons, glossy, work)
         _spread(pieces, first, stop, origin, up, sheets.spread, beam, blur, lens, work)
-        starts, number = (speckle[s, 0], speckle[s, 1]), frame[s]
+        starts, number = (speckle[sheets.line[s], 0], speckle[sheets.line[s], 1]), frame[s]
         for beneath in range(2 if surfaces.subsurface else 1):
             begun = count
             for k in range(stop - first):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel, lowest_bit
 
 
 @inlined
@@ -35,15 +35,12 @@ def runs(mask: IntArray, width: int) -> IntArray:
     out = np.empty((len(mask) * (min(width // 64, 31) + 1), 3), np.int32)
     shift, count, one = tile_shift(width), 0, np.uint64(1)
     for y in range(len(mask)):
-        bits, tile = np.uint64(mask[y]), 0
+        bits = np.uint64(mask[y])
         while bits:
-            while not bits & one:
-                bits, tile = bits >> one, tile + 1
-            out[count, 0], out[count, 1] = y, tile << shift
-            while bits & one:
-                bits, tile = bits >> one, tile + 1
-            out[count, 2] = min(tile << shift, width)
-            count += 1
+            carried = bits + (bits & (~bits + one))  # the lowest run's bits carry to its end
+            out[count, 0], out[count, 1] = y, np.int64(lowest_bit(bits)) << shift
+            out[count, 2] = min(np.int64(lowest_bit(carried)) << shift, width)
+            bits, count = bits & carried, count + 1
     return out[:count]
 
 

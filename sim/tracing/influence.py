@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined, kernel
+from ...core.arrays import FloatArray, kernel
 from ..mesh import Mesh
 from .cut import NEAR
 from .vectors import Vector, dot, row
-from .view import Projection, View, pixel
+from .view import Projection, View, pixel, within_reach
 
 Box = tuple[int, int, int, int]
 """The first column and the one after the last, and then the same for rows. It may overhang."""
@@ -77,12 +77,6 @@ def _pixels(slopes: FloatArray, lens: Projection) -> Box:
         share, side = i % _SAMPLES / (_SAMPLES - 1), i // _SAMPLES
         x = (left, right, left + share * (right - left), left + share * (right - left))[side]
         y = (top + share * (bottom - top), top + share * (bottom - top), top, bottom)[side]
-        u, v = pixel(lens, *_within_reach(lens, x, y))
+        u, v = pixel(lens, *within_reach(lens, x, y))
         low, high = (min(low[0], u), min(low[1], v)), (max(high[0], u), max(high[1], v))
     return int(low[0]) - 1, int(high[0]) + 2, int(low[1]) - 1, int(high[1]) + 2
-
-
-@inlined
-def _within_reach(lens: Projection, x: float, y: float) -> tuple[float, float]:
-    scale = min(1.0, lens.reach / np.hypot(x, y))
-    return x * scale, y * scale

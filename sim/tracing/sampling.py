@@ -10,6 +10,7 @@ from .shadows import lit_stretches
 from .sheets import Sheets
 from .vectors import Vector, between, corners, cross, dot, minus, moved, narrowed, row, scaled, unit
 from .view import MARGIN, Projection, pixel
+from .world import World
 
 CHORD = 8.0  # pixels over which a distorted segment counts as straight
 TALLEST = 2.0  # pixels: a steeper piece is divided
@@ -23,13 +24,12 @@ SLOPE, BREADTH = 7, 8  # x/z in the sheet, and the piece's extent in that
 
 
 def sample(
-    segments: np.ndarray, vertices: FloatArray, faces: IntArray, sheets: Sheets, lens: Projection
-) -> tuple[FloatArray, IntArray, FloatArray]:
-    """The pieces that the laser reaches, in view and on the camera's side of their triangle.
+    segments: np.ndarray, facing: BoolArray, sheets: Sheets, lens: Projection
+) -> tuple[FloatArray, IntArray]:
+    """The pieces of the `facing` segments that the laser reaches, and that are in view.
 
-    Returns their table (9, N or more), each one's segment (N,), and each segment's unit normal.
+    Returns their table (9, N or more), and each one's segment (N,).
     """
-    normals, facing = _normals(segments, vertices, faces, sheets.origin)
     stretches = lit_stretches(segments, facing, sheets.reach)
     chords = np.empty(
         (2 * len(stretches) + int(lens.distorted) * len(sheets.reach) * lens.width // 4, 2, 7)
@@ -37,22 +37,28 @@ def sample(
     owners = np.empty(len(chords), np.int32)
     while (count := _chords(stretches, segments, sheets, lens, chords, owners)) > len(chords):
         chords, owners = np.empty((count, 2, 7)), np.empty(count, np.int32)
-    return *_divide(chords[:count], owners, lens), normals
+    return _divide(chords[:count], owners, lens)
 
 
 @kernel
-def _normals(
-    segments: np.ndarray, vertices: FloatArray, faces: IntArray, origins: FloatArray
-) -> tuple[FloatArray, BoolArray]:
-    """Each segment's normal on the camera's side, and whether the laser is on that side too."""
-    normals, facing = np.empty((len(segments), 3), np.float32), np.empty(len(segments), np.bool_)
-    for i in range(len(segments)):
-        a, b, c = corners(vertices, faces, segments[i].face)
+def describe(segments: np.ndarray, world: World, origins: FloatArray) -> tuple[tuple, BoolArray]:
+    """Each segment's sheet, face, unit normal on the camera's side, part and material.
+
+    Also whether the laser is on that side too.
+    """
+    count = len(segments)
+    sheet, face = np.empty(count, np.int32), np.empty(count, np.int32)
+    parts, materials = np.empty(count, np.uint8), np.empty(count, np.uint8)
+    normals, facing = np.empty((count, 3), np.float32), np.empty(count, np.bool_)
+    for i in range(count):
+        s, f = np.uintp(segments[i].sheet), np.uintp(segments[i].face)
+        sheet[i], face[i], parts[i], materials[i] = s, f, world.parts[f], world.materials[f]
+        a, b, c = corners(world.vertices, world.faces, f)
         normal = cross(minus(b, a), minus(c, a))
         normal = unit(scaled(normal, -dot(a, normal)))
-        facing[i] = dot(minus(row(origins, segments[i].sheet), a), normal) > 0
+        facing[i] = dot(minus(row(origins, s), a), normal) > 0
         normals[i, 0], normals[i, 1], normals[i, 2] = normal
-    return normals, facing
+    return (sheet, face, normals, parts, materials), facing
 
 
 @kernel
@@ -74,8 +80,7 @@ def _chords(
     count = 0
     for stretch in stretches:
         segment: Any = segments[stretch.segment]
-        s, start, end = segment.sheet, segment.start, segment.end
-        p, q = (start[0], start[1], start[2]), (end[0], end[1], end[2])
+        s, p, q = segment.sheet, row(segment.ends, 0), row(segment.ends, 1)
         origin, side, up, forward = row(origins, s), row(sides, s), row(ups, s), row(forwards, s)
         a = moved(moved(moved(origin, side, p[0]), up, p[1]), forward, p[2])
         b = moved(moved(moved(origin, side, q[0]), up, q[1]), forward, q[2])

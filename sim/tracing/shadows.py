@@ -7,7 +7,7 @@ is a problem in two dimensions. A sweep in order of slope meets each segment's f
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
-from .vectors import narrowed
+from .vectors import narrowed, row
 
 _TIE = 1e-7  # of the nearness
 _CRACK = 1e-10  # of slope: rounding leaves such gaps between neighbours
@@ -18,30 +18,30 @@ STRETCH = np.dtype([("segment", "i8"), ("first", "f8"), ("last", "f8")])
 
 def lit_stretches(segments: np.ndarray, wanted: BoolArray, reach: FloatArray) -> np.ndarray:
     """The parts of the `wanted` segments that no other segment of their sheet shades."""
-    bounds = np.searchsorted(segments["sheet"], np.arange(len(reach) + 1))
     stretches = np.empty(len(segments) + 64, STRETCH)
-    while (count := _unshaded(segments, wanted, bounds, reach, stretches)) > len(stretches):
+    while (count := _unshaded(segments, wanted, reach, stretches)) > len(stretches):
         stretches = np.empty(count, STRETCH)
     return stretches[:count]
 
 
 @kernel
-def _unshaded(
-    segments: np.ndarray, wanted: BoolArray, bounds: IntArray, reach: FloatArray, out: np.ndarray
-) -> int:
+def _unshaded(segments: np.ndarray, wanted: BoolArray, reach: FloatArray, out: np.ndarray) -> int:
     """Fill `out` as far as it fits, and return how many stretches there are."""
-    lines, shadows = np.empty((len(segments), 4)), np.empty((len(segments) + 1, 2))
+    lines, shadows = np.empty((len(segments), 6)), np.empty((len(segments) + 1, 2))
     for i in range(len(segments)):
-        start, end = segments[i].start, segments[i].end
+        start, end = row(segments[i].ends, 0), row(segments[i].ends, 1)
         near, far = 1 / start[2], 1 / end[2]
         first, last = start[0] * near, end[0] * far
         lines[i, 0], lines[i, 1], lines[i, 2] = first, last, near
         lines[i, 3] = (far - near) / (last - first)
+        lines[i, 4], lines[i, 5] = (near if near < far else far), (near if near > far else far)
     order, active = np.empty(len(segments), np.uintp), np.empty(len(segments), np.uintp)
-    count = 0
+    count = stop = 0
     for sheet in range(len(reach)):
-        total = _sort(lines, bounds[sheet], bounds[sheet + 1], reach[sheet], order)
-        held = 0
+        begin = stop
+        while stop < len(segments) and segments[stop].sheet == sheet:
+            stop += 1
+        total, held = _sort(lines, begin, stop, reach[sheet], order), 0
         for place in range(total):
             own = order[place]
             first, last = lines[own, 0], lines[own, 1]
@@ -58,6 +58,10 @@ def _unshaded(
             while later < total and lines[order[later], 0] < last:
                 found = _add(shadows, found, *_shadow(lines, own, order[later]))
                 later += 1
+            if not found and count < len(out):
+                out[count].segment, out[count].first, out[count].last = own, 0, 1
+                count += 1
+                continue
             shadows[found, 0], shadows[found, 1] = last, last
             clear = first
             for k in range(found + 1):
@@ -100,7 +104,7 @@ def _sort(lines: FloatArray, begin: int, stop: int, reach: float, order: IntArra
 def _shadow(lines: FloatArray, own: int, rival: int) -> tuple[float, float]:
     """The slopes between which `rival` is nearer to the laser than `own`."""
     low, high = max(lines[own, 0], lines[rival, 0]), min(lines[own, 1], lines[rival, 1])
-    if high <= low:
+    if (high <= low) | (lines[rival, 5] < lines[own, 4] * (1 - 2 * _TIE)):
         return 1.0, 0.0
     # Of two triangles in the same place, as in a double-sided mesh, only the first is lit.
     margin = lines[own, 2] * (-_TIE if rival < own else _TIE)

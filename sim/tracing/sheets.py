@@ -35,6 +35,8 @@ class Sheets(NamedTuple):
     spread: float  # the standard deviation, in radians, that the slices account for
 
     def of_lines(self, start: int, stop: int) -> Self:
+        if not start and stop > self.line[-1]:
+            return self
         rows = slice(*np.searchsorted(self.line, (start, stop)))
         return type(self)(*(field[rows] for field in self[:-1]), self.spread)  # type: ignore
 

@@ -2,17 +2,14 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, kernel, lowest_bit
 from .sheets import Sheets
 from .vectors import dot, minus, moved, row
 from .world import World
 
 _SLACK = 1e-4  # metres; covers the rounding of single precision
 _GROUP = 32  # sheets tested at once, with one bit each
-
-# The powers of two below 2³² leave different remainders when divided by 37.
-_BIT_NUMBER = np.zeros(37, np.uint8)
-_BIT_NUMBER[(1 << np.arange(_GROUP)) % 37] = np.arange(_GROUP)
+_BLOCK = 1024  # vertices, which then stay in the nearest cache
 
 
 def candidates(world: World, sheets: Sheets) -> tuple[IntArray, IntArray]:
@@ -85,28 +82,41 @@ def _sift(
     coordinates: FloatArray, faces: IntArray, starts: IntArray, planes: FloatArray
 ) -> tuple[IntArray, IntArray]:
     """How many candidates each of a group of sheets has, and those faces."""
-    outside, u = np.zeros((2, coordinates.shape[1]), np.uint32), np.uintp
+    # Each vertex has a bit for each sheet that it is above, and another if it is below.
+    outside, u = np.empty(coordinates.shape[1], np.uint64), np.uintp
+    above, below = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     for mesh in range(len(starts) - 1):
-        for sheet in range(len(planes)):
-            bit = np.uint32(1 << sheet)
-            for side in range(2):
-                a, b, c, d = planes[sheet, mesh, side]
-                for v in range(u(starts[mesh, 0]), u(starts[mesh + 1, 0])):
-                    height = a * coordinates[0, v] + b * coordinates[1, v] + c * coordinates[2, v]
-                    outside[side, v] |= bit if height > -d else np.uint32(0)
+        for first in range(starts[mesh, 0], starts[mesh + 1, 0], _BLOCK):
+            block = slice(first, min(first + _BLOCK, starts[mesh + 1, 0]))
+            x, y, z = coordinates[0][block], coordinates[1][block], coordinates[2][block]
+            above[:], below[:] = 0, 0
+            for sheet in range(len(planes)):
+                bit, none = np.uint32(1 << sheet), np.uint32(0)
+                (a, b, c, d), (e, f, g, h) = planes[sheet, mesh, 0], planes[sheet, mesh, 1]
+                if (a, b, c) == (-e, -f, -g):
+                    for v in range(len(x)):
+                        height = a * x[v] + b * y[v] + c * z[v]
+                        above[v] |= bit if height > -d else none
+                        below[v] |= bit if height < h else none
+                else:
+                    for v in range(len(x)):
+                        above[v] |= bit if a * x[v] + b * y[v] + c * z[v] > -d else none
+                        below[v] |= bit if e * x[v] + f * y[v] + g * z[v] > -h else none
+            for v in range(len(x)):
+                outside[u(first + v)] = np.uint64(above[v]) | np.uint64(below[v]) << np.uint64(32)
     every, count = (1 << len(planes)) - 1, u(0)
     masks, hits = np.empty(len(faces) + 1, np.uint32), np.empty(len(faces) + 1, np.int32)
     for face in range(len(faces)):
         i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
-        above = outside[0, i] & outside[0, j] & outside[0, k]
-        mask = every & ~np.int64(above | outside[1, i] & outside[1, j] & outside[1, k])
+        shared = outside[i] & outside[j] & outside[k]
+        mask = every & ~np.int64(shared | shared >> np.uint64(32))
         masks[count], hits[count] = mask, face
         count += u(mask != 0)
     counts, places = np.zeros(len(planes), np.int64), np.zeros(len(planes) + 1, np.uintp)
     for hit in range(count):
         mask = np.int64(masks[hit])
         while mask:
-            counts[_lowest_bit(mask)] += 1
+            counts[lowest_bit(mask)] += 1
             mask &= mask - 1
     for sheet in range(len(planes)):
         places[sheet + 1] = places[sheet] + u(counts[sheet])
@@ -114,13 +124,8 @@ def _sift(
     for hit in range(count):
         mask = np.int64(masks[hit])
         while mask:
-            sheet = _lowest_bit(mask)
+            sheet = lowest_bit(mask)
             crossed[places[sheet]] = hits[hit]
             places[sheet] += u(1)
             mask &= mask - 1
     return counts, crossed
-
-
-@inlined
-def _lowest_bit(mask: Whole) -> int:
-    return _BIT_NUMBER[np.uint32(mask & -mask) % np.uint32(37)]

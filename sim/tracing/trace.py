@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from .cut import cut
-from .occlusion import unhidden
-from .sampling import sample
+from .occlusion import Targets, unhidden
+from .sampling import DEPTH, X, Y, describe, sample
 from .sheets import Sheets
 from .view import View
 from .world import World
+
+_CELL = 4.0, 1.0  # pixels; stripes are far apart down the image, and dense along it
 
 
 class Lit(NamedTuple):
@@ -27,10 +27,12 @@ class Lit(NamedTuple):
 
 def trace(world: World, sheets: Sheets, view: View) -> Lit:
     """The stripes that `sheets` draw on the world."""
-    segments = cut(world, sheets)
-    pieces, segment, normals = sample(
-        segments, world.vertices, world.faces, sheets, view.projection
-    )
-    sheet, face = np.ascontiguousarray(segments["sheet"]), np.ascontiguousarray(segments["face"])
-    seen = unhidden(world, sheets.origin, pieces, face, segment, view.projection)
-    return Lit(pieces, segment, seen, sheet, normals, world.parts[face], world.materials[face])
+    segments, lens = cut(world, sheets), view.projection
+    cuts, facing = describe(segments, world, sheets.origin)
+    pieces, segment = sample(segments, facing, sheets, lens)
+    sheet, face, normals, parts, materials = cuts
+    count = len(segment)
+    targets = Targets(pieces[X, :count], pieces[Y, :count], pieces[DEPTH, :count], segment, face)
+    cell = _CELL[0] / lens.fx, _CELL[1] / lens.fy
+    seen = unhidden(world, sheets.origin, targets, lens.bounds, cell)
+    return Lit(pieces, segment, seen, sheet, normals, parts, materials)

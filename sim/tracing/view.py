@@ -7,6 +7,7 @@ finished frames are transposed back.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from ...core.arrays import FloatArray, inlined
 from ...core.caching import remembered
@@ -14,6 +15,7 @@ from ...core.rig import Camera, Rig
 
 MARGIN = 8  # pixels outside the image from which light can still spread into it
 _WIDEST = 12  # x/z of a ray 85° off the axis
+_NODES = 64
 
 
 class Projection(NamedTuple):
@@ -109,6 +111,13 @@ def pixel(lens: Projection, x: float, y: float) -> tuple[float, float]:
     return lens.fx * x + lens.cx, lens.fy * y + lens.cy
 
 
+@inlined
+def within_reach(lens: Projection, x: float, y: float) -> tuple[float, float]:
+    """The nearest ray for which the lens model holds."""
+    scale = min(1.0, lens.reach / np.sqrt(x * x + y * y))
+    return x * scale, y * scale
+
+
 @remembered(3)
 def pixel_rays(camera: Camera, vertical: bool, samples: int = 1) -> FloatArray:
     """x/z and y/z in the view's frame, as (2, samples, height, width).
@@ -116,12 +125,16 @@ def pixel_rays(camera: Camera, vertical: bool, samples: int = 1) -> FloatArray:
     A pixel's samples are spread evenly over it, and their mean is its centre.
     """
     width, height = camera.size
-    pixels = np.stack(np.meshgrid(np.arange(1.0 * width), np.arange(1.0 * height)), axis=2)
     steps = np.arange(samples)
     ranks = (steps * 0.618034 % 1).argsort().argsort()  # the golden ratio scatters them
     offsets = (np.column_stack([steps, ranks]) + 0.5) / samples - 0.5
     rays = np.empty((2, samples, height, width), np.float32)
-    for sample, offset in enumerate(offsets):
-        found = np.nan_to_num(camera.normalized(pixels.reshape(-1, 2) + offset))
-        rays[:, sample] = found.clip(-_WIDEST, _WIDEST).T.reshape(2, height, width)
+    # Undoing distortion is slow, and so smooth that splines through a coarse grid do as well.
+    us, vs = (np.linspace(-1, side, min(side // 2, _NODES)) for side in camera.size)
+    nodes = np.nan_to_num(camera.normalized(np.stack(np.meshgrid(us, vs), axis=2).reshape(-1, 2)))
+    nodes = nodes.clip(-_WIDEST, _WIDEST).T.reshape(2, len(vs), len(us))
+    for sample, (right, down) in enumerate(offsets):
+        across = make_interp_spline(us, np.eye(len(us)))(np.arange(width) + right)
+        rows = make_interp_spline(vs, nodes, axis=1)(np.arange(height) + down)
+        rays[:, sample] = rows @ across.T
     return np.ascontiguousarray(rays[::-1].swapaxes(2, 3) if vertical else rays)

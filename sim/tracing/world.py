@@ -75,6 +75,18 @@ def _copy(
         target[np.uintp(3 * start[1] + i)] = source[i] + start[0]
 
 
+@inlined
+def is_outside(boxes: FloatArray, mesh: int, point: Vector) -> bool:
+    """Whether a point is outside a mesh's box."""
+    below = above = False
+    for k in range(3):
+        below, above = (
+            below | (point[k] < boxes[mesh, 0, k]),
+            above | (point[k] > boxes[mesh, 1, k]),
+        )
+    return below | above
+
+
 def _winding(mesh: Mesh) -> float:
     # Posed bodies share one array of faces, so the answer is kept for as long as that lives.
     key = id(mesh.faces)
@@ -86,15 +98,31 @@ def _winding(mesh: Mesh) -> float:
 
 @kernel
 def _find_winding(vertices: FloatArray, faces: IntArray) -> float:
-    """The sign of a closed mesh's volume, or 0 for one that is open."""
-    border, volume = 0, 0.0
+    """The sign of a closed mesh's volume, or 0 if it is open or its shells differ in that."""
+    border, shell = 0, np.arange(len(vertices))
     for f in range(len(faces)):
         i, j, k = _scrambled(faces[f, 0]), _scrambled(faces[f, 1]), _scrambled(faces[f, 2])
         # This is a sum over the three directed edges, in which an edge and its reverse cancel.
         border += (i - j) * (j - k) * (k - i)
+        for corner in range(1, 3):
+            one, other = _root(shell, faces[f, 0]), _root(shell, faces[f, corner])
+            shell[max(one, other)] = min(one, other)
+    volumes, outward, inward = np.zeros(len(vertices)), False, False
+    for f in range(len(faces)):
         a, b, c = corners(vertices, faces, f)
-        volume += dot(a, cross(minus(b, a), minus(c, a)))
-    return 0.0 if border else (1.0 if volume > 0 else -1.0)
+        volumes[_root(shell, faces[f, 0])] += dot(a, cross(minus(b, a), minus(c, a)))
+    for volume in volumes:
+        outward, inward = outward | (volume > 0), inward | (volume < 0)
+    return 0.0 if border else 1.0 * outward - 1.0 * inward
+
+
+@inlined
+def _root(parents: IntArray, node: Whole) -> int:
+    at = np.intp(node)
+    while parents[at] != at:
+        parents[at] = parents[parents[at]]
+        at = parents[at]
+    return at
 
 
 @inlined

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from .columns import open_writer, split_of, to_steps, to_table
 from .manifest import Order, Shard
 
 GROUP_CENTRES = 2**19  # a row group is written once it holds this many, so memory stays flat
-_AHEAD, _AHEAD_TRIANGLES = 32, 2**20
+_AHEAD, _AHEAD_BYTES = 32, 2**27
 
 
 class Job(NamedTuple):
@@ -58,9 +59,9 @@ def write_shard(job: Job, tick: Callable[[], None] | None = None) -> Made:
             paths.append(folder / f"frames-{number:05}.tar")
             archive = stack.enter_context(tarfile.TarFile(paths[1], "w", copybufsize=2**20))
         rows, held = [], 0
-        for shot in prepared(scanner, indices):
+        for shot, facts in _described(scanner, indices):
             reading = measure(scanner, shot)
-            rows.append(describe(shot, reading))
+            rows.append(facts | _stripes(shot, reading))
             held += len(rows[-1]["centres"])
             if archive:
                 from .layers import add_sample
@@ -75,22 +76,37 @@ def write_shard(job: Job, tick: Callable[[], None] | None = None) -> Made:
 
 
 def prepared(scanner: VirtualScanner, indices: Sequence[int]) -> Iterator[Shot]:
-    """Shots whose subjects are made several at a time, while that code is in the cache."""
-    for first in range(0, len(indices), _AHEAD):
-        shots = deque(scanner.shot(index) for index in indices[first : first + _AHEAD])
-        triangles = 0
-        for shot in shots:
-            triangles += sum(len(mesh.faces) for mesh in shot.subject.meshes)
-            if triangles > _AHEAD_TRIANGLES:
-                break
+    """Shots that are ready to be drawn."""
+    for shots in _in_batches(scanner, indices):
         while shots:
             yield shots.popleft()
 
 
-def describe(shot: Shot, reading: Reading) -> dict[str, Any]:
-    """One row of a shard."""
+def _in_batches(scanner: VirtualScanner, indices: Sequence[int]) -> Iterator[deque[Shot]]:
+    """Each light step is taken for several shots in turn, while its code is in the cache."""
+    waiting, rest = deque[Shot](), iter(indices)
+    while True:
+        waiting.extend(map(scanner.shot, islice(rest, _AHEAD - len(waiting))))
+        shots, size = deque[Shot](), 0
+        while waiting and size < _AHEAD_BYTES:
+            shots.append(waiting.popleft())
+            size += shots[-1].prepared_bytes
+        if not shots:
+            return
+        for shot in shots:
+            shot.prepare()
+        yield shots
+
+
+def _described(scanner: VirtualScanner, indices: range) -> Iterator[tuple[Shot, dict[str, Any]]]:
+    for shots in _in_batches(scanner, indices):
+        for facts in [_facts(shot) for shot in shots]:
+            yield shots.popleft(), facts
+
+
+def _facts(shot: Shot) -> dict[str, Any]:
+    """The columns of a shard's row that need no light."""
     subject = shot.subject
-    true_lines, true_centres, true_parts = shot.truth.traces(shot.rig.lines)
     return {
         "index": shot.index,
         **subject.summary,
@@ -100,6 +116,13 @@ def describe(shot: Shot, reading: Reading) -> dict[str, Any]:
         "joints": subject.joints,
         "joints_2d": shot.rig.camera.project(subject.joints),
         "rig": _as_json(shot.rig),
+    }
+
+
+def _stripes(shot: Shot, reading: Reading) -> dict[str, Any]:
+    """The other columns."""
+    true_lines, true_centres, true_parts = shot.truth.traces(shot.rig.lines)
+    return {
         "lines": reading.lines,
         "centres": to_steps(reading.stripes.centres),
         "true_lines": true_lines,

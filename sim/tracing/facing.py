@@ -1,0 +1,77 @@
+"""The triangles as the camera sees them, and the half of them that is enough for a ray."""
+
+import numpy as np
+
+from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
+from .cut import NEAR
+from .vectors import Vector, corners, cross, dot, row
+from .world import World, is_outside
+
+
+@kernel
+def flattened(vertices: FloatArray) -> FloatArray:
+    """x/z, y/z and z of each vertex, as (3, V)."""
+    flat = np.empty((3, len(vertices)), np.float32)
+    for v in range(len(vertices)):
+        x, y, z = row(vertices, v)
+        inverse = 1 / max(z, NEAR)
+        flat[0, v], flat[1, v], flat[2, v] = x * inverse, y * inverse, z
+    return flat
+
+
+@kernel
+def one_side(
+    world: World, flat: FloatArray, meshes: IntArray, lasers: FloatArray, sign: float
+) -> IntArray:
+    """The triangles of `meshes` that a ray can meet: `sign` 1 picks those that face away.
+
+    A lit point is outside any closed mesh that the laser is outside, so a ray to it that enters
+    such a mesh also leaves it, and either side's triangles are enough.
+    """
+    faces, starts, closed, boxes = world.faces, world.starts, world.closed, world.boxes
+    found, count, u = np.empty(len(faces) + 1, np.uint32), np.uintp(0), np.uintp
+    for mesh in meshes:
+        halved = closed[mesh] != 0 and boxes[mesh, 0, 2] > NEAR
+        for s in range(len(lasers)):
+            halved = halved and is_outside(boxes, mesh, row(lasers, s))
+        side = np.float32(sign * closed[mesh])
+        for face in range(u(starts[mesh, 1]), u(starts[mesh + 1, 1])):
+            i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
+            x, y = flat[0, i], flat[1, i]
+            area = (flat[0, j] - x) * (flat[1, k] - y) - (flat[1, j] - y) * (flat[0, k] - x)
+            found[count] = face
+            count += u((side * area > 0) | (not halved))
+    return found[:count]
+
+
+@inlined
+def ends(values: FloatArray | IntArray, faces: IntArray, face: int) -> tuple[Real, Real]:
+    """The least and the greatest of a triangle's three `values`."""
+    u = np.uintp
+    a, b, c = values[u(faces[face, 0])], values[u(faces[face, 1])], values[u(faces[face, 2])]
+    low, high = (a if a < b else b), (a if a > b else b)
+    return (low if low < c else c), (high if high > c else c)
+
+
+Wedge = tuple[Vector, Vector, Vector, float]
+
+
+@inlined
+def wedge(vertices: FloatArray, faces: IntArray, face: int) -> Wedge:
+    """The normals of the planes through the camera and a triangle's edges, and its volume."""
+    a, b, c = corners(vertices, faces, face)
+    opposite = cross(b, c)
+    return opposite, cross(c, a), cross(a, b), dot(a, opposite)
+
+
+@inlined
+def meet(x: Real, y: Real, sides: Wedge) -> float:
+    """The depth at which the ray (x, y, 1) meets a triangle, or infinity.
+
+    No ray slips between neighbours.
+    """
+    ray = x * 1.0, y * 1.0, 1.0
+    p, q, r = dot(ray, sides[0]), dot(ray, sides[1]), dot(ray, sides[2])
+    inside = ((p >= 0) & (q >= 0) & (r >= 0)) | ((p <= 0) & (q <= 0) & (r <= 0))
+    depth = sides[3] / (p + q + r)
+    return depth if inside & (depth > NEAR) else np.inf
