@@ -24,7 +24,7 @@ from .tracing.sheets import Sheets, shine
 from .tracing.trace import trace
 from .tracing.view import view_of
 from .tracing.world import gather
-from .truth import crossings
+from .truth import Room, crossings
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Backdrop:
         )
         self._reaches = [influence([mesh], view, self.sheets.origin)[:2] for mesh in self._room]
         lit = trace(gather(self._room, view), self.sheets, view)
-        self.crossings = crossings(lit, self.sheets, view)
+        self.truth = Room(crossings(lit, self.sheets, view), rig.lines, width)
 
         line = self.sheets.line
         frame = 0 * line if settings.laser.mechanism == "projector" else line

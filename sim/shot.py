@@ -29,7 +29,7 @@ from .tracing.sheets import Sheets, shine
 from .tracing.trace import Lit, trace
 from .tracing.view import View, view_of
 from .tracing.world import gather
-from .truth import POINT, Patch, Truth, crossings
+from .truth import Patch, Truth, crossings
 
 BATCH_PIXELS = 2**25
 
@@ -93,17 +93,15 @@ class Shot:
 
     def prepare(self) -> None:
         """Work out now all that is small, and leave the tracing and the drawing for later."""
-        self._stands, self._sensor, self._keys, self._shader  # noqa: B018 they are cached
+        _ = self._stands, self._sensor, self._keys, self._shader
 
     @cached_property
     def truth(self) -> Truth:
-        outside = self._backdrop.crossings if self._backdrop else np.empty(0, POINT)
         patches = []
         for each in self._passes:
             lines = int(each.sheets.line[0]), int(each.sheets.line[-1]) + 1
-            inside = crossings(each.lit, each.sheets, self._view)
-            patches.append(Patch(lines, each.window, inside, outside))
-        return Truth(patches, self._view)
+            patches.append(Patch(lines, each.window, crossings(each.lit, each.sheets, self._view)))
+        return Truth(patches, self._backdrop.truth if self._backdrop else None, self._view)
 
     @cached_property
     def off(self) -> IntArray | None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
+from ..core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
 from ..core.labels import Part
 from ..core.stripes import STEPS_PER_PIXEL
 from .tracing.sampling import CROSSING, DEPTH, U, X, Y
@@ -28,29 +28,47 @@ def crossings(lit: Lit, sheets: Sheets, view: View) -> np.ndarray:
     )
 
 
+class Traces(NamedTuple):
+    """Points laid out like `Stripes`.
+
+    Trace i is line i. Where a line crosses a column again, further traces follow those.
+    """
+
+    line: IntArray
+    centres: FloatArray
+    parts: IntArray
+
+
+class Room:
+    """The empty room's points, which stand for every column that a subject does not change."""
+
+    def __init__(self, points: np.ndarray, lines: int, columns: int) -> None:
+        self.points = points
+        self.traces = _laid_out([Patch((0, lines), (0, columns), points)], None, lines, columns)
+
+
 class Patch(NamedTuple):
-    """The points of some lines: `inside` within the columns `window`, and `outside` elsewhere."""
+    """The points of some lines, which count within the columns `window`."""
 
     lines: tuple[int, int]
     window: tuple[int, int]
-    inside: np.ndarray
-    outside: np.ndarray
+    points: np.ndarray
 
 
 class Truth:
     """A point for each crossing, by line and then column; pixel rows, for vertical stripes."""
 
-    def __init__(self, patches: Sequence[Patch], view: View) -> None:
-        self._view = view
-        self._sources = [
-            (points, patch.lines, patch.window, inside)
-            for patch in patches
-            for points, inside in ((patch.inside, True), (patch.outside, False))
-        ]
+    def __init__(self, patches: Sequence[Patch], room: Room | None, view: View) -> None:
+        self._patches, self._room, self._view = patches, room, view
 
     @cached_property
     def _crossings(self) -> np.ndarray:
-        points = np.concatenate([source[0][_counting(*source)] for source in self._sources])
+        found = []
+        for lines, window, points in self._patches:
+            found.append(points[_counting(points, lines, window, True)])
+            if self._room:
+                found.append(self._room.points[_counting(self._room.points, lines, window, False)])
+        points = np.concatenate(found)
         return points[np.lexsort([points[key] for key in ("row", "column", "line")])]
 
     @property
@@ -75,22 +93,10 @@ class Truth:
         """(N,), each a `Part`."""
         return self._crossings["part"]
 
-    def traces(self, lines: int) -> tuple[IntArray, FloatArray, IntArray]:
-        """The truth laid out like `Stripes`: each trace's line, its centres and its parts.
-
-        Trace i is line i. Where a line crosses a column again, further traces follow those.
-        """
-        total = lines
-        while True:
-            shape = (total, self._view.projection.width)
-            line, after = np.arange(total, dtype=np.int16), np.zeros(total, np.int64)
-            centres, parts = np.full(shape, np.nan, np.float32), np.zeros(shape, np.uint8)
-            used = lines
-            for source in self._sources:
-                used = _lay_out(*source, used, after, line, centres, parts)
-            if used <= total:
-                return line[:used], centres[:used], parts[:used]
-            total = 2 * total + 8
+    def traces(self, lines: int) -> Traces:
+        """The truth laid out like `Stripes`."""
+        room = self._room.traces if self._room else None
+        return _laid_out(self._patches, room, lines, self._view.projection.width)
 
     def save(self, path: Path) -> None:
         """Write `truth.csv`."""
@@ -120,50 +126,92 @@ def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height:
     return found[:count]
 
 
-@inlined
-def _counts(point: Any, lines: tuple[int, int], window: tuple[int, int], inside: bool) -> bool:
-    """Whether a point is of these lines, and on the wanted side of the window."""
-    within = window[0] <= point.column < window[1]
-    return within == inside and lines[0] <= point.line < lines[1]
-
-
 @kernel
 def _counting(
     points: np.ndarray, lines: tuple[int, int], window: tuple[int, int], inside: bool
 ) -> BoolArray:
+    """Which points are of these lines, and on the wanted side of the window."""
     counts = np.empty(len(points), np.bool_)
     for i in range(len(points)):
-        counts[i] = _counts(points[i], lines, window, inside)
+        within = window[0] <= points[i].column < window[1]
+        counts[i] = within == inside and lines[0] <= points[i].line < lines[1]
     return counts
+
+
+def _laid_out(patches: Sequence[Patch], room: Traces | None, lines: int, columns: int) -> Traces:
+    total = lines + 8
+    while True:
+        shape, used = (total, columns), lines
+        line, after = np.arange(total, dtype=np.int16), np.zeros(total, np.int64)
+        traces = Traces(line, np.full(shape, np.nan, np.float32), np.zeros(shape, np.uint8))
+        for patch in patches:
+            used = _lay_out(patch.points, patch.window, used, after, traces)
+            if room:
+                used = _surround(room, patch.lines, patch.window, used, after, traces)
+        if used <= total:
+            return Traces(line[:used], traces.centres[:used], traces.parts[:used])
+        total *= 2
 
 
 @kernel
 def _lay_out(
-    points: np.ndarray,
-    lines: tuple[int, int],
-    window: tuple[int, int],
-    inside: bool,
-    used: int,
-    after: IntArray,
-    line: IntArray,
-    centres: FloatArray,
-    parts: IntArray,
+    points: np.ndarray, window: tuple[int, int], used: int, after: IntArray, traces: Traces
 ) -> int:
     """Add points to the traces; `after` links each trace to its line's next one, or is 0.
 
     Returns how many traces are used, which is more than there are if they ran out.
     """
+    (line, centres, parts), u = traces, np.uintp
     for point in points:
-        if not _counts(point, lines, window, inside):
+        if not window[0] <= point.column < window[1]:
             continue
-        trace, column = np.uintp(point.line), np.uintp(point.column)
+        trace, column = u(point.line), u(point.column)
         while not np.isnan(centres[trace, column]):
-            if not after[trace]:
-                if used >= len(centres):
-                    return len(centres) + 1
-                after[trace], line[used] = used, point.line
-                used += 1
-            trace = np.uintp(after[trace])
+            used = _lengthen(trace, used, after, line)
+            if used > len(line):
+                return used
+            trace = u(after[trace])
         centres[trace, column] = np.rint(point.row * _STEPS) * (np.float32(1) / _STEPS)
         parts[trace, column] = point.part
     return used
+
+
+@kernel
+def _surround(
+    room: Traces,
+    lines: tuple[int, int],
+    window: tuple[int, int],
+    used: int,
+    after: IntArray,
+    traces: Traces,
+) -> int:
+    """The same for the room's traces of some lines, outside the window."""
+    (line, centres, parts), u = traces, np.uintp
+    sides = (u(0), u(window[0])), (u(window[1]), u(centres.shape[1]))
+    latest = np.arange(len(line))  # of each line's traces, the one that the room has reached
+    for source in range(len(room.line)):
+        own, found = room.line[source], False
+        for first, stop in sides:
+            for x in range(first, stop if source != own else first):
+                found |= not np.isnan(room.centres[source, x])
+        if not (lines[0] <= own < lines[1] and (found or source == own)):
+            continue
+        if found:
+            used = _lengthen(u(latest[own]), used, after, line)
+            if used > len(line):
+                return used
+            latest[own] = after[latest[own]]
+        trace = u(latest[own])
+        for first, stop in sides:
+            for x in range(first, stop):
+                centres[trace, x], parts[trace, x] = room.centres[source, x], room.parts[source, x]
+    return used
+
+
+@inlined
+def _lengthen(trace: Whole, used: int, after: IntArray, line: IntArray) -> int:
+    """See that a trace has a next one, if there is room. Returns how many are then used."""
+    if not after[trace] and used < len(line):
+        after[trace], line[used] = used, line[trace]
+        return used + 1
+    return used if after[trace] else len(line) + 1

@@ -109,7 +109,7 @@ def _copy_columns(
         f, y, x = u(crests[0, i]), crests[1, i], u(crests[2, i])
         column = f * u(height * width) + x
         # A level stripe's crests lie side by side, and are copied a row at a time.
-        while k + count + u(_RUN) <= size and _is_run(crests, i, count + u(_RUN - 1)):
+        while k + count + u(_RUN) <= size and _continues(crests, i, count):
             count += u(_RUN)
         if not count and rows == _FIRST_LOOK and rows <= y < height - rows:
             place = u((y - _FIRST_LOOK) * width)
@@ -133,11 +133,15 @@ def _copy_columns(
 
 
 @inlined
-def _is_run(crests: IntArray, first: Index, more: Index) -> bool:
-    """Whether `more` crests follow the `first` in its row, without a gap. They come in order."""
-    last = first + more
-    level = (crests[0, first] == crests[0, last]) & (crests[1, first] == crests[1, last])
-    return level & (np.uintp(crests[2, last] - crests[2, first]) == more)
+def _continues(crests: IntArray, first: Index, done: Index) -> bool:
+    """Whether `_RUN` more crests lie in the row of the `first`, in the columns that come next."""
+    start, last, x = first + done, first + done + np.uintp(_RUN - 1), crests[2, first]
+    if crests[1, last] != crests[1, first] or crests[0, last] != crests[0, first]:
+        return False
+    strays = 0
+    for k in range(np.uintp(_RUN)):
+        strays |= crests[1, start + k] ^ crests[1, first]
+    return not strays and np.uintp(crests[2, last] - x) == last - first
 
 
 @inlined

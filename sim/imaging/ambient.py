@@ -149,15 +149,20 @@ def _paint(
     vertices, faces, materials = world.vertices, world.faces, world.materials
     mottle, mottle_scale, texture = surfaces.mottle, surfaces.mottle_scale, surfaces.texture
     depth, shading, material = layers
-    for s, y, x in np.ndindex(hit.shape):
-        face = hit[s, y, x]
-        if face < 0:
-            continue
-        a, b, c = corners(vertices, faces, face)
-        normal = unit(cross(minus(b, a), minus(c, a)))
-        lamps = dot(normal, light) * (-1 if dot(normal, a) > 0 else 1)
-        share = _BOUNCE + (1 - _BOUNCE) * ((1 + lamps) / 2) ** 2
-        if mottle:
-            z, ray = depth[s, y, x] * 1.0, (s, y + corner[0], x + corner[1])
-            share *= mottled(texture, mottle, mottle_scale, rays[0][ray] * z, rays[1][ray] * z, z)
-        shading[s, y, x], material[s, y, x] = share, materials[face]
+    latest, lamps = -1, 0.0
+    for s in range(len(hit)):
+        for y in range(hit.shape[1]):
+            xs, ys = rays[0, s, y + corner[0], corner[1] :], rays[1, s, y + corner[0], corner[1] :]
+            for x in range(hit.shape[2]):
+                face = int(hit[s, y, x])
+                if face < 0:
+                    continue
+                if face != latest:
+                    a, b, c = corners(vertices, faces, face)
+                    normal = unit(cross(minus(b, a), minus(c, a)))
+                    latest, lamps = face, dot(normal, light) * (-1 if dot(normal, a) > 0 else 1)
+                share = _BOUNCE + (1 - _BOUNCE) * ((1 + lamps) / 2) ** 2
+                if mottle:
+                    z = depth[s, y, x] * 1.0
+                    share *= mottled(texture, mottle, mottle_scale, xs[x] * z, ys[x] * z, z)
+                shading[s, y, x], material[s, y, x] = share, materials[face]

@@ -1,8 +1,10 @@
 """The triangles as the camera sees them, and the half of them that is enough for a ray."""
 
+from typing import Any
+
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
 from .cut import NEAR
 from .vectors import Vector, corners, cross, dot, row
 from .world import World, is_outside
@@ -45,7 +47,7 @@ def one_side(
 
 
 @inlined
-def ends(values: FloatArray | IntArray, faces: IntArray, face: int) -> tuple[Real, Real]:
+def ends(values: FloatArray | IntArray, faces: IntArray, face: Whole) -> tuple[Any, Any]:
     """The least and the greatest of a triangle's three `values`."""
     u = np.uintp
     a, b, c = values[u(faces[face, 0])], values[u(faces[face, 1])], values[u(faces[face, 2])]
@@ -57,7 +59,7 @@ Wedge = tuple[Vector, Vector, Vector, float]
 
 
 @inlined
-def wedge(vertices: FloatArray, faces: IntArray, face: int) -> Wedge:
+def wedge(vertices: FloatArray, faces: IntArray, face: Whole) -> Wedge:
     """The normals of the planes through the camera and a triangle's edges, and its volume."""
     a, b, c = corners(vertices, faces, face)
     opposite = cross(b, c)
@@ -65,7 +67,7 @@ def wedge(vertices: FloatArray, faces: IntArray, face: int) -> Wedge:
 
 
 @inlined
-def meet(x: Real, y: Real, sides: Wedge) -> float:
+def meet(x: float, y: float, sides: Wedge) -> float:
     """The depth at which the ray (x, y, 1) meets a triangle, or infinity.
 
     No ray slips between neighbours.

@@ -4,7 +4,7 @@ The rays share an origin, so they go into a grid and each triangle visits only t
 No tree is built over the triangles, which move for every scan.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -141,10 +141,11 @@ def _bundle(targets: Targets, grid: Grid) -> tuple[np.ndarray, IntArray, FloatAr
         cells[count], inside[count] = column[i] * pitch + line[i], i
         count += u((u(column[i] - 1) < u(grid.columns)) & (u(line[i] - 1) < u(grid.rows)))
     starts = np.zeros((grid.columns + 2) * (grid.rows + 2) + 2, np.uint32)
-    deepest = np.zeros(len(starts), np.float32)
+    deepest, ranks = np.zeros(len(starts), np.float32), np.empty(count, np.uint32)
     for k in range(count):
         c, far = u(cells[k]), depth[inside[k]]
-        starts[c + u(2)] += np.uint32(1)
+        ranks[k] = starts[c + u(1)]
+        starts[c + u(1)] = ranks[k] + np.uint32(1)
         deepest[c] = far if far > deepest[c] else deepest[c]
     total = np.uint32(0)
     for c in range(len(starts)):
@@ -152,9 +153,8 @@ def _bundle(targets: Targets, grid: Grid) -> tuple[np.ndarray, IntArray, FloatAr
         starts[c] = total
     rays = np.empty(count, _RAY)
     for k in range(count):
-        i, c = inside[k], u(cells[k]) + u(1)
-        ray = rays[starts[c]]
-        starts[c] += np.uint32(1)
+        i = inside[k]
+        ray: Any = rays[u(starts[cells[k]]) + u(ranks[k])]
         ray.x, ray.y, ray.depth, ray.number = x[i], y[i], depth[i] * CLEARANCE, i
     for c in range(len(deepest) - 2):
         far = deepest[c] if deepest[c] > deepest[c + 1] else deepest[c + 1]
@@ -203,7 +203,7 @@ def _cast(
         if found:
             sides = wedge(vertices, faces, face)
             for k in range(found):
-                ray = rays[near[k]]
+                ray: Any = rays[near[k]]
                 other = targets.face[u(targets.owner[ray.number])] != face
                 seen[ray.number] &= not (other & (meet(ray.x, ray.y, sides) < ray.depth))
     return seen

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
 from .cut import NEAR
 from .facing import ends, flattened, meet, one_side, wedge
 from .view import Projection, View, pixel, pixel_rays, within_reach
@@ -69,7 +69,7 @@ def _fill(
 
 
 @inlined
-def _between(span: tuple[float, float], slack: float, size: int) -> tuple[int, int]:
+def _between(span: tuple[Real, Real], slack: Real, size: int) -> tuple[int, int]:
     """The first pixel within a widened span, and the one after the last."""
     first, last = np.ceil(span[0] - slack), np.floor(span[1] + slack) + 1
     return int(min(max(first, 0.0), size)), int(min(max(last, 0.0), size))

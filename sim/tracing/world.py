@@ -117,7 +117,7 @@ def _find_winding(vertices: FloatArray, faces: IntArray) -> float:
 
 
 @inlined
-def _root(parents: IntArray, node: Whole) -> int:
+def _root(parents: IntArray, node: Whole) -> Whole:
     at = np.intp(node)
     while parents[at] != at:
         parents[at] = parents[parents[at]]
