@@ -1,13 +1,18 @@
 """Array types, and the decorator for compiled kernels."""
 
 import logging
+import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 FloatArray = NDArray[np.floating[Any]]
@@ -27,6 +32,9 @@ def kernel(function: Function) -> Function:
     Division by zero follows NumPy. Fast maths stays off, so that processors with and without
     fused multiply-add give the same numbers.
     """
+    # Numba names its files after this. It would not itself notice a change in a kernel that this
+    # one calls, and fails on an earlier release's files if they name a type that has gone.
+    function.__qualname__ += f"_{_version(function.__module__):08x}"
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
@@ -34,6 +42,19 @@ def inlined(function: Function) -> Function:
     """Compile a small step that only kernels call. It has no Python entry, which saves time."""
     options: Any = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+@cache
+def _version(name: str) -> int:
+    """A checksum of a module's source, and of those whose kernels and tuples it has imported."""
+    module = sys.modules[name]
+    used = {
+        each.__module__
+        for each in vars(module).values()
+        if is_jitted(each) or (isinstance(each, type) and issubclass(each, tuple))
+    }
+    others = [_version(other) for other in sorted(used - {name}) if other.startswith("stripescan.")]
+    return zlib.crc32(Path(str(module.__file__)).read_bytes() + repr(others).encode())
 
 
 lowest_bit = cast(Callable[[Whole], Whole], trailing_zeros)
