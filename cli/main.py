@@ -18,6 +18,7 @@ from . import (
     extract,
     fit,
     hardware,
+    init,
     learn,
     preview,
     regress,
@@ -29,6 +30,7 @@ from . import (
 
 COMMANDS = (
     demo.demo,
+    init.init,
     simulate.scan,
     simulate.generate,
     datasets.inspect,

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 
 from ...core.files import writing
 from ...scenes.scene import Scene
+from ...scenes.writing import save_scene
 from ..reports import figure_uri, write_report
 from .bench import BEST, REPORT, RESULTS, Plan
 from .eye import PUPIL
@@ -40,8 +40,7 @@ def write_results(
         table, writer = records(rows), csv.writer(file)
         writer.writerows([table[0], *(map(_cell, record.values()) for record in table)])
     if best:
-        with writing(folder / BEST, force=True) as draft:
-            draft.write_text(tomli_w.dumps(_without_none(best.resolved())), encoding="utf-8")
+        save_scene(best, folder / BEST, force=True)
     pictured = [row for row in rows if row.picture]
     chosen = np.linspace(0, len(pictured) - 1, min(len(pictured), MOST_PICTURES))
     write_report(
@@ -82,10 +81,3 @@ def _cell(value: Any) -> str:
     text = "" if value is None else as_text(value)
     # A spreadsheet would run such text as a formula.
     return f"'{text}" if isinstance(value, str) and text.startswith(tuple("=+-@\t\r")) else text
-
-
-def _without_none(node: Any) -> Any:
-    """TOML has no null: a key that is unset is left out."""
-    if isinstance(node, dict):
-        return {key: _without_none(value) for key, value in node.items() if value is not None}
-    return node
