@@ -1,28 +1,29 @@
 PYTHON ?= python3
-INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+VENV ?= .venv
+INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: demo test lint
 
-demo: .venv/.base
-	.venv/bin/stripescan demo --force -o stripescan-demo
+demo: $(VENV)/.base
+	$(VENV)/bin/stripescan demo --force -o stripescan-demo
 
-test: .venv/.test
-	.venv/bin/pytest -q -n 2 --dist loadfile
+test: $(VENV)/.test
+	$(VENV)/bin/pytest -q -n 2 --dist loadfile
 
-lint: .venv/.lint .venv/.test
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/pyright
-	.venv/bin/lint-imports
+lint: $(VENV)/.lint $(VENV)/.test
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/pyright --pythonpath $(VENV)/bin/python
+	$(VENV)/bin/lint-imports
 
-.venv/bin/python:
-	$(PYTHON) -m venv .venv
+$(VENV)/bin/python:
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.base: pyproject.toml constraints.txt | .venv/bin/python
+$(VENV)/.base: pyproject.toml constraints.txt | $(VENV)/bin/python
 	$(INSTALL) -e .
 	touch $@
 
 # One stamp for each extra of pyproject.toml.
-.venv/.%: pyproject.toml constraints.txt | .venv/bin/python
+$(VENV)/.%: pyproject.toml constraints.txt | $(VENV)/bin/python
 	$(INSTALL) -e '.[$*]'
 	touch $@
