@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pyrender
 import trimesh
-from OpenGL import GL
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.rig import Camera
@@ -33,9 +32,6 @@ def draw(
         scene.add(light, pose=_pose(place, axes_towards(np.array(place), np.zeros(3))))
     renderer, pictures = pyrender.OffscreenRenderer(*cameras[0].size), []
     try:
-        GL.glDisable(
-            GL.GL_MULTISAMPLE
-        )  # or depths would be those of a point off each pixel's centre
         for camera in cameras:
             # OpenGL puts the first pixel's centre at a half, and OpenCV at zero.
             centre = (value + 0.5 for value in camera.centre)

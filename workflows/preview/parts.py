@@ -40,6 +40,7 @@ _OPEN_FLOOR = build_room(RoomSettings(wall=100, width=100))[1:]
 _RAYS = 33  # across a sheet
 _MOST_SHEETS = 8  # more would fog the view; every line still has its stripe
 _MOST_SEGMENTS = 3000
+_PERSON = ((-1, -0.6, 0.04), (1, 0.6, 2.3))  # a box round anybody's place on the floor
 _MARGIN = 0.4  # metres of room round all that matters
 _LIFT = 0.002  # of the way to the camera, which keeps lines clear of the surface that they lie on
 
@@ -50,10 +51,12 @@ def scan_parts(
     lines: IntArray,
     room: RoomSettings | None = None,
     subject: Sequence[Mesh] = (),
+    position: tuple[float, float] | None = None,
 ) -> Parts:
     """A rig and its stripes, which are `points` (N, 3) in order along their `lines` (N,).
 
-    Of a simulated scan, the room and the subject are known too.
+    Of a simulated scan, the room and the subject are known too. Of a real one, at most the
+    `position` on the floor at which a recognizer has found the subject.
     """
     meshes = build_room(room) if room else ()
     far = float(np.quantile(points[:, 1], 0.98)) if len(points) else 4.0
@@ -67,6 +70,8 @@ def scan_parts(
     box += [[-margin, -margin, 0], [margin, 0, margin / 2]]
     box[0, 2] = min(box[0, 2], 0) if room is None or room.floor else box[0, 2]
     focus = box_round(np.concatenate(solid[: len(subject)])) if subject else None
+    if position and not subject:
+        focus = np.add((*position, 0), _PERSON)
 
     shapes = _room(meshes or _OPEN_FLOOR, box) | _devices(rig, margin / _MARGIN)
     shapes |= _subject(subject, things, rig) | _stripes(points, lines, eye, focus)

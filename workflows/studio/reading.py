@@ -45,18 +45,19 @@ class Findings(NamedTuple):
 
 def examine(capture: Capture, model: Recognizer | None, starter: Starter) -> Findings:
     """Read a capture with `model`, or with the starter if there is none or it refuses the rig."""
-    reading, notes = read(capture), []
+    notes: list[str] = []
     if model:
         try:
-            # Only a thesis model may have an extractor of its own.
-            own = model.method.read(capture) if isinstance(model.method, Thesis) else reading
-            result = model.classify(own)
+            reading = model.method.read(capture)
+            result = model.classify(reading)
             if isinstance(model.method, Thesis):
-                return Findings(own, model.method.stages(own), result, notes)
+                return Findings(reading, model.method.stages(reading), result, notes)
+            if not starter.models:
+                notes.append(starter.fault or "Symbols follow once a model is trained for them.")
             return Findings(reading, _stages(reading, starter, notes), result, notes)
         except InputError as error:
             notes.append(f"Not your model's answer: {error}.")
-    result = None
+    reading, result = read(capture), None
     if models := starter.models:
         try:
             result = models.points.classify(reading)

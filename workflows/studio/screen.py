@@ -143,7 +143,8 @@ def _parts(sight: Sight, findings: Findings) -> Parts:
         return scan_parts(rig, scan.truth.points, scan.truth.line, sight.room, scan.subject.meshes)
     with suppress(InputError):  # lines that share one exposure have no numbers to triangulate by
         cloud = points_of(findings.reading)
-        return scan_parts(rig, cloud.points, cloud.line)
+        position = findings.result and findings.result.position
+        return scan_parts(rig, cloud.points, cloud.line, position=position)
     return scan_parts(rig, np.empty((0, 3)), np.empty(0, int))
 
 

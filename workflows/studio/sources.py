@@ -11,6 +11,7 @@ from typing import Any
 from ...core.capture import Capture, Manifest
 from ...core.errors import InputError
 from ...core.progress import Progress
+from ...hardware.errors import RecordingEnded
 from ...hardware.recording import VIDEO_SUFFIXES
 from ...hardware.scanner import HardwareScanner
 from ...scenes.motion import ACTIONS
@@ -49,7 +50,11 @@ class Scanner(Source):
         self.interval = 0.0 if self.has_laser else 1.0
 
     def take(self, progress: Progress) -> Sight:
-        return Sight(self._scanner.capture(progress), f"Scan {next(self._count)}.")
+        try:
+            capture = self._scanner.capture(progress)
+        except RecordingEnded as end:
+            raise RecordingEnded(f"The recording has ended, and will start again: {end}") from None
+        return Sight(capture, f"Scan {next(self._count)}.")
 
     def rest(self) -> None:
         if self.has_laser:  # a recording keeps its place
@@ -118,6 +123,8 @@ def open_source(
     `scene` scans a clip or an action. `empty` is a capture of the empty room, for the others.
     """
     path, kind = Path(name), Path(name).suffix.lower()
+    if overrides and (path.is_dir() or kind == ".toml"):
+        raise InputError(f"--set would have no effect, as {path} is not simulated")
     if path.is_dir():
         return Captures(path, empty)
     if kind == ".toml":

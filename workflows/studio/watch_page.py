@@ -73,6 +73,7 @@ class WatchPage(Page):
         if self.sight:
             self._show(self.sight)
         else:
+            _ = self.starter.models  # so that any training starts now
             self.screen.say("Press Start to scan.")
 
     def _play(self) -> None:
@@ -94,8 +95,8 @@ class WatchPage(Page):
             pass
         finally:
             self.is_playing = False
-            self.source.rest()
             self._set_state(False)
+            self.source.rest()
 
     def _goes_on(self) -> bool:
         if self._is_stopping or not self.server.get_clients():

@@ -1,0 +1,159 @@
+"""Every report keeps users' text as text and stands alone; objects show in notebooks."""
+
+import io
+from html.parser import HTMLParser
+from pathlib import Path
+from types import SimpleNamespace as Some
+
+import jinja2
+import numpy as np
+import pytest
+from IPython.core.formatters import DisplayFormatter
+from PIL import Image
+
+from stripescan.recognizer.card import card
+from stripescan.recognizer.result import Result
+from stripescan.scenes import load_scene
+from stripescan.sim import VirtualScanner
+from stripescan.workflows import reports
+from stripescan.workflows.dataset.generation import generate
+from stripescan.workflows.dataset.reader import Dataset
+from stripescan.workflows.evaluation import Evaluation, Outcome
+from stripescan.workflows.evaluation_report import write_evaluation
+from stripescan.workflows.studies.study import Table
+from stripescan.workflows.sweep.measures import MEASURES, Row
+
+MARKUP = "\"'><blink onload=x>$\\frac$&amp;"
+FOLDER = Path(reports.__file__).with_name("templates")
+SMALL = {"camera.size": [160, 120], "laser.lines": 6}
+PICTURE = reports.image_uri(np.zeros((2, 2), np.uint8))
+SCORES = Evaluation([Outcome(MARKUP, MARKUP + "?", 0.9, {}, None)], 0, [])
+RESULT = Result(MARKUP, 0.9, {MARKUP: 0.9, "other": 0.1}, MARKUP)
+RIG = VirtualScanner(load_scene("reference", SMALL)).shot(0).rig
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags |= {tag, *(name for name, _ in attributes)}
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+    def check(self):
+        assert MARKUP in self.text
+        assert not self.tags & {"blink", "onload", "script", "link"}
+        assert all(link.startswith("data:image/") for link in self.links)
+        return self
+
+
+def _values():
+    """For each template that takes users' text, values that have markup wherever that can go."""
+    laser = Some(distance=1, point_doubt=1, traces=[], error=1)
+    lens, photograph = Some(errors=[], error=1), Some(name=MARKUP, fault=MARKUP, remark=MARKUP)
+    calibration = Some(laser=laser, lens=lens, rig=RIG, board=MARKUP, floor_source=MARKUP)
+    vars(calibration).update(warnings=[MARKUP], left_out={MARKUP: MARKUP})
+    fit = Some(misses=[MARKUP], held_out=None, differences={}, keys={MARKUP: MARKUP})
+    fault = type("Fault", (tuple,), {"stage": MARKUP, "message": MARKUP})((MARKUP, MARKUP))
+    verdict = Some(name=MARKUP, frame=0, faults=[fault])
+    row = Row({MARKUP: MARKUP}, {}, MARKUP, PICTURE)
+    plan = Some(count=1, seed=0, model=None, drift=False, method=MARKUP)
+    vars(plan).update(eye=Some(distance=1, limit_mw=1), search=Some(requirements=[MARKUP]))
+    example = {"truth": MARKUP, "result": RESULT, "line": 0}
+    example |= dict.fromkeys(("frame", "overlaid", "waveforms"), PICTURE)
+    yield (
+        "calibration",
+        Some(
+            found=calibration,
+            intrinsics=[],
+            sheets=[],
+            step=None,
+            pitch=0,
+            pictures=[(photograph, PICTURE, None)],
+        ),
+    )
+    yield (
+        "demo",
+        Some(
+            scores=SCORES, trained=1, rig=RIG, confusion=PICTURE, examples=[example], scanner=None
+        ),
+    )
+    yield "fit", Some(found=fit, tolerance=1, sides=[(MARKUP, PICTURE, PICTURE)], profiles=PICTURE)
+    outcome = Some(failures=1, headline=MARKUP, verdicts=[verdict])
+    yield "regression", Some(outcome=outcome, pictures=[(verdict, {MARKUP: PICTURE})])
+    findings = Some(title=MARKUP, tables=[Table(MARKUP, [MARKUP], [[MARKUP]], MARKUP)])
+    yield "study", Some(findings=findings, figures={MARKUP: PICTURE})
+    sweep = Some(name=MARKUP, plan=plan, keys=[MARKUP], goal=Some(way=1, name=MARKUP), as_text=str)
+    vars(sweep).update(found=Some(tried=[row], winner=row, confirmations=[row]), pictured=[row])
+    vars(sweep).update(
+        measures=MEASURES, shown=[], front=None, pupil_mm=7, figures={MARKUP: PICTURE}
+    )
+    yield "sweep", sweep
+    yield "studio_source", Some(source=Some(name=MARKUP, has_laser=False), is_playing=False)
+    yield "studio_status", Some(text=MARKUP, is_bad=True)
+    sight = Some(label=MARKUP, caption=MARKUP)
+    yield "studio_answer", Some(sight=sight, result=RESULT, notes=[MARKUP], card=card)
+
+
+@pytest.mark.parametrize(("name", "values"), list(_values()))
+def test_markup_in_labels_and_paths_stays_text(name, values):
+    Page(reports.fill(f"{name}.html", **vars(values))).check()
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.html")), ids=lambda path: path.name)
+def test_every_report_has_the_shared_look_and_never_stops_escaping(path):
+    source = path.read_text(encoding="utf-8")
+    tree = jinja2.Environment().parse(source)
+    unescaped = [each for each in tree.find_all(jinja2.nodes.Filter) if each.name == "safe"]
+    assert len(unescaped) == (path.name == "studio_answer.html")  # the card escapes for itself
+    assert "autoescape" not in source
+    if not path.name.startswith(("studio_", "base.", "scene_figure.")):
+        assert [each.template.value for each in tree.find_all(jinja2.nodes.Extends)] == [
+            "base.html"
+        ]
+        assert "<style" not in source
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / MARKUP
+    generate(load_scene("reference", SMALL), 4, folder, workers=1)
+    return Dataset(folder)
+
+
+@pytest.mark.parametrize(("switch", "pictures"), [("1", 2), ("0", 1)])
+def test_an_evaluation_shows_its_datasets_scene(dataset, tmp_path, monkeypatch, switch, pictures):
+    monkeypatch.setenv("STRIPESCAN_PREVIEW", switch)
+    model = Some(header=Some(method=MARKUP, provenance=Some(counts={MARKUP: 1})))
+    write_evaluation(SCORES, model, dataset.folder, tmp_path / "report.html")
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8")).check()
+    assert str(dataset.folder) in page.text
+    assert len(page.links) == pictures
+
+
+def shown(thing):
+    png = DisplayFormatter().format(thing)[0]["image/png"]
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), int)
+
+
+def test_objects_show_as_pictures_in_a_notebook(dataset):
+    scan = VirtualScanner(load_scene("reference", SMALL)).scan(0)
+    assert np.array_equal(shown(scan.capture)[..., 0], scan.capture.frames.max(axis=0))
+    assert np.array_equal(shown(scan)[:, :160], shown(scan.capture))
+    for picture in shown(scan)[:, 160:], shown(dataset), shown(SCORES):
+        assert np.ptp(picture, axis=2).max() > 50  # something is drawn in colour
+    assert "90%" in Page(DisplayFormatter().format(RESULT)[0]["text/html"]).check().text
+
+
+def test_a_scenes_sketch_agrees_with_the_rig_that_the_simulator_builds(tmp_path):
+    keys = {"laser.roll": 30, "laser.yaw": 8, "camera.pitch": -9, "lens.focal_mm": 7}
+    described = load_scene("reference", keys)
+    VirtualScanner(described).shot(0).rig.save(tmp_path / "rig.toml")
+    built = shown(load_scene("reference", {"rig": tmp_path / "rig.toml"}))
+    assert np.mean(abs(shown(described) - built) > 9) < 0.003
+    assert np.mean(abs(shown(load_scene("reference")) - built) > 9) > 0.05
