@@ -99,8 +99,9 @@ def evaluate(
     width = max(len(label) for label, _ in rates)
     lines = [f"{name:{width}}  {r.accuracy:6.1%}  {r.right} of {r.count}" for name, r in rates]
     if scores.skipped:
+        whose = "of subjects " if scores.scanned else ""
         lines.append(
-            f"Left out: {scores.skipped} {scores.unit} of subjects that the model was trained on."
+            f"Left out: {scores.skipped} {scores.unit} {whose}that the model was trained on."
         )
     lines.append(str(output or "Add -o report.html for the confusion matrix and the worst errors."))
     answer(as_json, scores.summary(), "\n".join(lines))

@@ -16,6 +16,7 @@ from .estimator_file import pack, unpack
 from .model_file import Arrays, take
 
 FOLDS = 5
+MOST = 12_000  # examples to learn from, which keeps memory under 2 GB
 ENOUGH, PLENTY = 100, 4000  # examples: to fit the confidence to, and to spare them for good
 
 
@@ -50,7 +51,7 @@ class Learner:
         pipelines, steps = [], len(trials) + (not spare)
         for done, held in enumerate([*trials, everything[:0]][:steps]):
             progress("Fitting", done, steps)
-            pipelines.append(teach(np.setdiff1d(everything, held)))
+            pipelines.append(teach(_thinned(np.setdiff1d(everything, held), classes, seed)))
         progress("Fitting", steps, steps)
         trials = trials or [everything]  # with one example a class, there is nothing else
         pairs = zip(pipelines, trials, strict=False)
@@ -97,6 +98,16 @@ def _scores(pipeline: Any, views: np.ndarray) -> FloatArray:
     # `decision_function` would give two classes only one score.
     way = next(name for name in ("outputs", "memberships", "class_scores") if hasattr(last, name))
     return getattr(last, way)(rows).reshape(*views.shape[:2], -1).mean(axis=1)
+
+
+def _thinned(places: IntArray, classes: IntArray, seed: int) -> IntArray:
+    """At most `MOST` of some examples, shuffled. The commonest classes give up theirs first."""
+    places = np.random.default_rng(seed).permutation(places)
+    ranks = np.empty_like(places)
+    for each in np.unique(classes):
+        own = classes[places] == each
+        ranks[own] = np.arange(own.sum())
+    return places[np.sort(np.argsort(ranks, kind="stable")[:MOST])]
 
 
 def _trials(classes: IntArray, subjects: Sequence[str], seed: int) -> list[IntArray]:

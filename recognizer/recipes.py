@@ -33,7 +33,9 @@ class RBFRecipe(Recipe):
 
     def steps(self, seed: int) -> list[Any]:
         options = self.rules, self.fuzzifier, self.consequent, "weighted", self.ridge
-        return [Discriminants(kept=self.components), PolynomialRBF(*options, seed)]
+        # A quadratic's terms grow as the square of its features.
+        most = None if self.consequent in ("constant", "linear") else 40
+        return [Discriminants(kept=self.components, most=most), PolynomialRBF(*options, seed)]
 
 
 class ControlledRecipe(Recipe):

@@ -65,6 +65,9 @@ def _stacked(frames: Iterable[IntArray], source: Path) -> IntArray:
 def _animation(path: Path) -> Iterator[IntArray]:
     check_file(path, MAX_IMAGE_BYTES)
     try:
+        # Pillow takes a GIF that stops between two frames for a whole one.
+        if path.suffix.lower() == ".gif" and not path.read_bytes().rstrip(b"\0\r\n").endswith(b";"):
+            raise EOFError
         with Image.open(path) as image:
             for frame in ImageSequence.Iterator(image):
                 if max(frame.size) > MAX_SIDE:

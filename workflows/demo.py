@@ -22,7 +22,7 @@ from ..scenes.scene import Scene, load_scene
 from ..sim.scanner import Scan, VirtualScanner
 from .data import open_data
 from .dataset.generation import generate
-from .evaluation import Evaluation, confusion_figure, evaluate
+from .evaluation import Evaluation, evaluate
 from .reports import figure_uri, image_uri, new_figure, write_report
 
 if TYPE_CHECKING:
@@ -67,7 +67,6 @@ def run_demo(
         scanner=scanner,
         trained=count,
         rig=recognizer.rig,
-        confusion=figure_uri(confusion_figure(scores)),
         examples=[_example(recognizer, scanner.scan(index)) for index in range(_SHOWN)],
     )
     recognizer.save(folder / MODEL, force)

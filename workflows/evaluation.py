@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from ..recognizer.model_file import blaming
 from ..recognizer.recognizer import Recognizer
 from ..recognizer.result import Result
 from .data import Data
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 WORST = 12
 
@@ -81,6 +78,11 @@ class Evaluation:
     @property
     def accuracy(self) -> float:
         return self.overall.accuracy
+
+    @property
+    def scanned(self) -> bool:
+        """Whether the cases are scans of subjects, and not pictures."""
+        return self.unit not in ("images", "clips")
 
     @cached_property
     def right(self) -> BoolArray:
@@ -149,7 +151,7 @@ class Evaluation:
             "count": self.count,
             "skipped": self.skipped,
             "interval": list(self.overall.interval),
-            "person_or_not": self.person.accuracy,
+            "person_or_not": self.person.accuracy if self.scanned else None,
             "unknown": self.unknown,
             "per_label": self.per_label,
             "labels": self.labels,
@@ -202,26 +204,7 @@ def score(
         if result.label not in (case.label, UNKNOWN):
             worst = sorted([*worst, (case, result)], key=lambda e: -e[1].confidence)[:WORST]
     if not outcomes:
-        cause = f"the model was trained on the subjects of all {skipped} {unit}; {remedy}"
+        whose = "the subjects of " if unit == "scans" else ""
+        cause = f"the model was trained on {whose}all {skipped} {unit}; {remedy}"
         raise InputError(f"nothing to score: {cause if skipped else f'no {unit} have a label'}")
     return Evaluation(outcomes, skipped, worst, unit)
-
-
-def confusion_figure(evaluation: Evaluation) -> "Figure":
-    """The confusion matrix: counts, shaded by their share of each true label."""
-    from .reports import new_figure
-
-    present = evaluation.confusion.any(axis=1)
-    counts = evaluation.confusion[present]
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    figure = new_figure(2.8 + 0.45 * counts.shape[1], 2.2 + 0.4 * len(counts))
-    axes = figure.subplots()
-    axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for row, column in np.argwhere(counts):
-        colour = "white" if shares[row, column] > 0.4 else "black"
-        axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
-    answers, truths = evaluation.labels, list(evaluation.rates)
-    axes.set_xticks(range(len(answers)), answers, rotation=40, ha="right", parse_math=False)
-    axes.set_yticks(range(len(truths)), truths, parse_math=False)
-    axes.set(xlabel="answer", ylabel="truth")
-    return figure

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..recognizer.example import Example
+from ..recognizer.media.frames import resized
 from ..recognizer.points.cloud import find_things
-from .evaluation import Evaluation, Rate, confusion_figure
+from .evaluation import Evaluation, Rate
 from .kinds import Model
-from .reports import figure_uri, new_figure, write_report
+from .reports import figure_uri, image_uri, new_figure, write_report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,6 +25,7 @@ FACTS = {
     "skin_tone": "Skin (1 is dark)",
 }
 BANDS = 4
+THUMBNAIL = 96  # pixels
 CONFIDENCES = (0, 0.5, 0.8, 0.95, 0.99, 1)
 
 
@@ -49,11 +51,12 @@ def write_evaluation(
         scores=evaluation,
         header=recognizer.header,
         source=source,
-        confusion=figure_uri(confusion_figure(evaluation)),
         breakdowns={title: bands for title, bands in breakdowns.items() if len(bands) > 1},
         confidence=by_confidence(evaluation),
         misplaced=position_error(evaluation),
         worst=figure_uri(_worst_figure(evaluation)) if drawable else None,
+        thumbnails=[_thumbnail(getattr(case, "pixels", None)) for case, _ in evaluation.worst],
+        scanned=evaluation.scanned,
     )
 
 
@@ -94,6 +97,15 @@ def _bands(values: np.ndarray, right: np.ndarray, edges: np.ndarray) -> list[Ban
         for n, (low, high) in enumerate(pairwise(edges.tolist()))
         if (band == n).any()
     ]
+
+
+def _thumbnail(pixels: np.ndarray | None) -> str | None:
+    """A small picture of an image, or of a clip's middle frame."""
+    if pixels is None:
+        return None
+    image = pixels[len(pixels) // 2] if pixels.ndim == 4 else pixels
+    shrink = THUMBNAIL / max(image.shape[:2])
+    return image_uri(resized(image, *(max(round(n * shrink), 1) for n in image.shape[1::-1])), True)
 
 
 def _worst_figure(evaluation: Evaluation) -> "Figure":

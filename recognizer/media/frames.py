@@ -7,7 +7,7 @@ from ...core.arrays import IntArray
 
 
 def eight_bits(image: IntArray) -> IntArray:
-    """An image of 8 bits. A file of 16 often holds only 8 or 12, which its brightest pixel tells."""
+    """An image of 8 bits. A file of 16 often uses only 8 or 12, as its brightest pixel tells."""
     if image.dtype == np.uint8:
         return image
     white = next(level for level in (255, 4095, 65535) if image.max() <= level)

@@ -13,6 +13,7 @@ from ..gestures import GestureFeatures
 from ..gestures.segmentation import Segmentation
 from ..minmax import explain
 from ..pedestrians.estimators import HOG
+from ..rbf.rules import Consequent
 from ..recipes import ControlledRecipe, MinMaxRecipe, RBFRecipe, Recipe
 from ..rule import Rule
 from ..som.blocks import WordCounts
@@ -84,6 +85,9 @@ class Faces(ImageMethod, RBFRecipe):
     mirror: bool = True
     """Whether to reflect the brighter half of an unevenly lit face over the darker."""
     equalise: bool = True
+    components: Count = Field(default=0, ge=0, le=160)
+    consequent: Consequent = "linear"
+    ridge: Number = Field(default=1, ge=0, le=1e6)
 
     def steps(self, seed: int) -> list[Any]:
         return [LightingRepair(self.mirror, self.equalise), TwoWayPCA(20, 20), *super().steps(seed)]

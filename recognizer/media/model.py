@@ -21,7 +21,7 @@ from .methods import MediaMethod
 
 
 class Labelled(NamedTuple):
-    """An image (height, width), or a clip (time, height, width), grey or with a last axis for RGB."""
+    """An image (height, width) or a clip (time, height, width), with a last axis if RGB."""
 
     pixels: IntArray
     label: str

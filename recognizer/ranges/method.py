@@ -20,13 +20,13 @@ from ..result import Result
 from ..sightings import sightings
 from .image import SHAPE, range_images
 
-FEWEST, MOST = 1500, 20_000  # scans to learn from
+FEWEST = 1500  # scans to learn from
 VARIANTS = 8  # of one scan, at most
-TURN, STRETCH = 0.2, 0.03  # the spread of the variants that make up too few scans
+TURN, STRETCH = 0.2, 0.03  # the spread of the variants
 
 
 class RangeMethod(Method[Recipe]):
-    """The pipeline that the settings make, on the range image of a subject and of its mirror image."""
+    """The pipeline that the settings make, on a subject's range image and on its mirror image."""
 
     def __init__(self, settings: Recipe, labels: tuple[str, ...], rig: Rig, arrays: Arrays) -> None:
         super().__init__(settings, labels, rig, arrays)
@@ -63,15 +63,11 @@ class RangeMethod(Method[Recipe]):
 
 
 def _lesson(clouds: Sequence[Cloud], classes: IntArray, seed: int) -> tuple[IntArray, IntArray]:
-    """Images to learn from, and their classes. Few scans are varied, and many are thinned."""
+    """Images to learn from, and their classes. Too few scans are made up with variants."""
     rng = np.random.default_rng(seed)
-    order = rng.permutation(len(clouds))
-    # One scan of every class comes first, so that thinning loses none.
-    firsts = np.unique(classes[order], return_index=True)[1]
-    order = np.concatenate([order[firsts], np.delete(order, firsts)])
-    count = int(np.clip(len(order), min(FEWEST, VARIANTS * len(order)), MOST))
-    drawn, images = np.resize(order, count), np.empty((count, 2, *SHAPE), np.uint8)
+    drawn = np.resize(np.arange(len(clouds)), np.clip(FEWEST, len(clouds), VARIANTS * len(clouds)))
+    images = np.empty((len(drawn), 2, *SHAPE), np.uint8)
     for n, scan in enumerate(drawn):
-        turn, stretch = rng.normal(0, (TURN, STRETCH)) * (n >= len(order))
+        turn, stretch = rng.normal(0, (TURN, STRETCH)) * (n >= len(clouds))
         images[n] = range_images(clouds[scan], float(turn), float(1 + stretch))
     return images.reshape(-1, *SHAPE), np.repeat(classes[drawn], 2)

@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray
 from .control import codes, controlled_layer
 from .delta import backward_pass, output_pass, sums
 
@@ -53,7 +53,8 @@ class SigmoidClassifier(ClassifierMixin, BaseEstimator):
 
     def class_scores(self, X: ArrayLike) -> FloatArray:
         """What each class's output receives (N, classes), before its sigmoid."""
-        return self.slope * sums(self.output_layer_, self.hidden_outputs(X))
+        hidden = self.hidden_outputs(X)
+        return self.slope * sums(self.output_layer_, hidden)
 
     def hidden_outputs(self, X: ArrayLike) -> FloatArray:
         """What the hidden layer passes on (N, units)."""

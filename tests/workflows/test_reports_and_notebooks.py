@@ -79,9 +79,7 @@ def _values():
     )
     yield (
         "demo",
-        Some(
-            scores=SCORES, trained=1, rig=RIG, confusion=PICTURE, examples=[example], scanner=None
-        ),
+        Some(scores=SCORES, trained=1, rig=RIG, examples=[example], scanner=None),
     )
     yield "fit", Some(found=fit, tolerance=1, sides=[(MARKUP, PICTURE, PICTURE)], profiles=PICTURE)
     outcome = Some(failures=1, headline=MARKUP, verdicts=[verdict])

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import skimage.data
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from minisom import MiniSom
+from scipy.special import expit
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.utils.estimator_checks import check_estimator
+
+from stripescan.recognizer.discriminants import Discriminants
+from stripescan.recognizer.som.blocks import blocks
+from stripescan.recognizer.som.codebook import KohonenCodebook, teach
+from stripescan.recognizer.som.delta import backward_pass
+from stripescan.recognizer.som.networks import BackPropagation, ControlledNetwork
+from stripescan.recognizer.som.symbols import KohonenHMM
+from stripescan.workflows.studies.som import XOR, psnr
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        KohonenCodebook(3, 5),
+        BackPropagation(passes=10),
+        ControlledNetwork(4, passes=5),
+        KohonenHMM(),
+        Discriminants(),
+    ],
+    ids=repr,
+)
+def test_scikit_learn_accepts(estimator):
+    check_estimator(estimator)
+
+
+def test_kohonens_rule_is_minisoms():
+    rows = np.random.default_rng(0).random((60, 5), np.float32)
+    theirs = MiniSom(3, 4, 5, sigma=1.5, learning_rate=0.4, random_seed=0)
+    weights = np.ascontiguousarray(theirs.get_weights().reshape(12, 5).T, np.float32)
+    theirs.train(rows, 60)
+    decay = 1 / (1 + np.arange(60) / 30)
+    teach(weights, 4, rows, np.arange(60), 1.5 * decay, 0.4 * decay)
+    np.testing.assert_allclose(weights.T, theirs.get_weights().reshape(12, 5), atol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["camera", "moon"])
+def test_psnr_rises_and_keeps_up_with_k_means(name):
+    rows, found = blocks(getattr(skimage.data, name)()[::3, ::3], 4).reshape(-1, 16), []
+    for words in 16, 64:
+        found.append(psnr(rows, KohonenCodebook(words, random_state=0).fit(rows).quantise(rows)))
+        peer = KMeans(words, random_state=0).fit(rows)
+        assert found[-1] > psnr(rows, peer.cluster_centers_[peer.labels_]) - 0.5
+    assert found[1] > found[0] + 1
+
+
+def test_a_line_of_words_falls_into_order():
+    words = KohonenCodebook(7, random_state=0).fit(np.linspace(0, 1, 300)[:, None]).codebook_[:, 0]
+    assert abs(np.sign(np.diff(words)).sum()) == 6
+    np.testing.assert_allclose(np.sort(words), (np.arange(7) + 0.5) / 7, atol=0.04)
+
+
+def test_back_propagation_follows_the_gradient():
+    rng = np.random.default_rng(0)
+    first, second = (rng.normal(size=shape).astype(np.float32) for shape in [(4, 5), (6, 2)])
+    pattern, target = np.float32([[0.5, -1, 2]]), np.float32([[1, 0]])
+
+    def error(layer):
+        hidden = expit(0.7 * (pattern @ layer[:-1] + layer[-1]))
+        return np.sum((expit(0.7 * (hidden @ second[:-1] + second[-1])) - target) ** 2) / 2
+
+    steps = 1e-5 * np.eye(20).reshape(20, 4, 5)
+    slopes = [(error(first + step) - error(first - step)) / 2e-5 for step in steps]
+    moved = first.copy()
+    backward_pass(moved, second.copy(), pattern, target, np.arange(1), 1.0, 0.7)
+    np.testing.assert_allclose((first - moved).ravel(), slopes, atol=1e-5)
+
+
+@given(st.integers(0, 2**31))
+def test_two_controlled_units_always_solve_xor(seed):
+    network = ControlledNetwork(2, slope=1, passes=200, random_state=seed).fit(*XOR)
+    assert network.converged
+    assert (network.predict(XOR[0]) == XOR[1]).all()
+    assert set(network.hidden_outputs(XOR[0]).ravel()) == {-1, 1}
+
+
+def test_three_units_can_spell_eight_classes_and_two_cannot():
+    patterns, classes = np.random.default_rng(0).integers(2, size=(16, 32)), np.arange(16) // 2
+    two, three = (ControlledNetwork(n, random_state=0).fit(patterns, classes) for n in (2, 3))
+    assert three.converged and not two.converged
+
+
+def test_discriminants_span_those_of_lda():
+    table, kinds = load_iris(return_X_y=True)
+    ours = Discriminants(kept=0).fit_transform(table, kinds)
+    theirs = LinearDiscriminantAnalysis().fit_transform(table, kinds)
+    assert ours.shape == (150, 2)
+    assert abs(np.corrcoef(ours[:, 0], theirs[:, 0])[0, 1]) > 0.99
+
+
+@given(arrays(float, (5, 2), elements=st.sampled_from([0, 1, 1e6])), st.integers(1, 5))
+def test_degenerate_tables_give_finite_answers(table, classes):
+    labels = np.arange(5) % classes
+    for network in BackPropagation(passes=2), ControlledNetwork(3, passes=2), KohonenHMM(2, 4):
+        assert np.isfinite(network.fit(table, labels).class_scores(table)).all()
+    assert np.allclose(KohonenCodebook(1).fit(table[:1]).quantise(table), table[:1])
