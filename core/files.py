@@ -1,24 +1,29 @@
 """Reading files with clear errors, and writing them whole or not at all."""
 
+import json
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
 
 from .errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
+MAX_JSON_BYTES = 64 * 2**20
+_LITTER = frozenset({".ds_store", "thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"})
 
 
 def user_folder() -> Path:
     """Where things are kept for this user between runs."""
-    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Application Support"}
-    folder = os.environ.get("XDG_DATA_HOME") or usual.get(sys.platform, "~/.local/share")
-    return Path(folder).expanduser() / "stripescan"
+    if folder := os.environ.get("XDG_DATA_HOME"):  # which platformdirs ignores on Windows
+        return Path(folder).expanduser() / "stripescan"
+    return user_data_path("stripescan", appauthor=False)
 
 
 def check_file(path: Path, limit: int) -> None:
@@ -32,13 +37,22 @@ def check_file(path: Path, limit: int) -> None:
         raise InputError(f"{path}: the file has {size >> 20} MB; the limit is {limit >> 20} MB")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """A UTF-8 file's text, with or without a byte-order mark."""
-    check_file(path, MAX_TEXT_BYTES)
+    check_file(path, limit)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+
+
+def read_json(path: Path, limit: int = MAX_JSON_BYTES) -> Any:
+    """A JSON file's value."""
+    text = read_text(path, limit)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error!s:.100}") from None
 
 
 def check_version(found: object, known: int, source: object) -> None:
@@ -61,7 +75,16 @@ def natural_order(path: Path) -> list[str | int]:
 def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """A folder's visible files of the given kinds, in natural order."""
     found = (p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != ".")
-    return sorted(found, key=natural_order)
+    return sorted((path for path in found if not path.is_dir()), key=natural_order)
+
+
+def is_litter(path: Path) -> bool:
+    """Whether a file manager left this behind."""
+    return path.name.lower() in _LITTER or path.name.startswith("._")
+
+
+def _is_vacant(folder: Path) -> bool:
+    return folder.is_dir() and all(map(is_litter, folder.iterdir()))
 
 
 def check_target(path: Path, force: bool, marker: str | None = None) -> None:
@@ -69,7 +92,7 @@ def check_target(path: Path, force: bool, marker: str | None = None) -> None:
 
     Even then, a folder goes only if it holds the file `marker`, which shows that we wrote it.
     """
-    if not path.exists() or (marker and path.is_dir() and not any(path.iterdir())):
+    if not path.exists() or (marker and _is_vacant(path)):
         return
     if path.is_dir() and not (marker and (path / marker).is_file()):
         raise InputError(f"{path}: a folder that holds other things; choose another name")
@@ -93,7 +116,7 @@ def writing(path: Path, force: bool = False, marker: str | None = None) -> Itera
             draft.mkdir()
         yield draft
         check_target(path, force, marker)  # it may have appeared meanwhile
-        if marker and target.is_dir() and not any(target.iterdir()):
+        if marker and _is_vacant(target):
             # Fill an empty folder in place: it may be a mount point or someone's shell.
             for item in sorted(draft.iterdir(), key=lambda item: item.name == marker):
                 shutil.move(item, target)
