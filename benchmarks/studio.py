@@ -4,8 +4,7 @@ Usage: python benchmarks/studio.py [--browser | --starter] [SCENE...]
 
 Without --browser the times are the server's, until it has handed everything to the socket. With it
 they are headless Chromium's, from a key press on a slider to the page's new frame and waveforms.
-Either way the starter model answers, and is trained first if it is not in the cache. With --starter,
-it is scored instead.
+Either way the starter model answers, and is trained first if need be. --starter scores it instead.
 """
 
 import shutil

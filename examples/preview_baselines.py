@@ -1,6 +1,6 @@
-"""See what a longer baseline hides: python examples/preview_baselines.py baselines.png
+"""See what a longer baseline hides. This needs the `preview` extra.
 
-This needs the `preview` extra.
+python examples/preview_baselines.py baselines.png
 """
 
 import sys

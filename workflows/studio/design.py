@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import tomli_w
 
-from ...core.files import writing
 from ...core.labels import NOT_A_PERSON, POSTURES
 from ...scenes.scene import Scene
 from ...scenes.settings import Settings
+from ...scenes.writing import save_scene
 from ...sim.geometry import build_rig
 from ...sim.scanner import VirtualScanner
 from .reading import Sight
@@ -129,8 +128,7 @@ class Design:
         scene = Scene(_changed(self._scene.tables, rig), "the design") if population else self.shown
         names = (folder / f"scene-{number:03}.toml" for number in itertools.count())
         path = next(path for path in names if not (path.exists() or path.is_symlink()))
-        with writing(path) as draft:
-            draft.write_text(tomli_w.dumps(scene.resolved()), encoding="utf-8")
+        save_scene(scene, path)
         return path
 
     @property

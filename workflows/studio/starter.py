@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from joblib.externals.loky import ProcessPoolExecutor
-from platformdirs import user_cache_path
 from threadpoolctl import threadpool_limits
 
 from ...core.errors import InputError
+from ...core.files import user_folder
 from ...core.labels import NOT_A_PERSON, POSTURES
 from ...recognizer.example import Example
 from ...recognizer.recognizer import Recognizer
@@ -62,7 +62,7 @@ class Starter:
 
     def __init__(self, changed: Callable[[], None], sizes: Sequence[int] = SIZES) -> None:
         self._changed, self._sizes = changed, sizes
-        self._folder = user_cache_path("stripescan") / f"starter-{version('stripescan')}"
+        self._folder = user_folder() / f"studio-{version('stripescan')}"
         self._models: Models | None = None
         self._process: ProcessPoolExecutor | None = None
         self._is_started = self.is_training = False
@@ -76,9 +76,10 @@ class Starter:
             try:
                 self._models = Models._make(map(Recognizer.load, self._paths()))
             except (InputError, OSError):
-                self._process, self.is_training = ProcessPoolExecutor(1), True
+                process = self._process = ProcessPoolExecutor(1)
+                self.is_training = True
                 for size in self._sizes:
-                    self._process.submit(_train, size).add_done_callback(partial(self._take, size))
+                    process.submit(_train, size).add_done_callback(partial(self._take, size))
         return self._models
 
     def close(self) -> None:

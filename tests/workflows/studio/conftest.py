@@ -25,8 +25,7 @@ def until():
 def starter(tmp_path_factory):
     """A small starter model, trained as the studio does it, in a cache of its own."""
     with pytest.MonkeyPatch.context() as patch:
-        cache = tmp_path_factory.mktemp("cache")
-        patch.setattr("stripescan.workflows.studio.starter.user_cache_path", lambda _: cache)
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("kept")))
         trained = threading.Event()
         made = Starter(trained.set, (336,))
         try:
