@@ -3,16 +3,16 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..core.archives import opened_zip, read_member
 from ..core.errors import InputError
-from ..core.files import check_file, check_version, writing
+from ..core.files import MAX_JSON_BYTES, check_version, writing
 
 FORMAT = 1
 HEADER = "model.json"
@@ -20,9 +20,6 @@ MAX_MODEL_BYTES = 2**30
 
 Arrays = dict[str, np.ndarray]
 """A model's members by name. One whose name ends in ".json" is an array of a single string."""
-
-# What zipfile, json and NumPy raise between them for bytes that they cannot read.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, MemoryError, OSError)
 
 
 def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays, force: bool = False) -> None:
@@ -51,10 +48,10 @@ def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
             if name == HEADER or Path(name).name.startswith("."):
                 continue
             if name.endswith(".npy"):
-                stream = io.BytesIO(archive.read(name))
-                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(stream)
+                with archive.open(name) as member:
+                    arrays[name.removesuffix(".npy")] = _ordinary(np.lib.format.read_array(member))
             elif name.endswith(".json"):
-                arrays[name] = np.array(archive.read(name).decode(), object)
+                arrays[name] = np.array(read_member(archive, name, MAX_JSON_BYTES).decode(), object)
     return header, arrays
 
 
@@ -73,25 +70,21 @@ def blaming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from None
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
-    check_file(path, MAX_MODEL_BYTES)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except (InputError, PermissionError):
-        raise
-    except _DAMAGE:
-        raise InputError(f"{path}: not a model file, or a truncated or damaged one") from None
+def _opened(path: Path) -> AbstractContextManager[zipfile.ZipFile]:
+    return opened_zip(path, MAX_MODEL_BYTES, "a model file")
+
+
+def _ordinary(array: np.ndarray) -> np.ndarray:
+    """The same numbers, of a type that kernels are compiled for."""
+    if array.dtype.kind == "f" and array.itemsize not in (4, 8):
+        return array.astype(float)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
 def _header(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
-    size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_MODEL_BYTES:
-        raise InputError(
-            f"{path}: unpacks to {size >> 20} MB; the limit is {MAX_MODEL_BYTES >> 20} MB"
-        )
-    header = json.loads(archive.read(HEADER)) if HEADER in archive.namelist() else None
+    header = HEADER in archive.namelist() and json.loads(
+        read_member(archive, HEADER, MAX_JSON_BYTES)
+    )
     if not isinstance(header, dict) or "format" not in header:
         raise InputError(f"{path}: not a stripescan model: it has no {HEADER} of ours")
     check_version(header.pop("format"), FORMAT, path)

@@ -138,11 +138,11 @@ class Evaluation:
         """The share of scans that were answered with `unknown`."""
         return float(np.mean(~self.answered))
 
-    def _repr_png_(self) -> bytes:
+    def _repr_html_(self) -> str:
         """In a notebook: the confusion matrix."""
-        from .reports import figure_png
+        from .reports import fill
 
-        return figure_png(confusion_figure(self))
+        return fill("confusion.html", scores=self)
 
     def summary(self) -> dict[str, Any]:
         """The figures, as JSON."""

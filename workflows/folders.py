@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -14,7 +15,7 @@ from ..core.errors import InputError
 from ..core.files import natural_order
 from ..core.images import IMAGE_SUFFIXES
 from ..hardware.recording import VIDEO_SUFFIXES
-from .clips import is_animated
+from .media_files import is_animated
 
 PICTURE_SUFFIXES = IMAGE_SUFFIXES | {".gif", ".webp"}
 LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"})
@@ -93,7 +94,7 @@ def _labelled(folder: Path, find: Callable[[Path], list[Path]], unit: str) -> li
     if not filled:
         what = "videos, GIFs or folders of numbered frames" if unit == "clips" else unit
         raise InputError(f"{folder}: expected a subfolder for each class, which holds {what}")
-    if all(each.name.lower() in SPLITS for each in filled):
+    if sum(each.name.lower() in SPLITS for each in filled) >= min(len(filled), 2):
         raise InputError(f"{folder}: its subfolders are splits, not classes; give one of them")
     items = [Item(path, _label(each)) for each in filled for path in found[each]]
     if len(items) > MAX_ITEMS:
@@ -111,7 +112,7 @@ def _labelled(folder: Path, find: Callable[[Path], list[Path]], unit: str) -> li
 
 def _label(folder: Path) -> str:
     # macOS spells Korean and accented names in separate marks, and other systems do not.
-    return unicodedata.normalize("NFC", folder.name.encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", os.fsencode(folder.name).decode(errors="backslashreplace"))
 
 
 def _visible(folder: Path) -> list[Path]:

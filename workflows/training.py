@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
 from ..core.files import check_target
 from ..core.progress import Progress, silent
 from ..recognizer.catalogue import methods_for
@@ -28,8 +29,15 @@ def train(
     """
     check_target(Path(output), force)
     paths = [Path(each) for each in data]
-    method = method or methods_for(next(filter(None, map(data_kind, paths)), "scans"))[0]
+    method = method or _default_method(paths)
     check_data(method, paths)
     model = kind_for(method).train(paths, method, seed, settings or {}, progress)
     model.save(output, force)
     return model
+
+
+def _default_method(paths: Sequence[Path]) -> str:
+    kind = next(filter(None, map(data_kind, paths)), None)
+    if kind is None and paths and paths[0].is_dir():
+        raise InputError(f"{paths[0]}: holds no dataset, captures, images or clips")
+    return methods_for(kind or "scans")[0]

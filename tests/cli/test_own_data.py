@@ -15,8 +15,8 @@ from stripescan.recognizer import Recognizer, learner
 from stripescan.recognizer.catalogue import METHODS
 from stripescan.recognizer.media import methods
 from stripescan.recognizer.media.model import Labelled, MediaModel
-from stripescan.workflows.clips import read_clip
 from stripescan.workflows.folders import labelled_clips, labelled_images, pictures_in
+from stripescan.workflows.media_files import read_clip
 from stripescan.workflows.studies.study import Request, Table
 
 UPRIGHT, LEVEL = "세로 막대", "level"
@@ -67,14 +67,15 @@ def home(tmp_path_factory):
         yield home
 
 
-def test_depth_and_exif_do_not_change_an_answer(home, tmp_path):
+def test_depth_exif_and_transparency_do_not_change_an_answer(home, tmp_path):
     image, exif = bar(True, 4), Image.Exif()
     exif[0x0112] = 6
     Image.fromarray(image).save(tmp_path / "1.png")
     Image.fromarray(image.astype(np.uint16) * 257).save(tmp_path / "2.tif")
     Image.fromarray(np.rot90(image)).save(tmp_path / "10.jpeg", exif=exif)
-    plain, deep, turned = run("recognize", home / "bars.zip", tmp_path)
-    assert plain["label"] == turned["label"] == UPRIGHT
+    Image.fromarray(np.dstack([0 * image + 255] * 3 + [image])).save(tmp_path / "11.png")
+    plain, deep, turned, clear = run("recognize", home / "bars.zip", tmp_path)
+    assert plain["label"] == turned["label"] == clear["label"] == UPRIGHT
     assert deep["scores"] == plain["scores"]
 
 

@@ -124,7 +124,7 @@ def dataset(tmp_path_factory):
     return Dataset(folder)
 
 
-@pytest.mark.parametrize(("switch", "pictures"), [("1", 2), ("0", 1)])
+@pytest.mark.parametrize(("switch", "pictures"), [("1", 1), ("0", 0)])
 def test_an_evaluation_shows_its_datasets_scene(dataset, tmp_path, monkeypatch, switch, pictures):
     monkeypatch.setenv("STRIPESCAN_PREVIEW", switch)
     model = Some(header=Some(method=MARKUP, provenance=Some(counts={MARKUP: 1})))
@@ -143,8 +143,9 @@ def test_objects_show_as_pictures_in_a_notebook(dataset):
     scan = VirtualScanner(load_scene("reference", SMALL)).scan(0)
     assert np.array_equal(shown(scan.capture)[..., 0], scan.capture.frames.max(axis=0))
     assert np.array_equal(shown(scan)[:, :160], shown(scan.capture))
-    for picture in shown(scan)[:, 160:], shown(dataset), shown(SCORES):
+    for picture in shown(scan)[:, 160:], shown(dataset):
         assert np.ptp(picture, axis=2).max() > 50  # something is drawn in colour
+    assert MARKUP + "?" in Page(DisplayFormatter().format(SCORES)[0]["text/html"]).check().text
     assert "90%" in Page(DisplayFormatter().format(RESULT)[0]["text/html"]).check().text
 
 

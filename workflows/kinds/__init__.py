@@ -78,7 +78,7 @@ def check_data(method: str, paths: Iterable[Path]) -> None:
         if found and not _may_fit(kind, found, path):
             raise InputError(
                 f"{path}: holds {found}, but the {method} method works on {KINDS[kind]}; "
-                f"for {found}, train with {' or '.join(methods_for(found))}"
+                f"for {found}, train with a method such as {methods_for(found)[0]}"
             )
 
 

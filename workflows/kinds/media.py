@@ -1,20 +1,20 @@
 """Models of images, and of clips."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...core.arrays import IntArray
 from ...core.errors import InputError
-from ...core.images import read_image
 from ...core.progress import Progress, counted
 from ...recognizer.catalogue import kind_of
 from ...recognizer.media.model import Labelled, MediaModel
 from ...recognizer.model_file import blaming, read_header
 from ...recognizer.result import Result
-from ..clips import read_clip
 from ..evaluation import Evaluation, score
 from ..folders import Item, find_clips, find_images, labelled_clips, labelled_images, pictures_in
+from ..media_files import read_clip, read_picture
 
 
 def train(
@@ -22,6 +22,10 @@ def train(
 ) -> MediaModel:
     kind = kind_of(method)
     items = [item for folder in data for item in _items(folder, kind)]
+    if items and all(item.path.is_dir() for item in items):
+        logging.getLogger("stripescan").info(
+            "Each folder of numbered images is taken for a clip. For stills, use --method shapes."
+        )
     return MediaModel.train(
         _read(items, kind, "Reading", progress), method, seed, progress, settings
     )
@@ -69,5 +73,5 @@ def _read(items: Sequence[Item], kind: str, stage: str, progress: Progress) -> I
 
 def _pixels(path: Path, kind: str) -> IntArray:
     if kind == "images":
-        return read_image(path)
+        return read_picture(path)
     return read_clip(pictures_in(path) if path.is_dir() else [path], path)

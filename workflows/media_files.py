@@ -1,16 +1,16 @@
-"""Reading a clip whole: a video, an animated GIF or WebP, or numbered frames."""
+"""Reading people's own pictures, and their clips: videos, animations or numbered frames."""
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image, ImageOps, ImageSequence
 
 from ..core.arrays import IntArray
 from ..core.errors import InputError
 from ..core.files import check_file
-from ..core.images import MAX_IMAGE_BYTES
+from ..core.images import MAX_IMAGE_BYTES, read_image
 from ..core.rig import MAX_SIDE
 from ..hardware.recording import Recording
 from ..recognizer.gestures.segmentation import SIDE
@@ -39,6 +39,21 @@ def is_animated(path: Path) -> bool:
             return getattr(image, "is_animated", False)
     except _DAMAGE:
         return path.suffix.lower() == ".gif"  # so that reading it names the fault
+
+
+def read_picture(path: Path) -> IntArray:
+    """A still image. Where it is transparent it is grey, so that black and white both show."""
+    pixels = read_image(path)
+    with Image.open(path) as image:
+        if pixels.dtype != np.uint8 or not image.has_transparency_data:
+            return pixels
+        try:
+            upright = (ImageOps.exif_transpose(image) or image).convert("RGBA")
+        except _DAMAGE:
+            raise InputError(f"{path}: the image is truncated or damaged") from None
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", upright.size, "grey"), upright))[
+        ..., :3
+    ]
 
 
 def read_clip(files: Sequence[Path], source: Path) -> IntArray:
