@@ -23,6 +23,10 @@ class Condition:
             interval = f"under {high}" if low is None else f"over {low}"
         else:
             interval = f"about {low}" if low == high else f"{low} to {high}"
+            if self.value is not None and not float(low) <= float(_rounded(self.value)) <= float(
+                high
+            ):
+                interval = f"near {interval.removeprefix('about ')}"  # a fuzzy side reaches beyond
         measured = "" if self.value is None else f" (here {_rounded(self.value)})"
         return f"{self.feature} is {self.words or f'{interval} {self.unit}'.strip()}{measured}"
 
@@ -43,4 +47,4 @@ class Rule:
 
 def _rounded(value: float) -> str:
     """Two decimals, or two significant digits if that shows more."""
-    return f"{value:.2g}" if 1e-4 < math.fabs(value) < 0.01 else f"{round(value, 2) + 0:.2f}"
+    return f"{value:.2g}" if 1e-4 < math.fabs(value) < 0.1 else f"{round(value, 2) + 0:.2f}"

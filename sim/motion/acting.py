@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ...core.errors import InputError
 from ...scenes.subject import SubjectSettings
+from ..bodies.posing import swayed
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import pair
 from ..population import Drawn, Person, Position
@@ -82,6 +83,8 @@ def act_built_in(
     else:
         start = next((time for time in starts if label_of(body, performance.at(time, time))), 0.0)
     moment = performance.at(start + cue.elapsed, start, settings.travel)
+    if settings.sway and cue.elapsed:
+        moment = moment._replace(pose=swayed(moment.pose, settings.sway, cue.elapsed, rng))
     drawn = _placed(person, moment, cue, settings.yaw)
     if performance.sitting is not None:
         # The feet stay put throughout, so they show where the seat is.

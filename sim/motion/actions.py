@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from .clip import Moment, leg_of
 _HIPS, _ANKLES = list(pair("hip")), list(pair("ankle"))
 _LEGS = [slice(hip, hip + 4) for hip in _HIPS]
 _ON_THE_SEAT = 0.03  # metres
+_LONGEST_PAUSE = 0.3  # seconds before a single go
+_UNEVEN = 0.15  # the spread of the logarithm of each beat's length
 _SPINE_TURNS = np.s_[INDEX["waist"] : INDEX["crown"], 1:]
 
 
@@ -26,6 +28,7 @@ class Script(Section):
     name: str
     keys: tuple[str, ...]
     seconds: tuple[float, float]
+    beats: tuple[float, ...] = ()
     repeats: bool = False
     planted: tuple[str, ...] = ("left_ankle", "right_ankle")
     both_feet: bool = True
@@ -33,14 +36,32 @@ class Script(Section):
     seat: str | None = None
 
 
+class Posture(NamedTuple):
+    """One of the tables `[postures]`."""
+
+    ends: FloatArray
+    """The mildest and the most vigorous angles (2, J, 3); NaN for the joints that it leaves be."""
+    jump: tuple[float, float]
+
+
+class Library(NamedTuple):
+    """The contents of `actions.toml`."""
+
+    postures: dict[str, Posture]
+    choices: dict[str, list[str]]
+    scripts: list[Script]
+
+
 class Performance:
-    """One body's way of doing an action: its pace, its vigour, its side and its habits."""
+    """One body's way of doing an action: its style, pace, rhythm, vigour, side and habits."""
 
     def __init__(self, action: str, body: RiggedBody, rng: np.random.Generator) -> None:
-        scripts = [script for script in _library()[1] if script.name == action]
-        pick, pace, vigour, side = rng.random(4).tolist()
+        scripts = [script for script in _library().scripts if script.name == action]
+        pick, pace, vigour, side, pause = rng.random(5).tolist()
         self.script = script = scripts[int(pick * len(scripts))]
-        self.duration = script.seconds[0] + pace * (script.seconds[1] - script.seconds[0])
+        self._seconds = script.seconds[0] + pace * (script.seconds[1] - script.seconds[0])
+        self._pause = 0.0 if script.repeats else pause * _LONGEST_PAUSE
+        self.duration = self._pause + self._seconds
         self._body, self._bulk, self._leg = body, measure_bulk(body), leg_of(body)
         self._stride = script.stride[0] + vigour * (script.stride[1] - script.stride[0])
         self._mirrors, self._vigour = side < 0.5, vigour
@@ -49,6 +70,12 @@ class Performance:
         self._shares = 0.6 * vigour + 0.4 * habits
         self._bearing = np.zeros_like(habits)
         self._bearing[_SPINE_TURNS] = rng.normal(0, (1, 2.5), (4, 2))
+        choices = _library().choices
+        draws = zip(choices.items(), rng.random(len(choices)).tolist(), strict=True)
+        self._chosen = {name: ways[int(draw * len(ways))] for (name, ways), draw in draws}
+        count = len(script.keys) - (not script.repeats)
+        beats = np.multiply(script.beats or 1, rng.lognormal(0, _UNEVEN, count))
+        self._knots = np.append(0, beats.cumsum() / beats.sum()), np.arange(count + 1)
         self._keys = np.array([self._key(name) for name in script.keys])
         self.sitting = body.locate(self._settled(self._key(script.seat))) if script.seat else None
         """The joints (J, 3) on the seat, from the pelvis, if the action has one."""
@@ -58,10 +85,10 @@ class Performance:
 
         An action that does not repeat holds its last pose. Walkers stay put unless they `travel`.
         """
-        key = _blend(self._keys, time / self.duration, self.script.repeats)
+        key = self._key_at(time)
         pose, x, y = self._settled(key), 0.0, 0.0
         if time != since and self.script.planted != ("pelvis",):
-            first = self._settled(_blend(self._keys, since / self.duration, self.script.repeats))
+            first = self._settled(self._key_at(since))
             x, y = (self._anchor(first) - self._anchor(pose)).tolist()
         if travel:
             y -= self._stride * self._leg * (time - since) / self.duration
@@ -70,13 +97,22 @@ class Performance:
         )
         return Moment(pose, (x, y, float(key[-1]) * self._leg), seated)
 
-    def _key(self, name: str) -> FloatArray:
-        """A key posture's angles, flattened, and then the height of its jump."""
-        name, _, mirror = name.partition(" ")
-        low, high, jump = _library()[0][name]
-        pose = low + self._shares * (high - low)
-        pose = mirrored(pose) if bool(mirror) != self._mirrors else pose
-        return np.append(pose + self._bearing, jump[0] + self._vigour * (jump[1] - jump[0]))
+    def _key_at(self, time: float) -> FloatArray:
+        progress = (time - self._pause) / self._seconds
+        place = np.interp(progress % 1 if self.script.repeats else progress, *self._knots)
+        return _blend(self._keys, float(place), self.script.repeats)
+
+    def _key(self, words: str) -> FloatArray:
+        """A key's angles, flattened, and then the height of its jump."""
+        pose, jump = np.zeros((len(JOINTS), 3)), 0.0
+        for word in " ".join(self._chosen.get(w, w) for w in ("standing", *words.split())).split():
+            if word == "mirrored":
+                pose = mirrored(pose)
+            else:
+                (low, high), (least, most) = _library().postures[word]
+                pose = np.where(np.isnan(low), pose, low + self._shares * (high - low))
+                jump = max(jump, least + self._vigour * (most - least))
+        return np.append((mirrored(pose) if self._mirrors else pose) + self._bearing, jump)
 
     def _settled(self, key: FloatArray) -> FloatArray:
         """The pose of a key, with its feet on the floor and its arms outside the body."""
@@ -95,9 +131,8 @@ class Performance:
         return self._body.locate(pose)[joints, :2].mean(axis=0)
 
 
-def _blend(keys: FloatArray, progress: float, repeats: bool) -> FloatArray:
-    """The monotone cubic through evenly spaced keys, which is smooth and never overshoots them."""
-    place = progress * len(keys) if repeats else min(max(progress, 0), 1) * (len(keys) - 1)
+def _blend(keys: FloatArray, place: float, repeats: bool) -> FloatArray:
+    """The monotone cubic through keys at whole places, which is smooth and never overshoots."""
     start, t = divmod(place, 1)
     near = keys.take(range(int(start) - 1, int(start) + 3), 0, mode="wrap" if repeats else "clip")
     steps = near[1:] - near[:-1]
@@ -107,16 +142,16 @@ def _blend(keys: FloatArray, progress: float, repeats: bool) -> FloatArray:
 
 
 @cache
-def _library() -> tuple[dict[str, tuple[FloatArray, FloatArray, list[float]]], list[Script]]:
-    """Each posture's mildest pose, most vigorous pose and range of jumps; and the scripts."""
+def _library() -> Library:
     tables = read_toml(Path(__file__).with_suffix(".toml"))
-    postures: dict[str, Any] = {}
+    postures: dict[str, Posture] = {}
     for name, table in tables["postures"].items():
-        base = postures.get(table.pop("like", "standing"))
-        ends = np.array(base[:2]) if base else np.zeros((2, len(JOINTS), 3))
+        base = postures.get(table.pop("like", None))
+        ends = base.ends.copy() if base else np.full((2, len(JOINTS), 3), np.nan)
         jump = table.pop("jump", [0, 0])
         for joint, angles in table.items():
             for number in [INDEX[joint]] if joint in INDEX else pair(joint):
                 ends[:, number] = np.transpose([np.broadcast_to(angle, 2) for angle in angles])
-        postures[name] = (*ends, jump)
-    return postures, [Script.model_validate(table) for table in tables["actions"]]
+        postures[name] = Posture(ends, jump)
+    scripts = [Script.model_validate(table) for table in tables["actions"]]
+    return Library(postures, tables["choices"], scripts)

@@ -1,0 +1,112 @@
+"""The recognizer of actions: train one, keep it in a file, and label runs of scans with it."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from ...core.errors import InputError
+from ...core.progress import Progress, silent
+from ...core.validation import Number, validate
+from ..confidence import softmax
+from ..header import Census, ModelHeader, load_model
+from ..model_file import Arrays, write_model
+from ..result import Result
+from ..rule import Rule
+from .features import FINEST, NAMES, UNITS, describe
+from .signals import RATE, in_motion, measure
+from .track import Glimpse, Track
+from .training import ActionSettings, Take, lessons
+from .votes import Votes
+
+METHOD = "actions"
+LEAST_CONFIDENCE = 0.4
+REASONS = 4
+MOST_LESSONS = 24_000  # about 400 MB while fitting
+_FEATURES = "features.json"
+_NAMED = list(zip(NAMES, UNITS, strict=True))
+
+
+class ActionHeader(ModelHeader):
+    """The contents of `model.json`."""
+
+    rate: Number = Field(gt=0, le=1e4)
+    """Scans a second in training, which is taken for recordings that do not state their own."""
+
+
+class ActionRecognizer:
+    """A trained model of actions. Make one with `train` or `load`."""
+
+    def __init__(self, header: ActionHeader, arrays: Arrays) -> None:
+        if str(arrays.get(_FEATURES)) != json.dumps(NAMES):
+            raise InputError(f"{_FEATURES} does not list this release's features; train it again")
+        self.header, self.labels, self._arrays = header, header.labels, arrays
+        self.settings = validate(ActionSettings, header.settings, "settings")
+        self.subjects = frozenset(header.provenance.subjects)
+        """Who it was trained on."""
+        self.votes = Votes.restore(arrays, len(NAMES), len(self.labels))
+
+    @classmethod
+    def train(
+        cls,
+        takes: Iterable[Take],
+        seed: int = 0,
+        progress: Progress = silent,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Fit rules to labelled takes, which are read once. `settings` overrides the defaults."""
+        chosen = validate(ActionSettings, settings or {}, f"method {METHOD}")
+        census, rng = Census("sequences"), np.random.default_rng(seed)
+        rows, truths, intervals = [], [], []
+        for take in takes:
+            census.note(take.label, take.subject, take.source)
+            intervals += np.diff([each.time for each in take.glimpses[:2]]).tolist()
+            for row, named in lessons(take, chosen, rng):
+                rows.append(row.astype(np.float32))
+                truths.append(take.label if named else "")
+        labels = census.labels()
+        if missing := sorted(set(labels) - set(truths)):
+            raise InputError(f"no sequence of {missing[0]} shows anybody who moves")
+        kept = rng.permutation(len(rows))[:MOST_LESSONS]
+        truth, calm = np.array(truths)[kept, None], ~np.isin(labels, chosen.urgent)
+        allowed = np.where(truth == "", calm, truth == labels)
+        progress("Fitting rules", 0, 1)
+        votes = Votes.fit(np.array([rows[n] for n in kept]), FINEST, allowed, chosen.sparsity)
+        progress("Fitting rules", 1, 1)
+        rate = round(1 / float(np.median(intervals)), 4) if intervals else RATE
+        header = ActionHeader(**dict(census.header(METHOD, chosen, seed)), rate=rate)
+        return cls(header, votes.arrays | {_FEATURES: np.array(json.dumps(NAMES), object)})
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a model file."""
+        return load_model(path, "sequences", ActionHeader, cls)
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write a model file."""
+        write_model(Path(path), self.header.model_dump(mode="json"), self._arrays, force)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Every rule, by label and then from the strongest. Nothing else decides an answer."""
+        order = np.lexsort([-self.votes.strengths, self.votes.classes])
+        return [self.votes.rule(number, _NAMED, self.labels) for number in order]
+
+    def classify(self, glimpses: Sequence[Glimpse]) -> Result:
+        """The one action that some scans show. It is `unknown` if nobody moves in them."""
+        values = measure(Track.of(glimpses)) if glimpses else None
+        if values is None or not len(values := in_motion(values)):
+            return Result.of(self.labels, None)
+        row = describe(values)
+        chances = softmax(self.votes.scores(row))
+        reasons = self.votes.reasons(row, int(chances.argmax()))[:REASONS]
+        return Result.of(
+            self.labels,
+            chances,
+            bool(chances.max() < LEAST_CONFIDENCE),
+            position=next(each.position for each in reversed(glimpses) if each.position),
+            rules=tuple(str(self.votes.rule(n, _NAMED, self.labels, row)) for n in reasons),
+        )

@@ -1,0 +1,70 @@
+"""One subject's points, followed through a run of scans."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ...core.arrays import FloatArray, IntArray
+from ...core.capture import Capture
+from ...core.reading import Reading
+from ..points.cloud import Cloud, find_things
+from ..read import read
+
+_GOLDEN = 0.618034
+_read_once = lru_cache(maxsize=1)(read)  # a scanner gives every capture the same empty room
+
+
+class Glimpse(NamedTuple):
+    """The subject in one scan."""
+
+    time: float
+    points: FloatArray
+    """(N, 4) float32: x and y from the camera, z from the floor, and the line. N may be 0."""
+    area: float
+    """The square metres that each point stands for."""
+    position: tuple[float, float] | None
+    """The point of the world's floor beneath the subject."""
+
+    @classmethod
+    def of(cls, reading: Reading, time: float) -> Self:
+        """The largest thing in a reading."""
+        things = find_things(reading)
+        return cls.of_cloud(things[0] if things else None, reading.rig.camera.position[:2], time)
+
+    @classmethod
+    def of_capture(cls, capture: Capture, time: float) -> Self:
+        """The largest thing in a capture's frames."""
+        room = capture.empty and _read_once(capture.empty)
+        return cls.of(replace(read(replace(capture, empty=None)), empty=room), time)
+
+    @classmethod
+    def of_cloud(cls, cloud: Cloud | None, eye: Sequence[float], time: float) -> Self:
+        if cloud is None:
+            return cls(time, np.empty((0, 4), np.float32), 0.0, None)
+        x, y = middle = np.subtract(cloud.position, eye)
+        points = cloud.points.copy()
+        points[:, :2] = points[:, :2] @ [[y, -x], [x, y]] / max(np.hypot(x, y), 1e-6) + middle
+        # Spread each line over its patch, so that heights do not jump from one line to the next.
+        spread = np.arange(len(points)) * _GOLDEN % 1 - 0.5
+        points[:, 2] += min(cloud.patch[1], 0.15) * spread
+        return cls(time, points, cloud.patch[0] * cloud.patch[1], cloud.position)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Glimpses in time order, with their points in one array."""
+
+    times: FloatArray
+    areas: FloatArray
+    points: FloatArray
+    scans: IntArray
+    """The place in `times` of each point."""
+
+    @classmethod
+    def of(cls, glimpses: Sequence[Glimpse]) -> Self:
+        times, clouds, areas, _ = zip(*glimpses, strict=True)
+        scans = np.repeat(np.arange(len(clouds)), [len(each) for each in clouds])
+        return cls(np.array(times), np.array(areas), np.concatenate(clouds), scans)

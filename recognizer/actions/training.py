@@ -1,0 +1,56 @@
+"""What the rules are fitted to: many variants of each sequence, whole and in part."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic import Field
+
+from ...core.arrays import FloatArray
+from ...core.validation import Count, Number, Section
+from .features import describe
+from .signals import in_motion, measure
+from .track import Glimpse, Track
+from .variants import variant
+
+
+class ActionSettings(Section):
+    """What `train --method actions --set` may change."""
+
+    passes: Count = Field(default=8, ge=0, le=1000)
+    """Variants of each sequence to learn from, besides the sequence itself."""
+    sparsity: Number = Field(default=0.001, ge=0, le=0.1)
+    """The price of a rule's strength. More gives fewer rules."""
+    urgent: tuple[str, ...] = ("fall",)
+    """The labels to report as soon as they are sure, without waiting for the movement to end."""
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One go at an action, with its answers. Only training and scoring see more than `glimpses`."""
+
+    glimpses: Sequence[Glimpse]
+    label: str
+    subject: str
+    source: str = ""
+    facts: dict[str, float] = field(default_factory=dict)
+
+
+def lessons(
+    take: Take, settings: ActionSettings, rng: np.random.Generator
+) -> Iterator[tuple[FloatArray, bool]]:
+    """Rows of features, and whether each shows enough of the action to name it.
+
+    A stream sees every action unfinished, and must not take one for an urgent action then.
+    """
+    track, urgent = Track.of(take.glimpses), take.label in settings.urgent
+    for n in range(1 + settings.passes):
+        values = measure(variant(track, rng) if n else track)
+        if values is None or not len(values := in_motion(values)):
+            continue
+        yield describe(values), True
+        start, end, early = (len(values) * rng.uniform([0, 0.8, 0.2], [0.15, 1, 0.8])).astype(int)
+        if urgent or n % 2:
+            yield describe(values[start : end + 1]), True
+        else:
+            yield describe(values[: early + 1]), False

@@ -1,0 +1,170 @@
+"""Runs of scans in time order: from a dataset, a folder of captures, or a recording."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from ..core.capture import MANIFEST, Capture, Manifest
+from ..core.errors import InputError
+from ..core.files import check_version
+from ..core.validation import Number, Section, read_toml, validate
+from ..recognizer.actions.track import Glimpse
+from ..recognizer.actions.training import Take
+from ..recognizer.example import Example
+from .data import find_captures
+from .dataset.columns import SCHEMA
+from .dataset.manifest import is_dataset
+from .dataset.reader import Dataset
+
+TIMING = "sequence.toml"
+LONGEST_TAKE = 60  # seconds; a take shows one action, and is held in memory
+
+
+class Timing(Section):
+    """The contents of `sequence.toml`, which lies beside a run of captures."""
+
+    format: Literal[1] = 1
+    rate: Number = Field(ge=0.2, le=1000)
+    """Scans a second."""
+
+
+class Run(NamedTuple):
+    """Consecutive scans of one subject, which are read only if `glimpses` is called."""
+
+    source: str
+    glimpses: Callable[[], Iterable[Glimpse]]
+    label: str | None = None
+    subject: str = ""
+    facts: dict[str, float] | None = None
+
+    def take(self) -> Take:
+        """The whole run, as an example of its label."""
+        if not self.label:
+            raise InputError(
+                f"{self.source}: no action is named; a dataset's scene needs subject.actions or "
+                f"clips in named folders, and each {MANIFEST} of a run needs the same label"
+            )
+        glimpses: list[Glimpse] = []
+        for glimpse in self.glimpses():
+            glimpses.append(glimpse)
+            if glimpse.time - glimpses[0].time > LONGEST_TAKE:
+                raise InputError(
+                    f"{self.source}: over {LONGEST_TAKE} s; cut it into single actions"
+                )
+        # With no subject named, the points at least tell a run that was trained on.
+        subject = self.subject or hashlib.sha256(glimpses[0].points.tobytes()).hexdigest()[:16]
+        return Take(glimpses, self.label, subject, self.source, self.facts or {})
+
+
+class Runs:
+    """The runs at a path. Captures and recordings that state no rate have `rate` scans a second.
+
+    The path is a dataset or `DATASET:SPLIT`; a folder in or below which captures lie side by side;
+    or a rig file whose camera is a recording.
+    """
+
+    def __init__(self, path: Path, rate: float) -> None:
+        folder, _, split = (path, "", None) if path.exists() else str(path).rpartition(":")
+        self._runs: Iterable[Run]
+        if folder and is_dataset(Path(folder)):
+            self._runs = dataset = _Sequences(folder, split)
+            self._count = -(-len(dataset) // dataset.scans)
+        else:
+            self._runs = [_recording(path, rate)] if path.is_file() else _folders(path, rate)
+            self._count = len(self._runs)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self._runs)
+
+
+class _Sequences(Dataset):
+    """A dataset's sequences, with the scans between postures too."""
+
+    _PLAIN = ("index", "label", "subject", "x", "y", "yaw", "shape", "rig")
+
+    def __init__(self, folder: str | Path, split: str | None) -> None:
+        super().__init__(folder, split)
+        first = next(self.tables(["sequence"]))["sequence"].to_pylist()
+        if first[0] is None:
+            raise InputError(f"{folder}: holds stills, not sequences; generate the scene `actions`")
+        self.scans = int(self.manifest.scene["subject"]["sequence"]["scans"])
+
+    def __iter__(self) -> Iterator[Any]:
+        for number, group in groupby(self._rows(), lambda each: each[0]["sequence"]):
+            rows = list(group)
+            first, example = rows[0][0], rows[0][1]()
+            source, glimpses = f"{self.folder}#{number}", partial(self._glimpses, rows)
+            facts = {key: value for key, value in example.facts.items() if key != "x"}
+            yield Run(source, glimpses, first["action"], first["subject"], facts)
+
+    def _rows(self) -> Iterator[tuple[dict[str, Any], Callable[[], Example]]]:
+        for table in self.tables([name for name in SCHEMA.names if name != "true_centres"]):
+            plain = table.select([*self._PLAIN, "action", "sequence", "time"]).to_pylist()
+            for number, row in enumerate(plain):
+                if self.holds(row["subject"]):
+                    yield row, partial(self._example, row, table, number)
+
+    @staticmethod
+    def _glimpses(rows: list[tuple[dict[str, Any], Callable[[], Example]]]) -> Iterator[Glimpse]:
+        # Times count from the first scan: the time into the action is part of the truth.
+        for row, example in rows:
+            yield Glimpse.of(example().reading, row["time"] - rows[0][0]["time"])
+
+
+def _folders(folder: Path, rate: float) -> list[Run]:
+    found: dict[Path, list[Path]] = {}
+    for capture in find_captures(folder):
+        found.setdefault(capture.parent, []).append(capture)
+    if not found or (folder / MANIFEST).exists():
+        cause = "one capture shows no action" if found else "holds no dataset and no captures"
+        raise InputError(f"{folder}: {cause}; give a folder of consecutive captures")
+    runs = []
+    for parent, paths in found.items():
+        manifests = [Manifest.load(path) for path in paths]
+        labels = {manifest.label for manifest in manifests}
+        glimpses = partial(_captured, paths, _rate_in(parent) or rate)
+        label = labels.pop() if len(labels) == 1 else None
+        runs.append(Run(str(parent), glimpses, label, manifests[0].subject or ""))
+    return runs
+
+
+def _rate_in(folder: Path) -> float | None:
+    path = folder / TIMING
+    if not path.exists():
+        return None
+    tables = read_toml(path)
+    check_version(tables.get("format", 1), 1, path)
+    return validate(Timing, tables, path).rate
+
+
+def _captured(paths: list[Path], rate: float) -> Iterator[Glimpse]:
+    for number, path in enumerate(paths):
+        yield Glimpse.of_capture(Capture.load(path), number / rate)
+
+
+def _recording(rig: Path, rate: float) -> Run:
+    """The recording that a rig file names. A capture called `empty` beside it is the empty room."""
+    from ..hardware.scanner import HardwareScanner
+    from ..hardware.series import captures
+    from .watching import glimpsed
+
+    if rig.suffix.lower() != ".toml":
+        raise InputError(f"{rig}: give the rig file whose hardware.camera.source names a recording")
+    room = rig.with_name("empty")
+    scanner = HardwareScanner(rig, room if (room / MANIFEST).exists() else None)
+    if scanner.settings.camera.kind != "recording":
+        raise InputError(f"{rig}: its camera is not a recording; use watch for a live scanner")
+
+    def glimpses() -> Iterator[Glimpse]:
+        with scanner:
+            yield from glimpsed(captures(scanner), scanner, rate)
+
+    return Run(str(rig), glimpses)
