@@ -77,23 +77,23 @@ def watch(
 ) -> None:
     """Scan and recognise until stopped, a JSON line a scan. This switches the laser on.
 
+    With a model of actions, there is a line for each action.
+
     Example: stripescan watch rig.toml model.zip
     """
-    from dataclasses import asdict
     from datetime import UTC, datetime
 
     from ..hardware.scanner import HardwareScanner
     from ..hardware.series import captures
-    from ..recognizer import Recognizer
     from ..workflows.gate import GatedScanner
+    from ..workflows.watching import open_watcher
 
-    recognizer = Recognizer.load(model)
+    watcher = open_watcher(model)
     scanner = GatedScanner(rig, gate, empty, linger) if gate else HardwareScanner(rig, empty)
     with scanner:
-        for taken in captures(scanner, count, wait):
+        for found in watcher(captures(scanner, count, wait), scanner):
             moment = datetime.now(UTC).isoformat(timespec="milliseconds")
-            value = {"time": moment, **asdict(recognizer.recognize(taken))}
-            print(json.dumps(value, allow_nan=False), flush=True)
+            print(json.dumps({"time": moment, **found}, allow_nan=False), flush=True)
 
 
 def check(

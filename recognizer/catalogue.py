@@ -38,6 +38,7 @@ METHODS = {
     "codebook": Entry("images", "media.methods.Codebook", "textures: a Kohonen codebook"),
     "gestures": Entry("clips", "media.methods.Gestures", "motion history, and readable rules"),
     "pedestrians": Entry("crops", "pedestrians.detector.Detector", "a person detector, for detect"),
+    "actions": Entry("sequences", "actions.ActionRecognizer", "if-then rules on how a body moves"),
 }
 
 
