@@ -30,9 +30,8 @@ class Discriminants(TransformerMixin, BaseEstimator):
         rows, (_, classes) = checked[0], np.unique(checked[1], return_inverse=True)
         self.mean_ = rows.mean(axis=0)
         some = rows[np.random.default_rng(0).permutation(len(rows))[:SURVEYED]] - self.mean_
-        axes: Any = randomized_svd(
-            some, min(self.components, *some.shape), n_iter=2, random_state=0
-        )[2].T
+        options: Any = {"n_iter": 2, "random_state": 0}
+        axes: Any = randomized_svd(some, min(self.components, *some.shape), **options)[2].T
         points = (rows @ axes - self.mean_ @ axes).astype(float)
         directions = _fisher(points, classes)[:, : self.most]
         plain = np.eye(axes.shape[1])[:, : self.kept]

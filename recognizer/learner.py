@@ -46,7 +46,7 @@ class Learner:
 
         Given the places of some examples, `teach` fits a pipeline to them, and `views` shows them.
         """
-        everything, trials = np.arange(len(classes)), _trials(classes, subjects, seed)
+        everything, trials = np.arange(len(classes)), held_out(classes, subjects, seed)
         spare = len(classes) >= PLENTY and len(trials) == 1
         pipelines, steps = [], len(trials) + (not spare)
         for done, held in enumerate([*trials, everything[:0]][:steps]):
@@ -110,10 +110,11 @@ def _thinned(places: IntArray, classes: IntArray, seed: int) -> IntArray:
     return places[np.sort(np.argsort(ranks, kind="stable")[:MOST])]
 
 
-def _trials(classes: IntArray, subjects: Sequence[str], seed: int) -> list[IntArray]:
+def held_out(classes: IntArray, subjects: Sequence[str], seed: int) -> list[IntArray]:
     """Sets of examples to hold out in turn: of whole subjects, and never all of a class."""
     names, firsts, who = np.unique(subjects, return_index=True, return_inverse=True)
-    order = np.lexsort([[fraction(seed, 0, f"fold {name}") for name in names], classes[firsts]])
+    draws = np.array([fraction(seed, 0, f"fold {name}") for name in names])
+    order = np.argsort(classes[firsts] + draws)
     count = max(FOLDS, len(classes) * 10 // PLENTY)
     folds, trials = (np.argsort(order) % count)[who], []
     for fold in range(count):

@@ -54,7 +54,7 @@ class ControlledRecipe(Recipe):
 class MinMaxRecipe(Recipe):
     """The weighted min-max network."""
 
-    max_size: Number = Field(default=0.3, ge=0, le=1)
+    max_size: Number = Field(default=0.5, ge=0, le=1)
     """The greatest mean side of a box, as a share of each feature's range."""
 
     def steps(self, seed: int) -> list[Any]:

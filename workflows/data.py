@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -100,12 +101,14 @@ class LabelledCaptures:
 def _parts(path: Path, rig: Rig) -> IntArray:
     parts = np.zeros((rig.lines, rig.camera.size[rig.vertical]), np.uint8)
     numbers = {part.name.lower(): part.value for part in Part}
-    rows = csv.DictReader(read_text(path).splitlines())
-    for row in rows:
-        try:
-            column = round(float(row["v" if rig.vertical else "u"]))
-            parts[int(row["line"]), column] = numbers[row["part"]]
-        except (KeyError, IndexError, ValueError, TypeError, OverflowError):
-            cause = "expected line,u,v,x,y,z,part, with commas, within this rig's frames"
-            raise InputError(f"{path}: line {rows.line_num}: {cause}") from None
+    rows = csv.DictReader(io.StringIO(read_text(path)), skipinitialspace=True)
+    try:
+        for row in filter(lambda row: any(row.values()), rows):
+            line, column = int(row["line"]), round(float(row["v" if rig.vertical else "u"]))
+            if min(line, column) < 0:
+                raise IndexError
+            parts[line, column] = numbers[row["part"]]
+    except (KeyError, IndexError, ValueError, TypeError, OverflowError, csv.Error):
+        cause = "expected line,u,v,x,y,z,part, with commas, within this rig's frames"
+        raise InputError(f"{path}: line {rows.line_num}: {cause}") from None
     return parts

@@ -1,6 +1,6 @@
 """The methods for images and clips: how each looks at one, and the steps that follow."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from ...core.validation import Count, Number
 from ..faces.estimators import LightingRepair, TwoWayPCA
 from ..gestures import GestureFeatures
 from ..gestures.segmentation import Segmentation
+from ..learner import held_out
 from ..minmax import explain
 from ..pedestrians.estimators import HOG
 from ..rbf.rules import Consequent
@@ -37,6 +38,10 @@ class MediaMethod(Recipe):
     ) -> tuple[np.ndarray, IntArray]:
         """What to fit the pipeline to."""
         return views, classes
+
+    def settled(self, views: np.ndarray, classes: IntArray) -> tuple[Self, np.ndarray]:
+        """The settings, with those that the data decide filled in; and the views under them."""
+        return self, views
 
     def explanation(self, pipeline: Any, view: np.ndarray) -> tuple[Rule, ...]:
         """The rules behind an answer."""
@@ -111,14 +116,33 @@ class Gestures(MediaMethod, MinMaxRecipe):
     blank = (2, 8, 8, 3)
 
     segmentation: Segmentation = "auto"
-    window: Literal["fixed", "following", "both"] = "both"
+    window: Literal["auto", "fixed", "following", "both"] = "auto"
     memory: Number = Field(default=4, ge=1, le=100)
 
     def view(self, pixels: IntArray) -> FloatArray:
         return self._features().transform([pixels])[0]
 
+    def settled(self, views: np.ndarray, classes: IntArray) -> tuple[Self, np.ndarray]:
+        """`auto` is the window that does best on held-out training clips."""
+        if self.window != "auto":
+            return self, views
+        fixed, following = np.hsplit(views, 2)
+        choices = {"both": views, "following": following, "fixed": fixed}
+        trials = held_out(classes, list(map(str, range(len(classes)))), 0)
+
+        def right(window: str) -> int:
+            rows, count = choices[window], 0
+            for held in trials:
+                network = self.steps(0)[0].fit(np.delete(rows, held, 0), np.delete(classes, held))
+                count += np.sum(network.predict(rows[held]) == classes[held])
+            return count
+
+        best = max(choices, key=right)
+        return self.model_copy(update={"window": best}), choices[best]
+
     def explanation(self, pipeline: Any, view: np.ndarray) -> tuple[Rule, ...]:
         return (explain(pipeline[-1], view, list(self._features().get_feature_names_out())),)
 
     def _features(self) -> GestureFeatures:
-        return GestureFeatures(self.segmentation, self.window, self.memory)
+        window = "both" if self.window == "auto" else self.window
+        return GestureFeatures(self.segmentation, window, self.memory)

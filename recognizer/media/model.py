@@ -54,20 +54,20 @@ class MediaModel:
             census.note(label, subject, source and str(Path(source).parent))
             with blaming(source or subject):
                 kept.append((chosen.view(pixels), label, subject))
-        header = census.header(method, chosen, seed)
+        known = census.labels()
         shown, labels, subjects = zip(*kept, strict=True)
-        views, classes = np.array(shown), np.searchsorted(header.labels, labels)
-        check_variety(views, kind_of(method))
+        classes = np.searchsorted(known, labels)
+        check_variety(np.array(shown), kind_of(method))
+        chosen, views = chosen.settled(np.array(shown), classes)
 
         def teach(some: IntArray) -> Pipeline:
             lesson = chosen.lesson(views[some], classes[some], seed)
             return make_pipeline(*chosen.steps(seed)).fit(*lesson)
 
-        count = len(header.labels)
         learner = Learner.fit(
-            teach, lambda some: views[some, None], classes, subjects, count, seed, progress
+            teach, lambda some: views[some, None], classes, subjects, len(known), seed, progress
         )
-        return cls(header, learner.arrays)
+        return cls(census.header(method, chosen, seed), learner.arrays)
 
     @classmethod
     def load(cls, path: str | Path, kind: str = "images") -> Self:
@@ -84,9 +84,12 @@ class MediaModel:
         if self.kind == "clips" and not view.any():
             return Result.of(self.labels, None)  # nothing moved
         probabilities = self.learner.probabilities(view[None, None])[0]
+        best = int(np.argmax(probabilities))
         rules = self.method.explanation(self.learner.pipeline, view)
-        named = (str(replace(rule, label=self.labels[int(rule.label)])) for rule in rules)
-        return Result.of(self.labels, probabilities, rules=tuple(named))
+        named = (
+            replace(rule, label=self.labels[best]) for rule in rules if rule.label == str(best)
+        )
+        return Result.of(self.labels, probabilities, rules=tuple(map(str, named)))
 
 
 def _method(name: str, settings: Mapping[str, Any], source: str) -> MediaMethod:

@@ -67,7 +67,7 @@ def _lesson(clouds: Sequence[Cloud], classes: IntArray, seed: int) -> tuple[IntA
     rng = np.random.default_rng(seed)
     drawn = np.resize(np.arange(len(clouds)), np.clip(FEWEST, len(clouds), VARIANTS * len(clouds)))
     images = np.empty((len(drawn), 2, *SHAPE), np.uint8)
-    for n, scan in enumerate(drawn):
+    for n, scan in enumerate(drawn.tolist()):
         turn, stretch = rng.normal(0, (TURN, STRETCH)) * (n >= len(clouds))
         images[n] = range_images(clouds[scan], float(turn), float(1 + stretch))
     return images.reshape(-1, *SHAPE), np.repeat(classes[drawn], 2)

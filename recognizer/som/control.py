@@ -48,7 +48,7 @@ def controlled_layer(
         offered = np.column_stack(made)
         new = _centred(codes(offered.astype(np.float32), single))
         shared = memory.T @ new
-        novelty = np.vecdot(new, new, axis=0) - np.vecdot(shared, inverse @ shared, axis=0)
+        novelty = np.vecdot(new.T, new.T) - np.vecdot(shared.T, shared.T @ inverse)
         gains = np.sum((left.T @ new) ** 2, axis=0) / np.maximum(novelty, 0.1)
         layer = np.hstack([layer, offered[:, np.argsort(-gains, kind="stable")[:wanted]]])
     return layer
@@ -59,7 +59,7 @@ def _spelling(patterns: FloatArray, classes: IntArray, most: int) -> FloatArray:
     scatter = patterns.T @ patterns
     ridge = 1e-6 * np.trace(scatter) / len(scatter) or 1.0
     whitening = len(patterns) * np.linalg.inv(scatter + ridge * np.eye(len(scatter)))
-    units = [np.empty((len(scatter) + 1, 0))]
+    units: list[FloatArray] = [np.empty((len(scatter) + 1, 0))]
     for mask in sorted(range(1, 2 ** int(classes.max()).bit_length()), key=int.bit_count)[:most]:
         on = np.bitwise_count(classes & mask) % 2 == 1
         unit = _parting(patterns[on], patterns[~on], whitening)[:, None]

@@ -17,7 +17,9 @@ from stripescan.recognizer.som.codebook import KohonenCodebook, teach
 from stripescan.recognizer.som.delta import backward_pass
 from stripescan.recognizer.som.networks import BackPropagation, ControlledNetwork
 from stripescan.recognizer.som.symbols import KohonenHMM
+from stripescan.workflows.studies import som
 from stripescan.workflows.studies.som import XOR, psnr
+from stripescan.workflows.studies.study import Request
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -106,3 +108,15 @@ def test_degenerate_tables_give_finite_answers(table, classes):
     for network in BackPropagation(passes=2), ControlledNetwork(3, passes=2), KohonenHMM(2, 4):
         assert np.isfinite(network.fit(table, labels).class_scores(table)).all()
     assert np.allclose(KohonenCodebook(1).fit(table[:1]).quantise(table), table[:1])
+
+
+def test_the_study_finds_where_the_paper_holds(monkeypatch):
+    hidden = {"hidden": ("hidden", (2, 8), (None, 108))}
+    small = {"SIZE": 48, "STARTS": 1, "XOR_STARTS": 1, "TABLE_1": {16: 24.7, 256: 27.6}}
+    for name, value in (small | {"TABLES": hidden, "_xor_figure": lambda _: None}).items():
+        monkeypatch.setattr(som, name, value)
+    sizes, _, passes, xor = som.run(Request()).tables
+    assert sizes.rows[0][2] < sizes.rows[1][2]
+    two, eight = passes.rows
+    assert two[2] is None and eight[2] < eight[3] and "fails at 2" in passes.note
+    assert xor.rows[0][:3] == ["controlled", 2, 1]

@@ -85,6 +85,8 @@ def check_data(method: str, paths: Iterable[Path]) -> None:
 def _may_fit(kind: str, found: str, path: Path) -> bool:
     if found == "scans" or kind in ("scans", "sequences"):
         return found == "scans" and kind in ("scans", "sequences")
+    if kind == "crops":
+        return True  # a detector reads video too
     from ..folders import find_clips, find_images
 
     # Numbered images may be a clip or an album; the method says which.

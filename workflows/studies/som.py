@@ -162,7 +162,8 @@ def _xor_table(seed: int) -> Table:
         ["network", "hidden", f"solved, of {XOR_STARTS}", "median passes", "mean CPU ms"],
         rows,
         "Rate 0.5, slope 1, and up to 5,000 passes. The paper gives no numbers; it claims that the "
-        "controlled network is much faster, and meets no local minimum.",
+        "controlled network is much faster, and meets no local minimum. Our controlled units give "
+        "−1 or 1, which in itself makes a given rate go further than outputs from 0 to 1 do.",
     )
 
 
