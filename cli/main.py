@@ -85,6 +85,8 @@ def main() -> None:
         _refuse(str(error))
     except OSError as error:
         _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError as error:
+        _refuse(f"not enough memory for this input: {error}".removesuffix(": "))
 
 
 def _refuse(message: str) -> None:

@@ -1,5 +1,7 @@
 """Image files. In memory, colour is RGB."""
 
+import struct
+import warnings
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +16,16 @@ from .rig import MAX_SIDE
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff"})
 MAX_IMAGE_BYTES = 512 * 2**20
+PILLOW_DAMAGE = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    IndexError,
+    struct.error,
+    Image.DecompressionBombError,
+)
+"""What Pillow raises for bytes that it cannot read."""
 
 
 def read_image(path: Path) -> IntArray:
@@ -29,20 +41,30 @@ def read_image(path: Path) -> IntArray:
     return cast(IntArray, cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image)
 
 
+def check_side(pixels: float, path: Path) -> None:
+    """Refuse an image whose longer side is over the limit."""
+    if pixels > MAX_SIDE:
+        raise InputError(f"{path}: the image is over {MAX_SIDE} pixels on a side, the limit")
+
+
 def _check_header(path: Path) -> None:
     """Pillow reads the size without decoding, and finds a short PNG without printing about it."""
     try:
-        with Image.open(path) as image:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path) as image,
+        ):
             size = image.size
             image.verify()
     except UnidentifiedImageError:
         raise InputError(f"{path}: not an image (PNG, JPEG, BMP or TIFF)") from None
     except Image.DecompressionBombError:
         size = (MAX_SIDE + 1,)
-    except (OSError, SyntaxError):
+    except PermissionError:
+        raise
+    except PILLOW_DAMAGE:
         raise InputError(f"{path}: the image is truncated or damaged") from None
-    if max(size) > MAX_SIDE:
-        raise InputError(f"{path}: the image is over {MAX_SIDE} pixels on a side")
+    check_side(max(size), path)
 
 
 def encode_image(image: IntArray, suffix: str = ".png", *options: int) -> bytes:

@@ -1,6 +1,7 @@
 """Validated settings, and their errors as one line each."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,6 +12,10 @@ from pydantic_core import ErrorDetails
 
 from .errors import InputError
 from .files import read_text
+
+MAX_TOML_BYTES = 2 * 2**20
+# The parser takes time and memory by the square of a key's length.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 
 # Strict, so that `true` and "12" are not taken for numbers.
 Number = Annotated[float, Strict()]
@@ -43,10 +48,14 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The tables of a TOML file."""
+    text = read_text(path, MAX_TOML_BYTES)
+    if found := _LONG_KEY.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{path}: line {line}: a key has over 32 parts, the limit")
     try:
-        tables = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        tables = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error!s:.100}") from None
     if not tables:
         raise InputError(f"{path}: the file holds no settings")
     return tables

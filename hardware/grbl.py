@@ -50,7 +50,7 @@ class Grbl:
                 "GRBL is in alarm, so its position is unsure; home it, or return the axis to "
                 "zero and switch the board off and on"
             )
-        full = re.search(r"^\$30=([0-9.]+)$", "\n".join(self._command("$$")), re.MULTILINE)
+        full = re.search(r"^\$30=(\d{1,9}(\.\d*)?)$", "\n".join(self._command("$$")), re.MULTILINE)
         if not full or not float(full[1]):
             raise self._link.fault("GRBL's $30, the S value of full power, must be above 0")
         self._power = float(full[1]) * self._settings.power

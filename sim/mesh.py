@@ -9,6 +9,8 @@ import numpy as np
 from ..core.arrays import FloatArray, IntArray
 from ..core.labels import Part
 
+FARTHEST = 1e6  # metres; kernels turn coordinates into indices, which must not overflow
+
 
 class Material(IntEnum):
     """What a triangle is made of. The scene's `surface` table says how each one reflects."""

@@ -1,6 +1,6 @@
 """Reading triangle meshes from files."""
 
-import re
+import io
 import warnings
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ from ..core.arrays import FloatArray, IntArray
 from ..core.errors import InputError
 from ..core.files import check_file
 from ..core.labels import Part
-from .mesh import Material, Mesh
+from .mesh import FARTHEST, Material, Mesh
+from .mesh_bytes import MAX_MESH_BYTES, Buffers, check_counts, mesh_bytes
 
 MESH_SUFFIXES = frozenset({".3mf", ".dae", ".glb", ".gltf", ".obj", ".off", ".ply", ".stl"})
-MAX_MESH_BYTES = 256 * 2**20
-MAX_TRIANGLES = 5_000_000
 SUBJECT_SIZE = (0.2, 3.0)  # metres, at its longest
 FLOOR_TOLERANCE = 0.05  # metres
 
@@ -36,7 +35,7 @@ def load_mesh(
     part: Part = Part.SUBJECT,
     material: Material = Material.SKIN,
 ) -> Mesh:
-    """All the triangles of a file that trimesh reads, in metres with Z up.
+    """All the triangles of a mesh file, in metres with Z up.
 
     glTF fixes its own units and up axis, so for it those two arguments are ignored.
     """
@@ -44,6 +43,13 @@ def load_mesh(
     vertices, faces = _triangles(path)
     if path.suffix.lower() in _GLTF:
         units, up = "m", "y"
+    far = np.abs(vertices).max(axis=1) * METRES[units] > FARTHEST / 10
+    if far[faces].any():
+        raise InputError(
+            f"{path}: vertex {faces[far[faces]][0]} is over {FARTHEST / 1e4:g} km from the origin, "
+            f'the limit; check the units (now "{units}")'
+        )
+    vertices[far] = 0  # no face uses these
     return Mesh.uniform(vertices @ UPRIGHT[up] * METRES[units], faces, part, material)
 
 
@@ -72,7 +78,7 @@ def load_subject_mesh(path: Path, units: str = "m", up: str = "z") -> Mesh:
 def _triangles(path: Path) -> tuple[FloatArray, IntArray]:
     """Every instance of every triangle mesh in the file, with its node's transform applied."""
     scene = _parse(path)
-    vertices, faces, count = [], [], 0
+    vertices, faces, count, triangles = [], [], 0, 0
     for node in scene.graph.nodes_geometry:
         transform, name = scene.graph[node]
         piece = scene.geometry[name]
@@ -85,12 +91,12 @@ def _triangles(path: Path) -> tuple[FloatArray, IntArray]:
             raise InputError(
                 f"{path}: a face uses vertex {wrong}, but there are only {len(piece.vertices)}"
             )
+        triangles += len(corners)
+        check_counts(path, triangles, count + len(piece.vertices))
         with np.errstate(invalid="ignore", over="ignore"):
             vertices.append(np.asarray(piece.vertices) @ transform[:3, :3].T + transform[:3, 3])
         faces.append(corners + count)
         count += len(piece.vertices)
-        if sum(map(len, faces)) > MAX_TRIANGLES:
-            raise InputError(f"{path}: the mesh has over {MAX_TRIANGLES:,} triangles, the limit")
     if not faces:
         raise InputError(f"{path}: the file holds no triangles; is it a point cloud, or truncated?")
     points = np.concatenate(vertices)
@@ -104,16 +110,15 @@ def _parse(path: Path) -> Any:
     import trimesh
 
     kind = path.suffix.lower()[1:]
-    if kind not in trimesh.available_formats():
+    if f".{kind}" not in MESH_SUFFIXES:
         cure = f"use one of {', '.join(sorted(MESH_SUFFIXES))}"
-        if f".{kind}" in MESH_SUFFIXES:
-            cure = 'pip install "trimesh[easy]" adds it'
         raise InputError(f"{path}: not a kind of mesh file that can be read here; {cure}")
-    if (kind == "stl" and _is_short_stl(path)) or (kind == "off" and _is_short_off(path)):
-        raise InputError(f"{path}: the mesh is truncated: it ends before its last triangle")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return trimesh.load_scene(path, process=False, skip_materials=True)
+            data, others = io.BytesIO(mesh_bytes(path)), Buffers(path)
+            return trimesh.load_scene(data, kind, others, process=False, skip_materials=True)
+    except (InputError, MemoryError, PermissionError):
+        raise
     except ImportError as error:
         raise InputError(f"{path}: reading .{kind} needs the extra `meshes`: {error}") from None
     except IndexError as error:
@@ -122,26 +127,6 @@ def _parse(path: Path) -> Any:
     except Exception as error:  # trimesh's parsers raise whatever they trip over
         cause = " ".join(str(error).split())[:100] or type(error).__name__
         raise InputError(f"{path}: the mesh is truncated or damaged ({cause})") from None
-
-
-def _is_short_stl(path: Path) -> bool:
-    """trimesh reads a short STL file as an empty one."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        head = file.read(84)
-        file.seek(max(size - 1024, 0))
-        ended = re.search(rb"endsolid", file.read(), re.IGNORECASE)
-    return not ended and size < 84 + 50 * int.from_bytes(head[80:], "little")
-
-
-def _is_short_off(path: Path) -> bool:
-    """trimesh takes what there is of a short OFF file."""
-    text = re.sub(rb"#.*", b"", path.read_bytes())
-    header = re.search(rb"OFF\s+(\d{1,12})\s+(\d{1,12}).*", text)
-    if not header:
-        return False
-    rows = re.findall(rb"\S+[ \t]+\S+[ \t]+\S.*", text[header.end() :])
-    return len(rows) < int(header[1]) + int(header[2])
 
 
 def _check_complete(path: Path, piece: Any) -> None:

@@ -12,13 +12,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import natural_order
+from ..core.files import is_litter, natural_order
 from ..core.images import IMAGE_SUFFIXES
 from ..hardware.recording import VIDEO_SUFFIXES
 from .media_files import is_animated
 
 PICTURE_SUFFIXES = IMAGE_SUFFIXES | {".gif", ".webp"}
-LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"})
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
 MAX_ITEMS = 200_000
 
@@ -116,7 +115,7 @@ def _label(folder: Path) -> str:
 
 
 def _visible(folder: Path) -> list[Path]:
-    found = (p for p in folder.iterdir() if p.name[0] != "." and p.name.lower() not in LITTER)
+    found = (p for p in folder.iterdir() if p.name[0] != "." and not is_litter(p))
     return sorted(found, key=natural_order)
 
 

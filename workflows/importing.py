@@ -34,7 +34,9 @@ def assemble(
     the rig's lines, one frame of them all, or only one line. `empty` is recorded in the same way.
     """
     off = off or find_off(source)
-    frames = _frames(source / "frames" if (source / MANIFEST).exists() else source, off, chosen)
+    frames = _frames(
+        source / "frames" if (source / MANIFEST).exists() else source, rig, off, chosen
+    )
     room = assemble(empty, rig, lines=lines, chosen=chosen) if empty else None
     dark = _like(read_image(off), frames[0]) if off else None
     try:
@@ -43,7 +45,7 @@ def assemble(
         raise InputError(f"{source}: {error}") from None
 
 
-def _frames(source: Path, off: Path | None, chosen: slice) -> IntArray:
+def _frames(source: Path, rig: Rig, off: Path | None, chosen: slice) -> IntArray:
     start, step = chosen.start or 0, chosen.step or 1
     frames: list[IntArray] = []
     for number, frame in enumerate(Recording([source], [off] if off else [])):
@@ -56,6 +58,11 @@ def _frames(source: Path, off: Path | None, chosen: slice) -> IntArray:
             first = f"{frames[0].dtype} {frames[0].shape}"
             raise InputError(
                 f"{frame.source}: {image.dtype} {image.shape}, but the first is {first}"
+            )
+        if image.shape[1::-1] != rig.camera.size:
+            sizes = "it is {}×{}, but the rig's camera is {}×{}"
+            raise InputError(
+                f"{frame.source}: {sizes.format(*image.shape[1::-1], *rig.camera.size)}"
             )
         frames.append(image)
         check_capture_size(len(frames) * image.nbytes, source)

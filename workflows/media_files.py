@@ -1,6 +1,5 @@
 """Reading people's own pictures, and their clips: videos, animations or numbered frames."""
 
-import struct
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,24 +9,12 @@ from PIL import Image, ImageOps, ImageSequence
 from ..core.arrays import IntArray
 from ..core.errors import InputError
 from ..core.files import check_file
-from ..core.images import MAX_IMAGE_BYTES, read_image
-from ..core.rig import MAX_SIDE
+from ..core.images import MAX_IMAGE_BYTES, PILLOW_DAMAGE, check_side, read_image
 from ..hardware.recording import Recording
 from ..recognizer.gestures.segmentation import SIDE
 from ..recognizer.media.frames import eight_bits, resized
 
 MAX_FRAMES = 2000
-
-# What Pillow raises for bytes that it cannot read.
-_DAMAGE = (
-    OSError,
-    ValueError,
-    SyntaxError,
-    EOFError,
-    IndexError,
-    struct.error,
-    Image.DecompressionBombError,
-)
 
 
 def is_animated(path: Path) -> bool:
@@ -37,7 +24,7 @@ def is_animated(path: Path) -> bool:
     try:
         with Image.open(path) as image:
             return getattr(image, "is_animated", False)
-    except _DAMAGE:
+    except PILLOW_DAMAGE:
         return path.suffix.lower() == ".gif"  # so that reading it names the fault
 
 
@@ -49,7 +36,7 @@ def read_picture(path: Path) -> IntArray:
             return pixels
         try:
             upright = (ImageOps.exif_transpose(image) or image).convert("RGBA")
-        except _DAMAGE:
+        except PILLOW_DAMAGE:
             raise InputError(f"{path}: the image is truncated or damaged") from None
     return np.asarray(Image.alpha_composite(Image.new("RGBA", upright.size, "grey"), upright))[
         ..., :3
@@ -85,10 +72,9 @@ def _animation(path: Path) -> Iterator[IntArray]:
             raise EOFError
         with Image.open(path) as image:
             for frame in ImageSequence.Iterator(image):
-                if max(frame.size) > MAX_SIDE:
-                    raise InputError(f"{path}: the image is over {MAX_SIDE} pixels on a side")
+                check_side(max(frame.size), path)
                 yield np.asarray(frame.convert("RGB"))
     except InputError:
         raise
-    except _DAMAGE:
+    except PILLOW_DAMAGE:
         raise InputError(f"{path}: the animation is truncated or damaged") from None

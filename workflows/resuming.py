@@ -13,11 +13,10 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from ..core.errors import InputError
-from ..core.files import check_target, check_version, read_text, writing
+from ..core.files import check_target, check_version, is_litter, read_json, writing
 from ..core.validation import Model, validate
 
 LOCK = ".lock"
-_LITTER = {LOCK, ".DS_Store", "Thumbs.db", "lost+found"}
 
 
 @contextmanager
@@ -54,16 +53,13 @@ def claimed(folder: Path, markers: Collection[str], force: bool) -> Iterator[Non
 
 
 def _names(folder: Path) -> set[str]:
-    names = {path.name for path in folder.iterdir()} - _LITTER
+    names = {path.name for path in folder.iterdir() if not is_litter(path)} - {LOCK, "lost+found"}
     return {name for name in names if not name.startswith(".partial-")}
 
 
 def load_record(model: type[Model], path: Path, known: int) -> Model:
     """A JSON file of the format version `known`."""
-    try:
-        values = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from None
+    values = read_json(path)
     if isinstance(values, dict):
         check_version(values.get("format", known), known, path)
     return validate(model, values, path)

@@ -14,6 +14,7 @@ from ...core.errors import InputError
 from ...core.files import read_text
 
 MAX_JOINTS = 2000
+MAX_LINES = 2_000_000
 MAX_JOINT_FRAMES = 30_000_000
 _LARGEST = 1e12  # of any number, so that products stay finite
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
@@ -60,7 +61,10 @@ class Bvh:
 
 def read_bvh(path: Path) -> Bvh:
     """Read a file. Frames beyond the number that it declares are kept; too few is an error."""
-    words = _Words(path, read_text(path).split("\n"))
+    text = read_text(path)
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path}: the file has over {MAX_LINES:,} lines, the limit")
+    words = _Words(path, text.split("\n"))
     names, parents, offsets, channels = _hierarchy(words)
     words.expect("Frames")
     declared = words.count("the number of frames", 1, 10**9)
@@ -69,9 +73,9 @@ def read_bvh(path: Path) -> Bvh:
     frame_time = words.number("the frame time")
     if not 1e-4 <= frame_time <= 60:
         words.fail(f"the frame time must be from 0.0001 to 60 seconds, not {frame_time:g}")
-    values = _frames(words, sum(map(len, channels)), declared)
-    if len(values) * len(names) > MAX_JOINT_FRAMES:
+    if (len(words.lines) - words.line) * len(names) > MAX_JOINT_FRAMES:
         raise InputError(f"{path}: frames times joints is over {MAX_JOINT_FRAMES:,}, the limit")
+    values = _frames(words, sum(map(len, channels)), declared)
     return Bvh(names, parents, np.array(offsets), channels, values, frame_time)
 
 

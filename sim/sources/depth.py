@@ -1,6 +1,7 @@
 """Surfaces triangulated from depth frames."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from .files import digest, files_in, kept, modified, name_of
 SUFFIXES = frozenset({".mat", ".npy", ".png"})
 MAX_BYTES = 2**31
 MAX_PIXELS = 10**9  # in one clip
+MAX_FRAME_PIXELS = 2**24
 _LABELS = POSTURES + NOT_A_PERSON
 _CLIFF = 8  # pixel widths: a larger step in depth between neighbours is an edge, not a slope
 _NOISE = 0.02  # of the depth: a smaller step is never an edge
@@ -136,11 +138,12 @@ def _read(path: Path) -> FloatArray | IntArray:
         image = read_image(path)
         if image.ndim != 2 or image.dtype != np.uint16:
             raise InputError(f"{path}: a depth image must be grey, with 16 bits")
+        _check_size(path, image.shape, image.shape, MAX_PIXELS)
         return image[None]
     check_file(path, MAX_BYTES)
     try:
         array = _matlab(path) if kind == ".mat" else np.lib.format.open_memmap(path, "r")
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except NotImplementedError:
         raise InputError(f"{path}: MATLAB 7.3 files cannot be read; save it with -v7") from None
@@ -150,21 +153,27 @@ def _read(path: Path) -> FloatArray | IntArray:
         raise InputError(
             f"{path}: must hold numbers in 2 or 3 axes, not {array.dtype} {array.shape}"
         )
-    _check_size(path, array.shape)
+    _check_size(path, array.shape, array.shape[-2:], MAX_PIXELS)
     return array.reshape(-1, *array.shape[-2:])
 
 
 def _matlab(path: Path) -> FloatArray:
     """The largest variable, with time moved from the last axis to the first."""
-    name, shape, _ = max(whosmat(path), key=lambda variable: math.prod(variable[1]))
-    _check_size(path, shape)
+    variables = [each for each in whosmat(path) if re.fullmatch(r"double|single|u?int\d+", each[2])]
+    if not variables:
+        raise InputError(f"{path}: no variable is an array of numbers")
+    name, shape, kind = max(variables, key=lambda variable: math.prod(variable[1]))
+    # It is read whole, and may have been compressed a thousandfold.
+    _check_size(path, shape, shape[:2], MAX_PIXELS // np.dtype(kind).itemsize)
     array = loadmat(path, variable_names=[name])[name]
     return np.moveaxis(array, 2, 0) if array.ndim == 3 else array
 
 
-def _check_size(path: Path, shape: tuple[int, ...]) -> None:
-    if math.prod(shape) > MAX_PIXELS:
-        raise InputError(f"{path}: the clip has over {MAX_PIXELS:,} pixels, the limit")
+def _check_size(path: Path, shape: tuple[int, ...], frame: tuple[int, ...], most: int) -> None:
+    if math.prod(frame) > MAX_FRAME_PIXELS:
+        raise InputError(f"{path}: a frame has over {MAX_FRAME_PIXELS:,} pixels, the limit")
+    if math.prod(shape) > most:
+        raise InputError(f"{path}: the clip has over {most:,} pixels, the limit")
 
 
 def _points(depth: FloatArray, corner: tuple[float, float], camera: DepthSettings) -> FloatArray:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 from scipy import sparse
@@ -16,13 +15,12 @@ from scipy.spatial.transform import Rotation
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.files import check_file
-from ..mesh_files import MAX_MESH_BYTES, MAX_TRIANGLES
+from ..mesh_bytes import MAX_MESH_BYTES, Buffers, check_counts, check_uncompressed
 from ..motion.matching import Tree
 
 MAX_NODES = 10_000
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 
 
 class Skinned(NamedTuple):
@@ -44,7 +42,7 @@ def read_skinned(path: Path) -> Skinned:
     if not skinned:
         raise InputError(f"{path}: no node has a skinned mesh; scan a static one with subject.mesh")
     parents, matrices = file.hierarchy()
-    pieces, joints = [], set()
+    pieces, joints, triangles, points = [], set(), 0, 0
     for node in skinned:
         with file.reading(file.describe(node)):
             skin = file.item("skins", file.nodes[node]["skin"])
@@ -53,8 +51,10 @@ def read_skinned(path: Path) -> Skinned:
             joints.update(skin["joints"])
             for primitive in file.item("meshes", file.nodes[node]["mesh"])["primitives"]:
                 pieces.append(_piece(file, primitive, skin, matrices))
-            if not 0 < sum(len(piece[1]) for piece in pieces) <= MAX_TRIANGLES:
-                raise ValueError(f"a figure must have from 1 to {MAX_TRIANGLES:,} triangles")
+                triangles, points = triangles + len(pieces[-1][1]), points + len(pieces[-1][0])
+                check_counts(path, triangles, points)
+            if not triangles:
+                raise ValueError("its mesh has no triangles")
     for node in reversed(parents):
         if node in joints:
             joints.add(parents[node])
@@ -115,7 +115,7 @@ class _File:
 
     def __init__(self, path: Path) -> None:
         check_file(path, MAX_MESH_BYTES)
-        self.path, self._buffers = path, dict[int, bytes]()
+        self.path, self._buffers, self._beside = path, dict[int, bytes](), Buffers(path)
         text = data = path.read_bytes()
         with self.reading("not a sound glTF 2 file"):
             if data[:4] == b"glTF":
@@ -127,20 +127,28 @@ class _File:
             if not self.tables["asset"]["version"].startswith("2."):
                 raise ValueError(f"its version is {self.tables['asset']['version']}")
             self.nodes = self.tables.get("nodes", [])
-            packed = _COMPRESSIONS.intersection(self.tables.get("extensionsRequired", ()))
+            check_uncompressed(path, self.tables.get("extensionsRequired", ()))
             if len(self.nodes) > MAX_NODES:
                 raise ValueError(f"it has over {MAX_NODES:,} nodes, the limit")
-        if packed:
-            raise InputError(f"{path}: it needs {min(packed)}; export it without compression")
 
     @contextmanager
     def reading(self, place: str) -> Iterator[None]:
         """Report whatever is wrong with the JSON as a fault of `place`."""
         try:
             yield
+        except InputError:
+            raise
         except KeyError as error:
             raise InputError(f"{self.path}: {place}: {error.args[0]} is missing") from None
-        except (ValueError, TypeError, IndexError, AttributeError, struct.error) as error:
+        except (
+            ValueError,
+            TypeError,
+            IndexError,
+            AttributeError,
+            OverflowError,
+            RecursionError,
+            struct.error,
+        ) as error:
             raise InputError(f"{self.path}: {place}: {error}") from None
 
     def describe(self, node: int) -> str:
@@ -198,14 +206,10 @@ class _File:
         uri = self.item("buffers", number).get("uri")
         if uri is None:
             return self._buffers.get(-1, b"")
-        if number not in self._buffers and uri.startswith("data:"):
+        if not uri.startswith("data:"):
+            return self._beside[uri]
+        if number not in self._buffers:
             self._buffers[number] = base64.b64decode(uri.partition(",")[2])
-        elif number not in self._buffers:
-            name = Path(unquote(uri))
-            if name.is_absolute() or ".." in name.parts or "://" in uri:
-                raise ValueError(f"buffers[{number}] must be in the file's folder, not at {uri}")
-            check_file(self.path.parent / name, MAX_MESH_BYTES)
-            self._buffers[number] = (self.path.parent / name).read_bytes()
         return self._buffers[number]
 
 

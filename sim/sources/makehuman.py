@@ -1,16 +1,17 @@
 """MakeHuman bodies, from the file that `makehuman_import` writes."""
 
-import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
 
+from ...core.archives import opened_zip
 from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
-from ...core.files import check_file, check_version, user_folder
+from ...core.files import check_version, user_folder
+from ...core.labels import Part
 from ...scenes.subject import SubjectSettings
-from ..bodies.rigged import RiggedBody
+from ..bodies.rigged import INFLUENCES, RiggedBody
 from ..bodies.skeleton import JOINTS
 from ..mesh import Material, Mesh
 from .files import kept
@@ -125,19 +126,36 @@ def _load(path: Path) -> Model:
     advice = "make it with `stripescan import-makehuman WHEEL`"
     if not path.exists():
         raise InputError(f"{path}: no such file; {advice}")
-    check_file(path, MAX_BYTES)
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            check_version(arrays["format"].tolist(), FORMAT, path)
-            model = Model(**{field.name: arrays[field.name] for field in fields(Model)})
-        count = model.basis.shape[1] // 3 - len(JOINTS)
-        # Kernels trust these.
-        sound = 0 <= model.faces.min() <= model.faces.max() < count == len(model.bones)
-        sound &= len(model.steps) == len(model.basis)
-        if sound and model.bones.max() < len(JOINTS) and model.weights.shape == model.bones.shape:
-            return model
-    except InputError:
-        raise
-    except (KeyError, ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile):
-        pass
+    with opened_zip(path, MAX_BYTES, "an imported MakeHuman model") as archive:
+        names = [name for name in archive.namelist() if name.endswith(".npy")]
+        arrays = {name[:-4]: np.lib.format.read_array(archive.open(name)) for name in names}
+    if "format" in arrays:
+        check_version(arrays.pop("format").tolist(), FORMAT, path)
+    if arrays.keys() == {field.name for field in fields(Model)} and _is_sound(Model(**arrays)):
+        return Model(**arrays)
     raise InputError(f"{path}: not an imported MakeHuman model, or a damaged one; {advice}")
+
+
+def _is_sound(model: Model) -> bool:
+    """Whether every array has the shape, the type and the range that kernels trust it to have."""
+    k, count, faces = model.steps.size, model.bones.size // INFLUENCES, model.parts.size
+    layout = {
+        "basis": ("i2", k, 3 * (count + len(JOINTS))),
+        "steps": ("f8", k),
+        "ancestry": ("f8", 2, 2, 3, k),
+        "build": ("f8", 2, 2, 3, 3, 3, 3, k),
+        "stature": ("f8", k),
+        "volume": ("f4", k, k, k),
+        "faces": ("i4", faces, 3),
+        "parts": ("u1", faces),
+        "bones": ("u1", count, INFLUENCES),
+        "weights": ("f4", count, INFLUENCES),
+        "bind": ("f8", len(JOINTS), 4),
+    }
+    for name, array in vars(model).items():
+        if (array.dtype, *array.shape) != layout[name] or not (
+            array.size and np.isfinite(array).all()
+        ):
+            return False
+    indexed = 0 <= model.faces.min() <= model.faces.max() < count and model.faces.flags.c_contiguous
+    return bool(indexed and model.bones.max() < len(JOINTS) and model.parts.max() <= max(Part))

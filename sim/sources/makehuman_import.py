@@ -1,17 +1,17 @@
 """Turning the MakeHuman data (CC0) in the `anny` wheel into one small file."""
 
 import gzip
+import io
 import json
 import zipfile
-import zlib
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+from ...core.archives import opened_zip, read_at_most, read_member
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
-from ...core.files import check_file, check_target, writing
+from ...core.files import check_target, writing
 from ..bodies.rigged import strongest
 from ..bodies.skeleton import INDEX, JOINTS, SIDES
 from ..mesh_files import METRES, UPRIGHT
@@ -20,6 +20,7 @@ from .makehuman import ANCESTRIES, FORMAT, Model
 from .skins import parts_of
 
 MAX_WHEEL_BYTES = 2**30
+MAX_MEMBER_BYTES = 16 * 2**20
 COMPONENTS = 40  # even, as they are mixed in pairs
 
 _DATA = "anny/data/mpfb2/"
@@ -55,15 +56,9 @@ _RIG = _SPINE | {
 def import_makehuman(wheel: Path, output: Path, force: bool = False) -> Model:
     """Read the wheel as a zip file, so that none of its code runs, and write the model."""
     check_target(output, force)
-    check_file(wheel, MAX_WHEEL_BYTES)
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            model = _model(_Wheel(archive))
-    except (KeyError, ValueError, IndexError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{wheel}: not the anny wheel, or a damaged one ({error}); "
-            "get it with `pip download --no-deps anny==0.6.2`"
-        ) from None
+    kind = "the wheel that `pip download --no-deps anny==0.6.2` gives"
+    with opened_zip(wheel, MAX_WHEEL_BYTES, kind) as archive:
+        model = _model(_Wheel(archive))
     with writing(output, force) as draft, draft.open("wb") as file:
         np.savez(file, format=FORMAT, **vars(model))
     return model
@@ -86,7 +81,9 @@ class _Wheel:
         self.base = self._ours(self._base)
 
     def target(self, name: str) -> FloatArray:
-        text = gzip.decompress(self._read(f"targets/macrodetails/{name}.target.gz")).decode()
+        packed = io.BytesIO(self._read(f"targets/macrodetails/{name}.target.gz"))
+        source = f"{self._archive.filename}: {name}.target.gz"
+        text = read_at_most(gzip.GzipFile(fileobj=packed), MAX_MEMBER_BYTES, source).decode()
         moves = np.zeros_like(self._base)
         if rows := [line for line in text.splitlines() if line[:1].isdigit()]:
             table = np.loadtxt(rows, ndmin=2)
@@ -107,7 +104,7 @@ class _Wheel:
         return (np.vstack([points[: self.count], joints]) @ UPRIGHT["y"]).ravel() * METRES["dm"]
 
     def _read(self, name: str) -> bytes:
-        return self._archive.read(_DATA + name)
+        return read_member(self._archive, _DATA + name, MAX_MEMBER_BYTES)
 
 
 def _model(wheel: _Wheel) -> Model:

@@ -7,7 +7,8 @@ from weakref import finalize
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
-from ..mesh import Mesh
+from ...core.errors import InputError
+from ..mesh import FARTHEST, Mesh
 from .vectors import Vector, corners, cross, dot, minus, row
 from .view import View
 
@@ -33,7 +34,11 @@ def gather(meshes: Sequence[Mesh], view: View) -> World:
     vertices, faces = np.empty((starts[-1][0], 3)), np.empty((starts[-1][1], 3), np.int32)
     boxes, eye = np.empty((len(meshes), 2, 3)), view.eye
     for mesh, start, box in zip(meshes, starts, boxes, strict=False):
-        _copy(mesh.vertices, mesh.faces, view.axes, eye, start, vertices, faces, box)
+        if not _copy(mesh.vertices, mesh.faces, view.axes, eye, start, vertices, faces, box):
+            raise InputError(
+                f"the subject is over {FARTHEST / 1000:g} km away, or nowhere; "
+                "check subject.velocity and the file that the subject comes from"
+            )
     parts = np.concatenate([mesh.parts for mesh in meshes])
     materials = np.concatenate([mesh.materials for mesh in meshes])
     closed = np.array([_winding(mesh) for mesh in meshes]) * (-1 if view.vertical else 1)
@@ -50,15 +55,20 @@ def _copy(
     vertices: FloatArray,
     faces: IntArray,
     box: FloatArray,
-) -> None:
-    """Put a mesh in the view's frame, at `start` of the vertices and faces, and find its box."""
+) -> bool:
+    """Put a mesh in the view's frame, at `start` of the vertices and faces, and find its box.
+
+    Returns whether it can be traced.
+    """
     across, down, ahead = row(axes, 0), row(axes, 1), row(axes, 2)
     left = top = near = np.inf
     right = bottom = far = -np.inf
+    sound = True
     for v in range(len(points)):
         point, i = minus(row(points, v), eye), np.uintp(start[0] + v)
         x, y, z = dot(point, across), dot(point, down), dot(point, ahead)
         vertices[i, 0], vertices[i, 1], vertices[i, 2] = x, y, z
+        sound &= abs(x) + abs(y) + abs(z) < FARTHEST
         left, right = (x if x < left else left), (x if x > right else right)
         top, bottom = (y if y < top else top), (y if y > bottom else bottom)
         near, far = (z if z < near else near), (z if z > far else far)
@@ -73,6 +83,7 @@ def _copy(
     source, target = triangles.reshape(-1), faces.reshape(-1)
     for i in range(len(source)):
         target[np.uintp(3 * start[1] + i)] = source[i] + start[0]
+    return sound
 
 
 @inlined

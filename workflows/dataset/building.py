@@ -69,7 +69,8 @@ class Site:
             progress("Checking", seen, len(stock))
         if self.done:
             try:
-                check_repeatable(self._path(self.done[max(self.done)][0]), self.order)
+                last = self.done[max(self.done)][0]
+                check_repeatable(self._path(last), last.count, self.order)
             except InputError as error:
                 if not self._force:
                     raise InputError(f"{error}; {_ADVICE}") from None

@@ -81,7 +81,7 @@ def write_keypoints(archives: Iterable[Path], path: Path) -> None:
 
 def _samples(archives: Iterable[Path]) -> Iterator[dict[str, Any]]:
     for path in archives:
-        with tarfile.open(path) as archive:
+        with tarfile.open(path, "r:") as archive:
             for member in archive:
                 if member.name.endswith(".coco.json") and (file := archive.extractfile(member)):
                     yield json.load(file)

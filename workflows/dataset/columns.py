@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.errors import InputError
 from ...core.streams import fraction
 from ...core.stripes import STEPS_PER_PIXEL
 
@@ -40,6 +41,7 @@ SCHEMA = pa.schema(
         "empty_centres": pa.binary(),  # so that a dictionary can hold the one room once
     }
 )
+_PACKED = {"true_parts": np.dtype("u1"), "empty_centres": np.dtype("<i4")}
 _STORAGE: dict[str, Any] = {
     "compression": "zstd",
     "compression_level": 1,
@@ -75,11 +77,20 @@ def to_table(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
     return pa.Table.from_arrays(columns, schema=SCHEMA)
 
 
-def numbers(cell: Any, kind: str) -> np.ndarray:
-    """The flat array in one cell of a table: a list, or bytes that hold numbers of this kind."""
-    if pa.types.is_list(cell.type):
-        return cell.values.to_numpy()
-    return np.frombuffer(cell.as_py(), kind)
+def numbers(table: pa.Table, name: str, width: int = 1, row: int = 0) -> np.ndarray:
+    """The list or the bytes in one cell of a table, as (N, width)."""
+    cell = table[name][row]
+    if name in _PACKED:
+        values = np.frombuffer(cell.as_py(), np.uint8)
+        kind, step = _PACKED[name], width * _PACKED[name].itemsize
+    elif cell.values.null_count:
+        raise InputError(f"{name} holds nulls")
+    else:
+        values = cell.values.to_numpy()
+        kind, step = values.dtype, width
+    if len(values) % step:
+        raise InputError(f"{name} does not divide into rows of {width}")
+    return values.view(kind).reshape(-1, width)
 
 
 @kernel
@@ -92,8 +103,8 @@ def to_steps(centres: FloatArray) -> IntArray:
     return steps
 
 
-def from_steps(steps: IntArray, columns: int) -> FloatArray:
-    """The inverse of `to_steps`, as (traces, columns)."""
+def from_steps(steps: IntArray) -> FloatArray:
+    """The inverse of `to_steps`, in the shape of `steps`."""
     centres = steps.astype(np.float32) / np.float32(STEPS_PER_PIXEL)
     centres[steps == MISSING] = np.nan
-    return centres.reshape(-1, columns)
+    return centres

@@ -7,13 +7,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...core.arrays import IntArray
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.labels import Part
 from ...core.progress import Progress, counted, silent
+from ...recognizer.model_file import blaming
 from ...sim.portrait import contact_sheet
-from .columns import SPLITS, from_steps, numbers, split_of
-from .reader import Dataset, stored_rig
+from .columns import SPLITS, split_of
+from .reader import Dataset, stored_centres, stored_parts, stored_rig
 
 NO_LABEL = "(none)"
 SHEET_SCANS, _SHEET_COLUMNS, _TILE_WIDTH = 28, 7, 256
@@ -71,19 +72,22 @@ def draw_sheet(dataset: Dataset) -> IntArray:
 
 def _tile(dataset: Dataset, index: int) -> IntArray:
     row = dataset.row(index, ["rig", "centres", "true_centres", "true_parts"])
-    rig = stored_rig(row["rig"][0].as_py(), dataset.folder)
+    with blaming(f"{dataset.folder}#{index}"):
+        rig = stored_rig(row["rig"][0].as_py())
+        measured, true = (stored_centres(row, name, rig) for name in ("centres", "true_centres"))
+        on_subject = stored_parts(row, rig) >= Part.SUBJECT
+        if on_subject.shape != true.shape:
+            raise InputError("true_parts and true_centres differ in length")
     columns, rows = rig.camera.size[:: -1 if rig.vertical else 1]
 
-    def drawn(name: str, wanted: Any, reach: int) -> np.ndarray:
-        centres = from_steps(numbers(row[name][0], "<i4"), columns)
+    def drawn(centres: FloatArray, wanted: Any, reach: int) -> np.ndarray:
         trace, column = np.nonzero(np.isfinite(centres) & wanted)
         mask = np.zeros((rows, columns), np.uint8)
         mask[np.rint(centres[trace, column]).astype(int).clip(0, rows - 1), column] = 1
         return cv2.dilate(mask, np.ones((2 * reach + 1, 1), np.uint8)) > 0
 
     thick = columns // (2 * _TILE_WIDTH)
-    on_subject = numbers(row["true_parts"][0], "u1").reshape(-1, columns) >= Part.SUBJECT
-    stripes, subject = drawn("centres", True, thick), drawn("true_centres", on_subject, thick + 1)
+    stripes, subject = drawn(measured, True, thick), drawn(true, on_subject, thick + 1)
     tile = np.full((rows, columns, 3), 255, np.uint8)
     tile[stripes], tile[stripes & subject] = _ROOM, _SUBJECT
     return np.ascontiguousarray(tile.swapaxes(0, 1)) if rig.vertical else tile

@@ -10,30 +10,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from ...core.arrays import IntArray
+from ...core.arrays import FloatArray, IntArray
 from ...core.capture import ALL_LINES
 from ...core.errors import InputError
+from ...core.labels import Part
 from ...core.reading import Reading
 from ...core.rig import Rig
-from ...core.stripes import Stripes
+from ...core.stripes import STEPS_PER_PIXEL, Stripes
 from ...core.validation import suggestion, validate
 from ...recognizer.example import Example
-from .columns import SPLITS, from_steps, numbers, split_of, to_steps
+from ...recognizer.model_file import blaming
+from .columns import MISSING, SPLITS, from_steps, numbers, split_of, to_steps
+from .groups import read_groups, read_row
 from .manifest import Manifest, Order, Shard
 
 if TYPE_CHECKING:
     from ...sim.scanner import Scan
 
 _PLAIN = ["index", "label", "subject", "x", "y", "yaw", "shape", "rig"]
-_ARRAYS = {
-    "lines": "<i2",
-    "centres": "<i4",
-    "empty_centres": "<i4",
-    "true_parts": "u1",
-    "joints": "<f4",
-}
+_ARRAYS = ["lines", "centres", "empty_centres", "true_parts", "joints"]
 _REPEATED = 0.99  # of the centres; other processors and libraries may round a few differently
 
 
@@ -55,7 +51,10 @@ class Dataset:
         for table in self.tables([*_PLAIN, *_ARRAYS]):
             for number, row in enumerate(table.select(_PLAIN).to_pylist()):
                 if row["label"] is not None and self.holds(row["subject"]):
-                    yield self._example(row, table, number)
+                    source = f"{self.folder}#{row['index']}"
+                    with blaming(source):
+                        example = _example(row, table, number, source, len(self.manifest.joints))
+                    yield example
 
     def _repr_png_(self) -> bytes:
         """In a notebook: the stripes of the first scans of each label."""
@@ -85,9 +84,7 @@ class Dataset:
     def tables(self, columns: list[str]) -> Iterator[pa.Table]:
         """Some columns of every split, a row group at a time."""
         for shard in self.manifest.shards:
-            with pq.ParquetFile(shard.checked(self.folder)) as file:
-                for group in range(file.num_row_groups):
-                    yield file.read_row_group(group, columns, use_threads=False)
+            yield from read_groups(shard.checked(self.folder), shard.count, columns)
 
     def locate(self, index: int) -> tuple[int, int]:
         """The number of a scan's shard, and its row there."""
@@ -100,54 +97,87 @@ class Dataset:
     def row(self, index: int, columns: list[str]) -> pa.Table:
         """Some columns of one scan."""
         number, row = self.locate(index)
-        return _read_row(self.path(self.manifest.shards[number]), row, columns)
+        shard = self.manifest.shards[number]
+        return read_row(self.path(shard), shard.count, row, columns)
 
     def redraw(self, index: int) -> "Scan":
         """One scan with all of its frames, which are checked against the stored centres."""
         number, row = self.locate(index)
-        check_repeatable(self.path(self.manifest.shards[number]), self.manifest, row)
+        shard = self.manifest.shards[number]
+        check_repeatable(self.path(shard), shard.count, self.manifest, row)
         return self.manifest.scanner().scan(index)
 
-    def _example(self, row: dict[str, Any], table: pa.Table, number: int) -> Example:
-        lines, centres, empty, parts, joints = (
-            numbers(table[k][number], t) for k, t in _ARRAYS.items()
-        )
-        rig = stored_rig(row["rig"], self.folder)
-        room = _reading(rig, lines, empty, None) if len(empty) else None
-        parts = parts.reshape(-1, rig.camera.size[rig.vertical])[: rig.lines]
-        facts = dict(row["shape"]) | {key: row[key] for key in ("x", "y", "yaw")}
-        reading, source = _reading(rig, lines, centres, room), f"{self.folder}#{row['index']}"
-        skeleton = joints.reshape(-1, 3) if len(joints) else None
-        return Example(reading, row["label"], row["subject"], parts, facts, source, skeleton)
 
-
-def check_repeatable(path: Path, order: Order, row: int = 0) -> None:
+def check_repeatable(path: Path, count: int, order: Order, row: int = 0) -> None:
     """Refuse a shard if the simulator no longer gives the scan in one of its rows."""
     from ..measure import measure
 
-    table, scanner = _read_row(path, row, ["index", "centres"]), order.scanner()
-    index, stored = table["index"][0].as_py(), numbers(table["centres"][0], "<i4")
+    table, scanner = read_row(path, count, row, ["index", "centres"]), order.scanner()
+    index, stored = table["index"][0].as_py(), numbers(table, "centres").ravel()
     fresh = to_steps(measure(scanner, scanner.shot(index)).stripes.centres)
     if fresh.shape != stored.shape or np.mean(fresh == stored) < _REPEATED:
         raise InputError(f"{path}: this release of stripescan draws scan {index} differently")
 
 
-def _read_row(path: Path, row: int, columns: list[str]) -> pa.Table:
-    with pq.ParquetFile(path) as file:
-        group = 0
-        while row >= (rows := file.metadata.row_group(group).num_rows):
-            group, row = group + 1, row - rows
-        return file.read_row_group(group, columns, use_threads=False).slice(row, 1)
+@lru_cache(maxsize=1)
+def stored_rig(text: str) -> Rig:
+    """The rig in a row's `rig` column."""
+    try:
+        tables = json.loads(text)
+    except (ValueError, RecursionError):
+        raise InputError("rig is not valid JSON") from None
+    return validate(Rig, tables, "rig")
 
 
-def _reading(rig: Rig, lines: IntArray, steps: IntArray, empty: Reading | None) -> Reading:
-    centres = from_steps(steps, rig.camera.size[rig.vertical])
+def stored_centres(table: pa.Table, name: str, rig: Rig, row: int = 0) -> FloatArray:
+    """The centres (traces, columns) in one cell."""
+    steps = numbers(table, name, rig.camera.size[rig.vertical], row)
+    # The middle of a stripe that the frame's edge cuts may lie beyond that edge.
+    furthest = 2 * STEPS_PER_PIXEL * rig.camera.size[not rig.vertical]
+    if steps.min(initial=0) < MISSING or steps.max(initial=0) > furthest:
+        raise InputError(f"{name} lie outside the frame")
+    return from_steps(steps)
+
+
+def stored_parts(table: pa.Table, rig: Rig, row: int = 0) -> IntArray:
+    """The parts (true traces, columns) of one scan."""
+    parts = numbers(table, "true_parts", rig.camera.size[rig.vertical], row)
+    if len(parts) < rig.lines or parts.max() > max(Part):
+        raise InputError(f"true_parts must name a part in each column of {rig.lines} lines")
+    return parts
+
+
+def stored_joints(table: pa.Table, name: str, shape: tuple[int, int], row: int = 0) -> FloatArray:
+    """The joints in one cell, of which there are all or none."""
+    joints = numbers(table, name, shape[1], row)
+    if len(joints) not in (0, shape[0]):
+        raise InputError(f"{name} holds {len(joints)} joints, not {shape[0]}")
+    return joints
+
+
+def _example(
+    row: dict[str, Any], table: pa.Table, number: int, source: str, joints: int
+) -> Example:
+    rig, lines = stored_rig(row["rig"]), numbers(table, "lines", 1, number).ravel().astype(int)
+    if lines.tolist() not in ([*range(rig.lines)], [ALL_LINES] * rig.lines):
+        raise InputError(f"lines must count the rig's {rig.lines} lines, or all be {ALL_LINES}")
+    empty = stored_centres(table, "empty_centres", rig, number)
+    room = _reading(rig, lines, empty, None) if len(empty) else None
+    reading = _reading(rig, lines, stored_centres(table, "centres", rig, number), room)
+    parts = stored_parts(table, rig, number)[: rig.lines]
+    facts = dict(row["shape"]) | {key: row[key] for key in ("x", "y", "yaw")}
+    skeleton = stored_joints(table, "joints", (joints, 3), number)
+    if None in facts.values() or not np.isfinite([*facts.values(), skeleton.sum()]).all():
+        raise InputError("x, y, yaw, shape and joints must be finite")
+    skeleton = skeleton if len(skeleton) else None
+    return Example(reading, row["label"], row["subject"], parts, facts, source, skeleton)
+
+
+def _reading(rig: Rig, lines: IntArray, centres: FloatArray, empty: Reading | None) -> Reading:
+    if len(centres) != len(lines):
+        raise InputError(
+            f"there are centres for {len(centres)} lines, but the rig has {len(lines)}"
+        )
     frames = np.arange(len(lines)) // (rig.lines if ALL_LINES in lines else 1)
     unknown = np.broadcast_to(np.float32("nan"), centres.shape)
-    return Reading(rig, Stripes(centres, unknown, frames, rig.vertical), lines.astype(int), empty)
-
-
-@lru_cache(maxsize=1)
-def stored_rig(text: str, source: Path) -> Rig:
-    """The rig in a row's `rig` column."""
-    return validate(Rig, json.loads(text), source)
+    return Reading(rig, Stripes(centres, unknown, frames, rig.vertical), lines, empty)

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from PIL import Image
 
 from ...core.errors import InputError
-from .columns import from_steps, numbers
+from ...core.images import PILLOW_DAMAGE, check_side
+from ...recognizer.model_file import blaming
 from .manifest import sample_key
-from .reader import Dataset, stored_rig
+from .reader import Dataset, stored_centres, stored_joints, stored_parts, stored_rig
 
 _COLUMNS = ["label", "rig", "centres", "true_centres", "true_parts", "joints", "joints_2d"]
 _IMAGES = ("stripes", "parts", "depth")
@@ -47,48 +49,61 @@ class Samples:
     def __getitem__(self, position: int) -> dict[str, Any]:
         index = self._indices[position]
         table = self._dataset.row(index, _COLUMNS)
-        row = {name: table[name][0] for name in _COLUMNS}
-        rig, label = stored_rig(row["rig"].as_py(), self._dataset.folder), row["label"].as_py()
-        columns, joints = rig.camera.size[rig.vertical], len(self._dataset.manifest.joints)
-        true_centres = from_steps(numbers(row["true_centres"], "<i4"), columns)
-        return {
-            "index": index,
-            "label": -1 if label is None else self.labels.index(label),
-            "centres": from_steps(numbers(row["centres"], "<i4"), columns),
-            "true_centres": true_centres[: rig.lines],
-            "true_parts": numbers(row["true_parts"], "u1").reshape(-1, columns)[: rig.lines].copy(),
-            "joints": _table(numbers(row["joints"], "<f4"), (joints, 3)),
-            "joints_2d": _table(numbers(row["joints_2d"], "<f4"), (joints, 2)),
-            **self._images(index),
-        }
+        label, joints = table["label"][0].as_py(), len(self._dataset.manifest.joints)
+        with blaming(f"{self._dataset.folder}#{index}"):
+            rig = stored_rig(table["rig"][0].as_py())
+            sample = {
+                "index": index,
+                "label": -1 if label is None else self.labels.index(label),
+                "centres": stored_centres(table, "centres", rig),
+                "true_centres": stored_centres(table, "true_centres", rig)[: rig.lines],
+                "true_parts": stored_parts(table, rig)[: rig.lines].copy(),
+                "joints": _joints(table, "joints", (joints, 3)),
+                "joints_2d": _joints(table, "joints_2d", (joints, 2)),
+            }
+        return sample | self._images(index)
 
     def _images(self, index: int) -> dict[str, np.ndarray]:
         if not self._layers:
             return {}
         shard = self._dataset.manifest.frame_shards[self._dataset.locate(index)[0]]
         path = self._dataset.path(shard)
-        places = _contents(path, shard.sha256)[sample_key(index)]
-        with path.open("rb") as file:
-
-            def image(name: str) -> np.ndarray:
-                file.seek(places[name][0])
-                return np.array(Image.open(io.BytesIO(file.read(places[name][1]))))
-
-            images = {name: image(name) for name in self._layers if name in _IMAGES}
-            if "frames" in self._layers:
-                images["frames"] = np.stack([image(name) for name in places if name.isdecimal()])
-        return images
+        try:
+            return _decoded(path, _contents(path, shard.sha256)[sample_key(index)], self._layers)
+        except InputError:
+            raise
+        except (KeyError, tarfile.TarError, *PILLOW_DAMAGE):
+            raise InputError(f"{path}: the images of scan {index} are missing or damaged") from None
 
 
-def _table(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    return values.reshape(shape).copy() if len(values) else np.full(shape, np.nan, np.float32)
+def _joints(table: pa.Table, name: str, shape: tuple[int, int]) -> np.ndarray:
+    joints = stored_joints(table, name, shape)
+    return joints.copy() if len(joints) else np.full(shape, np.nan, np.float32)
+
+
+def _decoded(
+    path: Path, places: dict[str, tuple[int, int]], layers: tuple[str, ...]
+) -> dict[str, np.ndarray]:
+    with path.open("rb") as file:
+
+        def image(name: str) -> np.ndarray:
+            file.seek(places[name][0])
+            # PNG alone: Pillow would hand PostScript to an interpreter.
+            opened = Image.open(io.BytesIO(file.read(places[name][1])), formats=["PNG"])
+            check_side(max(opened.size), path)
+            return np.array(opened)
+
+        images = {name: image(name) for name in layers if name in _IMAGES}
+        if "frames" in layers:
+            images["frames"] = np.stack([image(name) for name in places if name.isdecimal()])
+    return images
 
 
 @lru_cache(maxsize=256)
 def _contents(path: Path, checksum: str) -> dict[str, dict[str, tuple[int, int]]]:
     """Where each file of each sample starts in a tar shard, and how long it is."""
     places: dict[str, dict[str, tuple[int, int]]] = {}
-    with tarfile.open(path) as archive:
+    with tarfile.open(path, "r:") as archive:
         for member in archive:
             key, name, *_ = member.name.split(".")
             places.setdefault(key, {})[name] = member.offset_data, member.size

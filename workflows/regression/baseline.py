@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from ...core.arrays import FloatArray
-from ...core.errors import InputError
-from ...core.files import check_version, read_text, writing
+from ...core.files import MAX_TEXT_BYTES, check_version, read_json, writing
 from ...core.stripes import Stripes
 from ...core.validation import Count, Number, Section, validate
 
@@ -69,10 +68,7 @@ class Baseline(Section):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        try:
-            tables = json.loads(read_text(path))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"{path}: not valid JSON: {error}") from None
+        tables = read_json(path, MAX_TEXT_BYTES)
         if isinstance(tables, dict):
             check_version(tables.get("format", FORMAT), FORMAT, path)
         return validate(cls, tables, path)

@@ -78,7 +78,7 @@ def test_packing_scale_and_heading_do_not_change_the_body(data, tmp_path):
         (("skins", 0, "joints"), [2, 11], "node 1: a vertex uses joint 18, but the skin has 2"),
         (("accessors", 3, "count"), 10**12, "node 1: accessors[3] is empty, or runs past"),
         (("meshes", 0, "primitives", 0, "attributes"), {"POSITION": 3}, "node 1: JOINTS_0 is miss"),
-        (("buffers", 0, "uri"), "../a.bin", "node 1: buffers[0] must be in the file's folder"),
+        (("buffers", 0, "uri"), "../a.bin", "a buffer must be in the file's folder"),
         (("extensionsRequired",), ["KHR_draco_mesh_compression"], "it needs KHR_draco"),
     ],
 )

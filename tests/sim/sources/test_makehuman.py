@@ -96,7 +96,7 @@ def test_it_takes_every_posture_and_has_every_part(file, monkeypatch):
 def test_the_wrong_files_are_refused_with_the_way_to_get_the_right_ones(tmp_path):
     with zipfile.ZipFile(tmp_path / "other.whl", "w") as archive:
         archive.writestr("a", "b")
-    with pytest.raises(InputError, match=r"other\.whl: not the anny wheel.*pip download"):
+    with pytest.raises(InputError, match=r"other\.whl: not the wheel.*pip download"):
         import_makehuman(tmp_path / "other.whl", tmp_path / "model.npz")
     for name in ("model.npz", "other.whl"):
         with pytest.raises(InputError, match=f"{name}: .*stripescan import-makehuman"):
