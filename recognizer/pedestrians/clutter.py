@@ -1,4 +1,4 @@
-"""Busy backgrounds with nobody in them, so that a detector learns more than its own pictures show."""
+"""Busy pictures with nobody in them, so that a detector meets more than its own backgrounds."""
 
 from collections.abc import Iterator
 from functools import cache

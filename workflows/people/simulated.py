@@ -58,7 +58,7 @@ def _amid_clutter(
 ) -> IntArray:
     """A window on a person alone, a little stouter and lit anew, before other things."""
     height = box[3] - box[1]
-    box = box + height * np.tile(rng.normal(0, 0.01, 2), 2)
+    box = box + height * rng.normal([0, -0.02, 0, 0.02], 0.015)
     levels = np.minimum(np.arange(256) / max(np.percentile(frame[person], 99), 1), 1)
     levels = rng.uniform(60, 255) * levels ** rng.uniform(0.4, 1)
     mask = person.view(np.uint8)

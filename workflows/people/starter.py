@@ -7,7 +7,8 @@ from ...core.files import user_folder
 from ...core.progress import Progress, silent
 from ...recognizer.pedestrians.detector import Detector, DetectorSettings
 
-SETTINGS = DetectorSettings(frames=500, threshold=0.55)
+SETTINGS = DetectorSettings(frames=375)
+COPIES = 4
 PASSERS_BY = {
     "room.ambient_lux": 1200,
     "subject.labels": ["walking", "attention"],
@@ -35,7 +36,7 @@ def starter_detector(progress: Progress = silent) -> Detector:
         from .simulated import simulated_pictures
 
         log.info("Training a starter detector, once, in about a minute: %s", path)
-        pictures = simulated_pictures("lobby", SETTINGS.frames, 0, 3, PASSERS_BY, progress)
+        pictures = simulated_pictures("lobby", SETTINGS.frames, 0, COPIES, PASSERS_BY, progress)
         crops = [each for each in pictures if each.boxes is None]
         train_detector(crops, SETTINGS, 0, progress).save(path, force=True)
     detector = Detector.load(path)

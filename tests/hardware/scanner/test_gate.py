@@ -1,0 +1,113 @@
+"""The gate on the emulated bench, judged by the board's own record of its laser."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from typer.testing import CliRunner
+
+from stripescan.cli.main import app
+from stripescan.core.errors import InputError
+from stripescan.hardware.errors import HardwareError
+from stripescan.recognizer.pedestrians.detector import DetectorSettings
+from stripescan.recognizer.pedestrians.training import train_detector
+from stripescan.workflows import watching
+from stripescan.workflows.bench import Bench
+from stripescan.workflows.gate import GatedScanner
+from stripescan.workflows.people.simulated import simulated_pictures
+
+LIT = {"camera.size": [240, 180], "laser.lines": 2, "room.ambient_lux": 10, "sensor.frame_rate": 30}
+LIT |= {"subject.labels": ["nobody", "attention"]}
+NOBODY, SOMEBODY = 0, 1
+
+
+@pytest.fixture(scope="module")
+def detector():
+    pictures = list(simulated_pictures("reference", 24, seed=1, overrides=LIT))
+    return train_detector(pictures, DetectorSettings(dimensions=5, rules=2, rounds=0, clutter=0))
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench("reference", LIT) as running:
+        running.rig_file = tmp_path / "rig.toml"
+        running.save_rig(running.rig_file)
+        yield running
+
+
+def state_latency(bench):
+    stated = "[hardware.camera]\nlatency_ms = [0, 120]"
+    bench.rig_file.write_text(bench.rig_file.read_text().replace("[hardware.camera]", stated))
+
+
+def lit_since(bench, moment):
+    return any(pins.lit for pins in bench.board.history.copy() if pins.seen >= moment)
+
+
+def test_the_laser_follows_a_person_who_comes_lingers_and_goes(bench, detector, eventually):
+    state_latency(bench)
+    with ThreadPoolExecutor() as pool, GatedScanner(bench.rig_file, detector) as scanner:
+        try:
+            waiting = pool.submit(scanner.capture)
+            eventually(lambda: scanner.looks >= 3)
+            assert not (lit_since(bench, 0) or waiting.done())
+
+            bench.show(SOMEBODY)
+            capture = waiting.result(30)
+            assert lit_since(bench, 0) and detector.detect(capture.off)
+
+            bench.show(NOBODY)
+            scanner.linger, left = 3600, time.monotonic()
+            assert not detector.detect(pool.submit(scanner.capture).result(30).off)
+            assert lit_since(bench, left)
+
+            scanner.linger, looks, left = 0, scanner.looks, time.monotonic()
+            waiting = pool.submit(scanner.capture)
+            eventually(lambda: scanner.looks >= looks + 3)
+            assert not (lit_since(bench, left) or bench.board.now.lit or scanner.is_open)
+        finally:
+            bench.camera.unplug()
+        assert isinstance(waiting.exception(30), HardwareError)
+    assert not lit_since(bench, left)
+
+
+def test_measuring_the_latency_waits_for_a_person_too(bench, detector, eventually):
+    with ThreadPoolExecutor() as pool, GatedScanner(bench.rig_file, detector) as scanner:
+        try:
+            pool.submit(scanner.open)
+            eventually(lambda: scanner.looks >= 3)
+            assert not lit_since(bench, 0)
+            bench.show(SOMEBODY)
+            eventually(lambda: lit_since(bench, 0))
+        finally:
+            bench.camera.unplug()
+            pool.shutdown()
+
+
+def test_watch_scans_only_once_somebody_is_there(bench, detector, tmp_path, monkeypatch):
+    def count_people(captures, scanner):
+        return ({"label": f"{len(detector.detect(each.off))} in view"} for each in captures)
+
+    looks, look = [], GatedScanner._look
+
+    def arrive_after_three_looks(scanner, camera):
+        looks.append(lit_since(bench, 0))
+        if len(looks) == 4:
+            bench.show(SOMEBODY)
+        return look(scanner, camera)
+
+    monkeypatch.setattr(watching, "open_watcher", lambda path: count_people)
+    monkeypatch.setattr(GatedScanner, "_look", arrive_after_three_looks)
+    state_latency(bench)
+    detector.save(tmp_path / "detector.zip")
+    words = ["watch", bench.rig_file, "model.zip", "-n", 1, "--gate", tmp_path / "detector.zip"]
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert json.loads(result.stdout)["label"] == "1 in view"
+    assert len(looks) >= 5 and not any(looks)
+    assert lit_since(bench, 0) and not bench.board.now.lit
+
+
+def test_a_laser_that_cannot_be_switched_cannot_be_gated(write_rig, detector):
+    with pytest.raises(InputError, match="a board to switch the laser"):
+        GatedScanner(write_rig(camera={"source": "frames"}), detector)
