@@ -11,12 +11,13 @@ import argparse
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from stripescan.core.labels import NOT_A_PERSON, POSTURES, UNKNOWN
+from stripescan.core.labels import POSTURES, UNKNOWN
 from stripescan.recognizer import Recognizer
 from stripescan.recognizer.thesis.settings import PUBLISHED
 from stripescan.scenes import load_scene
@@ -120,37 +121,33 @@ class Bench:
     def rig(self) -> None:
         self.transfer("rig", 141, OTHER_RIG)
 
-    def unknown(self) -> None:
-        """Train on 5,600 scans less one posture, and see what that posture is called."""
-        for left in self.options.leave:
-            kept = (each for each in self.lobby_scans(5600) if each.label != left)
-            model, test = self.model(f"without-{left}", kept), self.lobby_test()
-            answers = [model.classify(each.reading).label for each in test if each.label == left]
-            share = answers.count(UNKNOWN) / len(answers)
-            print(f"without {left}: {share:.0%} of {len(answers)} unknown", flush=True)
+    def small(self) -> None:
+        """What fewer training scans give."""
+        for count in self.options.small:
+            model = self.model(f"lobby{count}", islice(self.lobby_scans(count), count))
+            show(f"lobby, trained on {count}", evaluate(model, self.lobby_test()))
 
-    def things(self) -> None:
-        """The same for a kind of object: its answers, from a model that knows the other kinds."""
-        people = [each for each in self.lobby_scans(5600) if each.label != "object"]
+    def unknown(self) -> None:
+        """Train on 4,200 scans less one posture and one kind of object, and show it those."""
         only = {"subject.labels": ["object"]}
-        kinds = {
-            kind: list(
-                Joined(self.data(kind, "lobby", 181 + n, 100, only | {"subject.objects": [kind]}))
-            )
+        things = {
+            kind: Joined(self.data(kind, "lobby", 181 + n, 100, only | {"subject.objects": [kind]}))
             for n, kind in enumerate(THINGS)
         }
-        for left, test in kinds.items():
-            others = [each for kind in THINGS if kind != left for each in kinds[kind]]
-            model = self.model(f"without-{left}", people + others)
-            answers = [model.classify(each.reading).label for each in test]
-            shares = [
-                np.isin(answers, labels).mean() for labels in ([UNKNOWN], NOT_A_PERSON, POSTURES)
-            ]
-            print(
-                "without {}: {:.0%} unknown, {:.0%} no person, {:.0%} a person".format(
-                    left, *shares
-                )
-            )
+        scans = [each for each in self.lobby_scans(4200) if each.label != "object"]
+        tests = list(self.lobby_test())
+        for posture, thing in zip(self.options.leave, cycle(THINGS)):
+            kept = [each for each in scans if each.label != posture]
+            kept += [each for kind in THINGS if kind != thing for each in things[kind]]
+            model = self.model(f"without-{posture}-{thing}", kept, caution=self.options.caution)
+            for name, examples in [
+                (posture, [each for each in tests if each.label == posture]),
+                (thing, things[thing]),
+                ("taught", [e for e in tests[:1400] if e.label not in (posture, "object")]),
+            ]:
+                answers = [model.classify(each.reading).label for each in examples]
+                unknown, person = (np.isin(answers, some).mean() for some in (UNKNOWN, POSTURES))
+                print(f"{name}: {unknown:.1%} unknown, {person:.0%} a person", flush=True)
 
 
 def show(name: str, scores: Evaluation) -> None:
@@ -165,12 +162,14 @@ def show(name: str, scores: Evaluation) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    rows = "reference thesis lines lobby bare makehuman mocap people rig"
-    parser.add_argument("rows", nargs="+", choices=[*rows.split(), "unknown", "things"])
+    rows = "reference thesis lines lobby bare makehuman mocap people rig small unknown"
+    parser.add_argument("rows", nargs="+", choices=rows.split())
     parser.add_argument("--workers", type=int)
     parser.add_argument(
         "--makehuman", type=Path, help="the imported model, if not in its usual place"
     )
+    parser.add_argument("--small", nargs="+", type=int, default=[2000, 5000], help="for `small`")
+    parser.add_argument("--caution", type=float, help="for `unknown`, in a FOLDER of its own")
     parser.add_argument("--leave", nargs="+", default=POSTURES[4:], help="postures for `unknown`")
     arguments = parser.parse_args()
     for row in arguments.rows:

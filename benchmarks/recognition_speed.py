@@ -2,6 +2,7 @@
 
 python benchmarks/recognition_speed.py viterbi
 python benchmarks/recognition_speed.py classify MODEL DATASET
+python benchmarks/recognition_speed.py train MODEL DATASET...
 python benchmarks/recognition_speed.py learners TRAIN... TEST
 """
 
@@ -20,6 +21,7 @@ from stripescan.core.progress import silent
 from stripescan.recognizer import Recognizer
 from stripescan.recognizer.hmm import Chains
 from stripescan.recognizer.points.judge import Judge, both_ways
+from stripescan.recognizer.points.landmarks import spread_landmarks
 from stripescan.recognizer.points.settings import PointsSettings
 from stripescan.recognizer.points.training import fit_samples, sample_of
 from stripescan.workflows.data import open_data
@@ -46,14 +48,23 @@ def classify(model: str, data: str) -> None:
     print(f"{1000 * min(passes) / len(readings):.2f} ms a reading")
 
 
+def train(model: str, *paths: str) -> None:
+    """A second thread makes the variants, so two idle cores take as long as the busier thread."""
+    whole, own = time.process_time(), time.thread_time()
+    Recognizer.train(Joined(paths)).save(model)
+    whole, own = time.process_time() - whole, time.thread_time() - own
+    print(f"{whole:.0f} s of CPU time, of which {own:.0f} s in the main thread")
+
+
 def learners(*paths: str) -> None:
     """Accuracy with no answer withheld, on the scans that show something."""
     train, test = (
-        [sample for sample in map(sample_of, Joined(some)) if sample.cloud]
+        [sample for sample in map(sample_of, Joined(some)) if sample.shape]
         for some in (paths[:-1], paths[-1:])
     )
+    marks = spread_landmarks()
     (known, labels), (unseen, truth) = (
-        (both_ways([each.cloud for each in some]), np.array([each.label for each in some]))
+        (both_ways([e.shape.cloud for e in some], marks), np.array([e.label for e in some]))
         for some in (train, test)
     )
     names = np.unique(labels)
@@ -71,4 +82,5 @@ def learners(*paths: str) -> None:
 
 
 if __name__ == "__main__":
-    {"viterbi": viterbi, "classify": classify, "learners": learners}[sys.argv[1]](*sys.argv[2:])
+    jobs = {job.__name__: job for job in (viterbi, classify, train, learners)}
+    jobs[sys.argv[1]](*sys.argv[2:])

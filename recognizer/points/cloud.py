@@ -28,6 +28,8 @@ class Cloud:
     """The point of the floor beneath its middle."""
     patch: tuple[float, float]
     """The width and the height of the surface that each point stands for."""
+    samples: IntArray | None = None
+    """(2, N): the line and the column of the reading that each point came from."""
 
 
 def find_things(reading: Reading) -> list[Cloud]:
@@ -39,9 +41,9 @@ def find_things(reading: Reading) -> list[Cloud]:
     step = max(round(ANGLE * rig.camera.focal[rig.vertical]), 1)
     points, lines, columns = foreground(reading, step, _thinning(rig))
     keep = _continuous(points, lines, columns)
-    points, lines = points[keep], lines[keep]
+    points, samples = points[keep], np.array([lines[keep], step * columns[keep]])
     groups = _groups(points[:, :2], reading.empty is not None)
-    clouds = [_cloud(points[each], lines[each], rig, step) for each in groups]
+    clouds = [_cloud(points[each], samples[:, each], rig, step) for each in groups]
     return [each for each in clouds if _is_substantial(each, rig)]
 
 
@@ -79,18 +81,24 @@ def _groups(plan: FloatArray, alone: bool) -> list[BoolArray]:
     return groups
 
 
-def _cloud(points: FloatArray, lines: IntArray, rig: Rig, step: int) -> Cloud:
+def as_seen(points: FloatArray, position: tuple[float, float], rig: Rig) -> FloatArray:
+    """The world's `points` (N, 3) in the frame of a cloud at `position`."""
+    x, y = position[0] - rig.camera.position[0], position[1] - rig.camera.position[1]
+    plan = (points[:, :2] - position) @ np.array([[y, x], [-x, y]]) / max(np.hypot(x, y), 1e-6)
+    return np.column_stack([plan, points[:, 2]])
+
+
+def _cloud(points: FloatArray, samples: IntArray, rig: Rig, step: int) -> Cloud:
     middle = points.mean(axis=0)
-    x, y, _ = middle - rig.camera.position
+    position = float(middle[0]), float(middle[1])
     depth = float(rig.camera.local(middle[None])[0, 2])
     along = depth * step / rig.camera.focal[rig.vertical]
     reach = middle - rig.origins[0]
     # Lines that slope down meet an upright body further apart.
     across = _line_angle(rig) * _thinning(rig) * (reach @ reach) / max(np.hypot(*reach[:2]), 0.1)
-    plan = (points[:, :2] - middle[:2]) @ np.array([[y, x], [-x, y]]) / max(np.hypot(x, y), 1e-6)
-    local = np.column_stack([plan, points[:, 2], lines // _thinning(rig)])
+    local = np.column_stack([as_seen(points, position, rig), samples[0] // _thinning(rig)])
     patch = (float(across), along) if rig.vertical else (along, float(across))
-    return Cloud(local.astype(np.float32), (float(middle[0]), float(middle[1])), patch)
+    return Cloud(local.astype(np.float32), position, patch, samples)
 
 
 def _line_angle(rig: Rig) -> float:

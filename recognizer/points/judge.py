@@ -10,7 +10,8 @@ from ...core.arrays import FloatArray
 from ..model_file import Arrays, take, under, within
 from ..network import Network
 from .cloud import Cloud
-from .features import FEATURES, describe
+from .features import FEATURES
+from .landmarks import measure
 
 MIRROR = np.array([-1, 1, 1, 1], np.float32)
 
@@ -29,6 +30,8 @@ class Judge:
     """A network whose last output is for oddities, and each label's spread in its first layer."""
 
     network: Network
+    landmarks: FloatArray
+    """(3, landmarks), for `measure`. Models from release 0.1 have none."""
     means: FloatArray
     """(labels, units)."""
     whiteners: FloatArray
@@ -37,19 +40,22 @@ class Judge:
     @classmethod
     def restore(cls, arrays: Arrays, labels: int) -> Self:
         """The judge that gave these `arrays`."""
-        network = Network.restore(within(arrays, "network"), FEATURES, labels + 1, "relu")
+        marks = take(arrays, "landmarks", 3, None) if "landmarks" in arrays else np.empty((3, 0))
+        inputs = FEATURES + marks.shape[1]
+        network = Network.restore(within(arrays, "network"), inputs, labels + 1, "relu")
         units = network.layers[0].shape[1]
         means = take(arrays, "means", labels, units)
-        return cls(network, means, take(arrays, "whiteners", labels, units, units))
+        whiteners = take(arrays, "whiteners", labels, units, units)
+        return cls(network, np.ascontiguousarray(marks, np.float32), means, whiteners)
 
     @property
     def arrays(self) -> Arrays:
-        own = {"means": self.means, "whiteners": self.whiteners}
+        own = {"landmarks": self.landmarks, "means": self.means, "whiteners": self.whiteners}
         return own | under("network", self.network.arrays)
 
     def verdicts(self, features: FloatArray) -> Verdicts:
-        """For `features` (clouds, views, FEATURES), whose views are averaged."""
-        rows = features.reshape(-1, FEATURES)
+        """For `features` (clouds, views, features), whose views are averaged."""
+        rows = features.reshape(-1, features.shape[-1])
         layers = self.network.activations(rows)
         scores = layers[-1].reshape(*features.shape[:2], -1).mean(axis=1)
         best, codes = (
@@ -64,15 +70,15 @@ class Judge:
         return Verdicts(scores[:, :-1], np.column_stack([odd, far]))
 
 
-def both_ways(clouds: Sequence[Cloud]) -> FloatArray:
-    """The features (clouds, 2, FEATURES) of each cloud and of its mirror image."""
-    features = np.empty((len(clouds), 2, FEATURES), np.float32)
+def both_ways(clouds: Sequence[Cloud], landmarks: FloatArray) -> FloatArray:
+    """The features (clouds, 2, features) of each cloud and of its mirror image."""
+    features = np.empty((len(clouds), 2, FEATURES + landmarks.shape[1]), np.float32)
     for cloud, (plain, mirrored) in zip(clouds, features, strict=True):
-        describe(cloud.points, *cloud.patch, plain)
-        describe(cloud.points * MIRROR, *cloud.patch, mirrored)
+        measure(cloud.points, *cloud.patch, landmarks, plain)
+        measure(cloud.points * MIRROR, *cloud.patch, landmarks, mirrored)
     return features
 
 
 def unit(rows: FloatArray) -> FloatArray:
     """Each row scaled to a length of 1."""
-    return rows / (np.sqrt(np.vecdot(rows, rows))[:, None] + 1e-9)
+    return rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + 1e-9)

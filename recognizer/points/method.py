@@ -17,7 +17,7 @@ from .cloud import find_things
 from .judge import Judge, both_ways
 from .settings import PointsSettings
 
-LEAST_CONFIDENCE = 0.5
+_UNSTATED = {"least_confidence": np.array(0.5)}  # in models from release 0.1
 
 
 class Points(Method[PointsSettings]):
@@ -32,6 +32,7 @@ class Points(Method[PointsSettings]):
         self._judge = Judge.restore(arrays, len(labels))
         self._temperature = take(arrays, "temperature")
         self._weights, (self._limit,) = np.split(take(arrays, "strangeness", 3), [2])
+        self._least = take(_UNSTATED | arrays, "least_confidence")
         self._vacant = take(arrays, "vacant", len(labels))
         self._people = np.array([label not in NOT_A_PERSON for label in labels])
 
@@ -47,11 +48,11 @@ class Points(Method[PointsSettings]):
         things = find_things(reading)
         if not things:
             return self.answer(self._vacant if self._vacant.any() else None)
-        scores, signs = self._judge.verdicts(both_ways(things))
+        scores, signs = self._judge.verdicts(both_ways(things, self._judge.landmarks))
         probabilities = softmax(scores / self._temperature)
         strangeness = signs @ self._weights - self._limit
         # Among furniture, the subject is the most familiar of the things that look like people.
         best = np.lexsort([strangeness, probabilities @ self._people < 0.5])[0]
-        unsure = self.settings.caution != 0 and probabilities[best].max() < LEAST_CONFIDENCE
+        unsure = self.settings.caution != 0 and probabilities[best].max() < self._least
         withhold = bool(unsure or strangeness[best] > 0)
         return self.answer(probabilities[best], withhold, position=things[best].position)

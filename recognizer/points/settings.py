@@ -9,13 +9,13 @@ class PointsSettings(Section):
     """The keys of `train --method points --set`."""
 
     hidden: Count = Field(default=256, ge=8, le=1024)
-    """The units in the first hidden layer. The second has half as many."""
-    passes: Count = Field(default=40, ge=1, le=1000)
-    """How many variants of each scan the network sees, up to 20,000 scans."""
+    """The units in each of the first two hidden layers. The third has half as many."""
+    passes: Count = Field(default=60, ge=1, le=1000)
+    """How many variants of each scan the network sees, up to 13,000 scans."""
     variation: Number = Field(default=1, ge=0, le=3)
     """Scales how much the variants differ from the scans."""
     caution: Number | None = Field(default=None, ge=0, le=0.5)
     """The share of right answers to give up, so that strange things are `unknown`.
 
-    The default is half the error rate, and at most 0.01. At 0, no answer is withheld.
+    The default is a sixth of the error rate, and at most 0.01. At 0, no answer is withheld.
     """

@@ -2,37 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.errors import InputError
-from ...core.progress import Progress, counted
+from ...core.progress import Progress
 from ...core.streams import fraction
 from ..confidence import fit_temperature
 from ..example import Example
 from ..model_file import Arrays
 from ..network import Network
-from .cloud import Cloud, find_things
+from .cloud import Cloud, as_seen, find_things
 from .judge import Judge, both_ways, unit
-from .oddities import oddity
+from .landmarks import spread_landmarks
+from .lessons import ROUND, Lessons, fit_network
+from .limbs import JOINTS, bones_of
 from .settings import PointsSettings
-from .variants import Variants
+from .variants import Shape, Variants
 
-ROUND = 2048  # variants made at a time
-FEWEST_ROUNDS = 12
-FULL_SIZE = 20_000  # scans; more than these add variety, and no more time
-ODD_SHARE = 0.12
 HELD_OUT, MOST_HELD_OUT, FEWEST_HELD_OUT = 0.1, 1500, 30
 NEVER = 1e9
+SIGNS = np.array([1, 0.5])  # how much each of a verdict's signs counts
+LEAST_CONFIDENCE = 0.4
 
 
 class Sample(NamedTuple):
     """What training keeps of one scan."""
 
-    cloud: Cloud | None
+    shape: Shape | None
     label: str
     subject: str
 
@@ -53,7 +54,17 @@ def sample_of(example: Example) -> Sample:
     if len(things) > 1 and {"x", "y"} <= example.facts.keys():
         place = example.facts["x"], example.facts["y"]
         things.sort(key=lambda thing: np.hypot(*np.subtract(thing.position, place)))
-    return Sample(things[0] if things else None, example.label, example.subject)
+    return Sample(_shape(things[0], example) if things else None, example.label, example.subject)
+
+
+def _shape(cloud: Cloud, example: Example) -> Shape:
+    joints, parts, samples = example.joints, example.parts, cloud.samples
+    cloud = replace(cloud, samples=None)  # they would double the memory that training needs
+    if joints is None or len(joints) != JOINTS or parts is None or samples is None:
+        return Shape(cloud)
+    if (bones := bones_of(parts[*samples])) is None:
+        return Shape(cloud)
+    return Shape(cloud, as_seen(joints, cloud.position, example.reading.rig), bones)
 
 
 def fit_samples(
@@ -61,33 +72,39 @@ def fit_samples(
 ) -> Arrays:
     """The same, from subjects that are already found."""
     labels, rng = sorted({each.label for each in samples}), np.random.default_rng(seed)
-    seen = [each for each in samples if each.cloud]
+    seen = [each for each in samples if each.shape]
     if not seen:
         raise InputError(
             "no training scan shows anything but the room; check the rig's calibration"
         )
-    clouds = [each.cloud for each in seen if each.cloud]
+    shapes = [each.shape for each in seen if each.shape]
     classes = np.searchsorted(labels, [each.label for each in seen])
     held = _held_out(seen, classes, seed)
-    taught = [clouds[n] for n in np.flatnonzero(~held)]
-    network = _fit_network(taught, classes[~held], len(labels), settings, rng, progress)
-    judge = _fit_spreads(network, Variants(taught, settings.variation), classes[~held], rng)
+    taught, landmarks = [shapes[n] for n in np.flatnonzero(~held)], spread_landmarks()
+    variation, (ours, theirs) = settings.variation, rng.spawn(2)
+    # The second core makes variants, so BLAS keeps to one.
+    with threadpool_limits(1):
+        lessons = Lessons(taught, classes[~held], len(labels), landmarks, variation, theirs)
+        network = fit_network(lessons, len(taught), settings, ours, progress)
+    spreads = _fit_spreads(network, Variants(taught, landmarks, variation), classes[~held], rng)
+    judge = Judge(network, landmarks, *spreads)
     # With too few scans to spare any, variants of the training scans must do.
     trial = np.flatnonzero(held if held.any() else ~held)
-    features = both_ways([clouds[n] for n in trial])
-    varied = Variants([clouds[n] for n in trial], settings.variation / 2)
-    drawn = np.resize(np.arange(len(trial)), max(len(trial), ROUND))
-    rough = varied.describe(drawn, rng)[:, None]
+    features = both_ways([shapes[n].cloud for n in trial], landmarks)
+    varied = Variants([shapes[n] for n in trial], landmarks, variation / 2)
+    drawn = np.resize(np.arange(len(trial)), max(4 * len(trial), ROUND))
+    rough = varied.draw(drawn, rng).features[:, None]
     scores, signs = judge.verdicts(features)
     rough_scores, rough_signs = judge.verdicts(rough)
     errors = np.mean(scores.argmax(axis=1) != classes[trial])
-    caution = min(errors / 2, 0.01) if settings.caution is None else settings.caution
+    caution = min(errors / 6, 0.01) if settings.caution is None else settings.caution
     right = rough_scores.argmax(axis=1) == classes[trial][drawn]
     return judge.arrays | {
         "temperature": np.array(fit_temperature(scores, classes[trial])),
         "strangeness": _fit_strangeness(
             rough_signs[right] if right.any() else signs, float(caution), settings.caution == 0
         ),
+        "least_confidence": np.array(LEAST_CONFIDENCE),
         "vacant": _vacant(samples, labels),
     }
 
@@ -100,55 +117,16 @@ def _held_out(samples: Sequence[Sample], classes: IntArray, seed: int) -> BoolAr
     return held & (spared.all() and held.sum() >= FEWEST_HELD_OUT)
 
 
-def _fit_network(
-    clouds: list[Cloud],
-    classes: IntArray,
-    labels: int,
-    settings: PointsSettings,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Network:
-    """Adam on fresh variants. The weights of the later half are averaged, which steadies them."""
-    odd = [oddity(clouds, rng) for _ in range(min(max(len(clouds) // 2, 200), FULL_SIZE // 2))]
-    variants = Variants(clouds + odd, settings.variation)
-    classes = np.append(classes, np.full(len(odd), labels))
-    # Rare labels are drawn more often than their share, but not as often as common ones.
-    weights = np.bincount(classes)[classes] ** -0.5
-    weights[: len(clouds)] *= (1 - ODD_SHARE) / weights[: len(clouds)].sum()
-    weights[len(clouds) :] = ODD_SHARE / len(odd)
-    mlp: Any = MLPClassifier(
-        (settings.hidden, settings.hidden // 2),
-        alpha=0.01,
-        batch_size=256,  # pyright: ignore[reportArgumentType]
-        shuffle=False,
-        random_state=int(rng.integers(2**31)),
-    )
-    rounds = max(min(len(clouds), FULL_SIZE) * settings.passes // ROUND, FEWEST_ROUNDS)
-    mean = variants.describe(rng.choice(len(classes), ROUND, p=weights), rng).mean(axis=0)
-    average: list[FloatArray] = []
-    for n in counted(range(rounds), rounds, "Fitting", progress):
-        chosen = rng.choice(len(classes), ROUND, p=weights)
-        mlp.partial_fit(
-            variants.describe(chosen, rng) - mean, classes[chosen], classes=range(labels + 1)
-        )
-        layers = Network.of(mlp, mean, np.ones_like(mean)).layers
-        pull = 2 / max(n - rounds // 2 + 2, 2)
-        average = [
-            old + pull * (new - old) for old, new in zip(average or layers, layers, strict=True)
-        ]
-    return Network(tuple(average), "relu")
-
-
 def _fit_spreads(
     network: Network, variants: Variants, classes: IntArray, rng: np.random.Generator
-) -> Judge:
+) -> tuple[FloatArray, FloatArray]:
     """Each label's mean and covariance in the first layer, drawn towards the common covariance."""
     units, labels = network.layers[0].shape[1], network.layers[-1].shape[1] - 1
     means, spreads = np.zeros((labels, units)), np.zeros((labels, units, units))
     present = np.unique(classes)
     for label in present:
         chosen = rng.choice(np.flatnonzero(classes == label), ROUND)
-        codes = unit(network.activations(variants.describe(chosen, rng))[0])
+        codes = unit(network.activations(variants.draw(chosen, rng).features)[0])
         means[label], spreads[label] = codes.mean(axis=0), np.cov(codes.T)
     common = spreads[present].mean(axis=0)
     blended = (
@@ -157,12 +135,12 @@ def _fit_spreads(
     inverse = np.linalg.inv(blended)
     usual = np.sum(inverse * spreads, axis=(1, 2), keepdims=True).clip(1)
     whiteners = np.linalg.cholesky(inverse / usual)
-    return Judge(network, means.astype(np.float32), whiteners.astype(np.float32))
+    return means.astype(np.float32), whiteners.astype(np.float32)
 
 
 def _fit_strangeness(signs: FloatArray, caution: float, never: bool) -> FloatArray:
     """The weights of the two signs, and the sum that only `caution` of right answers exceed."""
-    weights = 1 / (signs.std(axis=0) + 1e-6)
+    weights = SIGNS / (signs.std(axis=0) + 1e-6)
     sums = signs @ weights
     rare = caution * len(sums) < 1
     limit = NEVER if never else sums.max() + 1 if rare else np.quantile(sums, 1 - caution)
@@ -172,7 +150,7 @@ def _fit_strangeness(signs: FloatArray, caution: float, never: bool) -> FloatArr
 def _vacant(samples: Sequence[Sample], labels: list[str]) -> FloatArray:
     """Each label's probability when only the room is seen; all 0 if no label means just that."""
     everywhere = Counter(each.label for each in samples)
-    unseen = Counter(each.label for each in samples if not each.cloud)
+    unseen = Counter(each.label for each in samples if not each.shape)
     if not any(2 * count > everywhere[label] for label, count in unseen.items()):
         return np.zeros(len(labels))
     counts = np.array([unseen[label] for label in labels]) + 1 / len(labels)
