@@ -1,7 +1,6 @@
-"""Measure the recognition of actions, and the min-max networks' speed, for docs/actions.md.
+"""Measure the recognition of actions, for docs/actions.md.
 
-    python benchmarks/actions.py FOLDER simulated falls rates rigs clips mocap speed
-    python benchmarks/actions.py FOLDER minmax
+    python benchmarks/actions.py FOLDER simulated falls rates rigs clips mocap
 
 Datasets and the model are kept in FOLDER and made only if they are missing. `clips` and `mocap`
 read the folder that STRIPESCAN_DATA names.
@@ -10,9 +9,8 @@ read the folder that STRIPESCAN_DATA names.
 import argparse
 import os
 import shutil
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +21,6 @@ import numpy as np
 from stripescan.recognizer.actions import ActionRecognizer, ActionStream
 from stripescan.recognizer.actions.training import Take
 from stripescan.scenes import Scene, load_scene
-from stripescan.sim import VirtualScanner
 from stripescan.workflows.dataset.generation import generate
 from stripescan.workflows.dataset.reader import Dataset
 from stripescan.workflows.evaluation import score
@@ -65,23 +62,22 @@ class Bench:
         self.folder, self.workers = folder, workers
 
     def data(self, name: str, scene: Scene, seed: int, sequences: int) -> Path:
-        path = self.folder / name
-        if not (path / "dataset.json").exists():
-            count = sequences * scene.typical.subject.sequence.scans
+        path, count = self.folder / name, sequences * scene.typical.subject.sequence.scans
+        if not (path / "dataset.json").exists() or len(Dataset(path)) < count:
             generate(scene, count, path, seed, workers=self.workers)
         return path
 
     def training(self) -> list[Path]:
         return [
-            self.data("train", load_scene("actions"), 1, 240),
-            self.data("train-dark", dark(), 2, 600),
+            self.data("train", load_scene("actions"), 1, 120),
+            self.data("train-dark", dark(), 2, 360),
         ]
 
     def testing(self) -> Path:
-        return self.data("test", load_scene("actions"), 101, 240)
+        return self.data("test", load_scene("actions"), 101, 180)
 
     def measured(self) -> Path:
-        """Each depth clip in three of the scene's places."""
+        """Each depth clip in two of the scene's places."""
         for number, action in CLIPS.items():
             (self.folder / "depth" / action).mkdir(parents=True, exist_ok=True)
             for clip in (DATA / "depth_clips").glob(f"a{number}_*.mat"):
@@ -93,7 +89,7 @@ class Bench:
         }
         sequence = {"scans": 50, "interval": 1 / RATE}
         subject = {"actions": None, "depth": depth, "time": 0, "sequence": sequence}
-        return self.data("clips", acted("snapshot", subject), 111, 96)
+        return self.data("clips", acted("snapshot", subject), 111, 64)
 
     @cached_property
     def model(self) -> ActionRecognizer:
@@ -134,7 +130,7 @@ class Bench:
 
     def falls(self) -> None:
         """The delay from the hips coming within 0.1 m of their lowest to the report."""
-        path = self.data("falls", acted("snapshot", {"actions": ["fall"]}), 121, 60)
+        path = self.data("falls", acted("snapshot", {"actions": ["fall"]}), 121, 40)
         joints = [row for t in Dataset(path).tables(["joints"]) for row in t["joints"].to_pylist()]
         cases, delays = takes(path), []
         for take, hips in zip(cases, np.array(joints)[:, 2].reshape(len(cases), -1), strict=True):
@@ -156,7 +152,7 @@ class Bench:
         sequence = {"sequence": {"scans": 30, "interval": 0.1}}
         other = {"laser.position": [0, 0, 1.9], "camera.fov": 90, "laser.lines": 32}
         scene = acted("lobby", sequence, **other, **{"laser.tilt": [19, -44]})
-        self.show("another rig", takes(self.data("rig", scene, 131, 96)))
+        self.show("another rig", takes(self.data("rig", scene, 131, 60)))
 
     def clips(self) -> None:
         cases = takes(self.measured())
@@ -178,72 +174,13 @@ class Bench:
             said = [f"{e.result.label} {e.end:.1f}" for e in events]
             print(f"{clip.name}, {sequence['scans'] / RATE:.0f} s: {', '.join(said)}", flush=True)
 
-    def speed(self) -> None:
-        for name, seconds in stream_times(self.model).items():
-            print(f"{name}: {1000 * seconds:.1f} ms a scan")
-
-    def minmax(self) -> None:
-        for name, (ours, theirs) in minmax_times().items():
-            print(f"{name}: {1000 * ours:.2f} ms against {1000 * theirs:.0f}, {theirs / ours:.0f}x")
-
 
 def takes(path: Path) -> list[Take]:
     return [run.take() for run in Runs(path, RATE)]
 
 
-def cpu_time(job: Callable[[], object], warm: bool = True) -> float:
-    if warm:
-        job()
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
-def stream_times(model: ActionRecognizer) -> dict[str, float]:
-    """CPU seconds a scan while somebody keeps moving: from frames, and from points."""
-    from stripescan.recognizer.actions.track import Glimpse
-
-    scanner = VirtualScanner(load_scene("actions", {"subject.actions": ["walk"]}), 7)
-    captures = [scanner.capture() for _ in range(45)]
-    captures = [replace(each, empty=captures[0].empty) for each in captures]
-    glimpses = [Glimpse.of_capture(each, n / RATE) for n, each in enumerate(captures)]
-
-    def pushed() -> None:
-        stream = ActionStream(model)
-        for n, capture in enumerate(captures):
-            stream.push(capture, n / RATE)
-
-    followed = cpu_time(lambda: list(ActionStream(model).follow(glimpses)))
-    return {"from frames": cpu_time(pushed) / 45, "from points": followed / 45}
-
-
-def minmax_times() -> dict[str, tuple[float, float]]:
-    """CPU seconds of our networks, and of hyperbox-brain's FMNN with the same settings."""
-    from hbbrain.numerical_data.incremental_learner.fmnn import FMNNClassifier
-    from sklearn.datasets import load_digits, load_iris
-    from sklearn.preprocessing import minmax_scale
-
-    from stripescan.recognizer.minmax import SimpsonMinMax, WeightedMinMax
-
-    times = {}
-    for name, load in ("iris", load_iris), ("digits", load_digits):
-        table, labels = load(return_X_y=True)
-        table = minmax_scale(table).clip(0, 1)
-
-        def timed(make: Callable[[], Any], x: Any = table, y: Any = labels) -> list[float]:
-            fitted = make().fit(x, y)
-            return [cpu_time(lambda: make().fit(x, y), False), cpu_time(lambda: fitted.predict(x))]
-
-        theirs = timed(lambda: FMNNClassifier(0.2, 1))
-        for kind in SimpsonMinMax, WeightedMinMax:
-            ours = timed(lambda kind=kind: kind(0.2, 1))
-            for job, *pair in zip(("fit", "predict"), ours, theirs, strict=True):
-                times[f"{name}, {kind.__name__}, {job}"] = tuple(pair)
-    return times
-
-
 if __name__ == "__main__":
-    rows = "simulated", "falls", "rates", "rigs", "clips", "mocap", "speed", "minmax"
+    rows = "simulated", "falls", "rates", "rigs", "clips", "mocap"
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("rows", nargs="+", choices=rows)

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from ..core.capture import MANIFEST, Capture, Manifest
@@ -16,13 +17,15 @@ from ..core.validation import Number, Section, read_toml, validate
 from ..recognizer.actions.track import Glimpse
 from ..recognizer.actions.training import Take
 from ..recognizer.example import Example
-from .data import find_captures
-from .dataset.columns import SCHEMA
-from .dataset.manifest import is_dataset
-from .dataset.reader import Dataset
+from ..recognizer.model_file import blaming
+from .data import _dataset, find_captures
+from .dataset.reader import _ARRAYS, _PLAIN, Dataset, _example
 
 TIMING = "sequence.toml"
 LONGEST_TAKE = 60  # seconds; a take shows one action, and is held in memory
+
+Stored = tuple[dict[str, Any], Callable[[], Example]]
+"""A dataset's row, and what decodes its stripes."""
 
 
 class Timing(Section):
@@ -69,54 +72,56 @@ class Runs:
     """
 
     def __init__(self, path: Path, rate: float) -> None:
-        folder, _, split = (path, "", None) if path.exists() else str(path).rpartition(":")
-        self._runs: Iterable[Run]
-        if folder and is_dataset(Path(folder)):
-            self._runs = dataset = _Sequences(folder, split)
-            self._count = -(-len(dataset) // dataset.scans)
+        if found := _dataset(path):
+            self._runs = _Sequences(Dataset(*found))
         else:
             self._runs = [_recording(path, rate)] if path.is_file() else _folders(path, rate)
-            self._count = len(self._runs)
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._runs)
 
     def __iter__(self) -> Iterator[Run]:
         return iter(self._runs)
 
 
-class _Sequences(Dataset):
+class _Sequences:
     """A dataset's sequences, with the scans between postures too."""
 
-    _PLAIN = ("index", "label", "subject", "x", "y", "yaw", "shape", "rig")
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        rows = (row for t in dataset.tables(["sequence", "subject"]) for row in t.to_pylist())
+        self._numbers = {row["sequence"] for row in rows if dataset.holds(row["subject"])}
+        if None in self._numbers:
+            raise InputError(f"{dataset.folder}: holds stills, not sequences; generate `actions`")
 
-    def __init__(self, folder: str | Path, split: str | None) -> None:
-        super().__init__(folder, split)
-        first = next(self.tables(["sequence"]))["sequence"].to_pylist()
-        if first[0] is None:
-            raise InputError(f"{folder}: holds stills, not sequences; generate the scene `actions`")
-        self.scans = int(self.manifest.scene["subject"]["sequence"]["scans"])
+    def __len__(self) -> int:
+        return len(self._numbers)
 
-    def __iter__(self) -> Iterator[Any]:
-        for number, group in groupby(self._rows(), lambda each: each[0]["sequence"]):
-            rows = list(group)
-            first, example = rows[0][0], rows[0][1]()
-            source, glimpses = f"{self.folder}#{number}", partial(self._glimpses, rows)
-            facts = {key: value for key, value in example.facts.items() if key != "x"}
+    def __iter__(self) -> Iterator[Run]:
+        for _, group in groupby(self._scans(), lambda scan: scan[0]["sequence"]):
+            scans = list(group)
+            first, source = scans[0][0], f"{self._dataset.folder}#{scans[0][0]['index']}"
+            facts = dict(first["shape"]) | {key: first[key] for key in ("y", "yaw")}
+            glimpses = partial(_stored, scans, source)
             yield Run(source, glimpses, first["action"], first["subject"], facts)
 
-    def _rows(self) -> Iterator[tuple[dict[str, Any], Callable[[], Example]]]:
-        for table in self.tables([name for name in SCHEMA.names if name != "true_centres"]):
-            plain = table.select([*self._PLAIN, "action", "sequence", "time"]).to_pylist()
-            for number, row in enumerate(plain):
-                if self.holds(row["subject"]):
-                    yield row, partial(self._example, row, table, number)
+    def _scans(self) -> Iterator[Stored]:
+        dataset, plain = self._dataset, [*_PLAIN, "action", "sequence", "time"]
+        for table in dataset.tables([*plain, *_ARRAYS]):
+            for number, row in enumerate(table.select(plain).to_pylist()):
+                if dataset.holds(row["subject"]):
+                    joints = len(dataset.manifest.joints)
+                    yield row, partial(_example, row, table, number, "", joints)
 
-    @staticmethod
-    def _glimpses(rows: list[tuple[dict[str, Any], Callable[[], Example]]]) -> Iterator[Glimpse]:
-        # Times count from the first scan: the time into the action is part of the truth.
-        for row, example in rows:
-            yield Glimpse.of(example().reading, row["time"] - rows[0][0]["time"])
+
+def _stored(scans: list[Stored], source: str) -> Iterator[Glimpse]:
+    """Times count from the first scan, as the time into the action is part of the truth."""
+    with blaming(source):
+        times = np.array([row["time"] for row, _ in scans], float)
+        if not (np.isfinite(times).all() and np.all(np.diff(times) > 0) and np.ptp(times) < 1e9):
+            raise InputError("time must rise through a sequence")
+        for time, (_, example) in zip((times - times[0]).tolist(), scans, strict=True):
+            yield Glimpse.of(example().reading, time)
 
 
 def _folders(folder: Path, rate: float) -> list[Run]:

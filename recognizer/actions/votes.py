@@ -104,7 +104,7 @@ class Votes:
         labels: Sequence[str],
         row: FloatArray | None = None,
     ) -> Rule:
-        """A rule in words, given each feature's name and unit. Its bound is where it is half true."""
+        """A rule in words, given each feature's name and unit. At its bound it is half true."""
         feature, (false, true) = self.features[number], self.edges[number].tolist()
         bound, (name, unit) = (false + true) / 2, names[feature]
         low, high = (bound, None) if true > false else (None, bound)

@@ -13,11 +13,17 @@ def _miss(value: float, low: float, high: float, steepness: float) -> float:
 
 @kernel
 def grow(
-    samples: FloatArray, classes: IntArray, max_size: float, steepness: float, contract: bool
+    samples: FloatArray,
+    classes: IntArray,
+    max_size: float,
+    steepness: float,
+    contract: bool,
+    nearest_only: bool,
 ) -> tuple[FloatArray, FloatArray, IntArray, IntArray]:
     """Each box's low and high corners (boxes, features), class, and number of samples.
 
-    A sample joins the nearest box of its class, unless that box's mean side would pass `max_size`.
+    A sample joins the nearest box of its class whose mean side would stay within `max_size`. With
+    `nearest_only`, no other box is tried if the very nearest is full.
     """
     lows, highs = np.empty_like(samples), np.empty_like(samples)
     owners, counts = np.empty_like(classes), np.zeros_like(classes)
@@ -26,15 +32,14 @@ def grow(
         best, least = boxes, np.inf
         for box in range(boxes):
             if owners[box] == classes[n]:
-                missed = 0.0
+                missed, size = 0.0, 0.0
                 for i in range(features):
                     missed += _miss(sample[i], lows[box, i], highs[box, i], steepness)
-                if missed < least:
-                    best, least = box, missed
-        size = 0.0
-        for i in range(features if best < boxes else 0):
-            size += max(highs[best, i], sample[i]) - min(lows[best, i], sample[i])
-        fresh = best == boxes or (least > 0 and size > max_size * features)
+                    size += max(highs[box, i], sample[i]) - min(lows[box, i], sample[i])
+                fits = missed == 0 or size <= max_size * features
+                if missed < least and (fits or nearest_only):
+                    best, least = box if fits else boxes, missed
+        fresh = best == boxes
         if fresh:
             best, boxes = boxes, boxes + 1
         for i in range(features):

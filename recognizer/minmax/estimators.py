@@ -1,7 +1,7 @@
 """The two fuzzy min-max networks, as scikit-learn classifiers."""
 
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,12 +27,11 @@ class MinMax(ClassifierMixin, BaseEstimator):
     n_features_in_: int
     max_size: float
     steepness: float
-    _contracts: ClassVar[bool]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the boxes in one pass over the samples, in their order."""
         for name, value in self.get_params().items():
-            zero_too = name in ("max_size", "frequency")
+            zero_too = name in ("max_size", "frequency", "nearest_only")
             if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
                 raise InputError(f"{name} must be a number that is not negative, not {value!r:.20}")
             if not value and not zero_too:
@@ -45,7 +44,7 @@ class MinMax(ClassifierMixin, BaseEstimator):
         self.scale_ = np.where(ranges > 0, ranges, 1.0)
         sizes = float(self.max_size), float(self.steepness)
         unit = (table - self.offset_) / self.scale_
-        lows, highs, owners, counts = grow(unit, classes, *sizes, self._contracts)
+        lows, highs, owners, counts = grow(unit, classes, *sizes, *self._manner)
         order = np.argsort(owners, kind="stable")
         self.lows_, self.highs_ = lows[order], highs[order]
         self.owners_, self.counts_ = owners[order], counts[order]
@@ -101,6 +100,11 @@ class MinMax(ClassifierMixin, BaseEstimator):
         """What each side of each box adds to its membership when the sample lies within it."""
         return self.weights_ / self.weights_.sum(axis=1, keepdims=True)
 
+    @property
+    def _manner(self) -> tuple[bool, bool]:
+        """Whether `grow` contracts boxes, and whether it tries only the nearest."""
+        return False, False
+
     def _weigh(self) -> FloatArray:
         return np.ones_like(self.lows_)
 
@@ -120,13 +124,18 @@ class SimpsonMinMax(MinMax):
     """Simpson's network (1992): boxes of different classes are contracted until none overlap.
 
     `max_size` bounds a box's mean side. Membership of a side falls from 1 to 0 over 1 / `steepness`
-    outside it. Simpson's own membership is the mean of ours and 1, and ranks boxes alike.
+    outside it. Simpson's own membership is the mean of ours and 1, and ranks boxes alike. With
+    `nearest_only`, as in hyperbox-brain, a sample whose nearest box is full starts a new one.
     """
 
-    _contracts = True
+    def __init__(
+        self, max_size: float = 0.2, steepness: float = 2.0, nearest_only: bool = False
+    ) -> None:
+        self.max_size, self.steepness, self.nearest_only = max_size, steepness, nearest_only
 
-    def __init__(self, max_size: float = 0.2, steepness: float = 2.0) -> None:
-        self.max_size, self.steepness = max_size, steepness
+    @property
+    def _manner(self) -> tuple[bool, bool]:
+        return True, bool(self.nearest_only)
 
 
 class WeightedMinMax(MinMax):
@@ -136,8 +145,6 @@ class WeightedMinMax(MinMax):
     more. `frequency` is how far a box's total weight counts: at 1 every box is divided by the same
     constant, and at 0 each by its own total, so that any box holds its inside fully.
     """
-
-    _contracts = False
 
     def __init__(
         self,

@@ -61,7 +61,7 @@ def test_features_are_in_metres_and_seconds_at_any_rate(rate):
     found = dict(zip(NAMES, describe(measure(Track.of(glimpses))), strict=True))
     assert found["change in highest point from start to end"] == pytest.approx(-0.8, abs=0.08)
     assert found["mean rate of change of highest point"] == pytest.approx(0.4, abs=0.03)
-    assert found["mean reach to the busier side at the chest"] == pytest.approx(0.15, abs=0.02)
+    assert found["mean furthest reach at the chest"] == pytest.approx(0.15, abs=0.03)
 
 
 def test_the_printed_rules_hold_and_are_among_those_that_make_the_score(model):

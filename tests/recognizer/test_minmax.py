@@ -34,7 +34,7 @@ def test_networks_are_scikit_learn_estimators(kind):
 @pytest.mark.parametrize("seed", range(3))
 def test_simpsons_network_grows_the_boxes_that_hyperbox_brain_does(seed):
     table, classes = blobs(seed)
-    ours, theirs = SimpsonMinMax(0.25, 1).fit(table, classes), FMNNClassifier(0.25, 1)
+    ours, theirs = SimpsonMinMax(0.25, 1, True).fit(table, classes), FMNNClassifier(0.25, 1)
     theirs.fit(table, classes)
     order = np.argsort(theirs.C, kind="stable")
     # It leaves a gap of 0.00001 between boxes that it parts.
@@ -58,6 +58,11 @@ def test_a_weight_is_the_count_over_the_width():
     network.fit([[0, 0], [0.5, 0], [0.2, 0], [1, 1]], list("aaab"))
     assert np.allclose(network.weights_, [[6, 30], [10, 10]])
     assert network.memberships([[0.75, 0.5]])[0, 0] == pytest.approx((6 * 0.75 + 30 * 0.5) / 36)
+
+
+def test_a_sample_whose_nearest_box_is_full_joins_another():
+    table = [[0], [0.3], [0.6], [0.35], [1]]
+    assert WeightedMinMax(0.31).fit(table, list("aaaab")).counts_.tolist() == [2, 2, 1]
 
 
 def test_an_overlap_goes_to_the_denser_box():

@@ -61,16 +61,17 @@ def test_every_key_is_a_whole_pose_and_a_single_go_ends_within_three_seconds():
         assert script.seconds[1] <= 2.7
 
 
-def test_punches_and_kicks_reach_forward_and_joggers_leave_the_floor():
+def test_punches_and_kicks_reach_out_and_joggers_leave_the_floor():
     def reach(action, joint):
         joints = np.array([each.joints for each in run(actions=[action], interval=0.05)])
-        return (joints[:, :1, 1] - joints[:, pair(joint), 1]).max(axis=0)
+        return np.linalg.norm(joints[:, :1, :2] - joints[:, pair(joint), :2], axis=2).max(axis=0)
 
     def highest(action):
-        return max(each.meshes[0].vertices[:, 2].min() for each in run(actions=[action]))
+        subjects = (each for seed in range(4) for each in run(seed, 8, actions=[action]))
+        return max(each.meshes[0].vertices[:, 2].min() for each in subjects)
 
     assert reach("punch", "wrist").max() > 0.55
-    assert reach("kick", "ankle").min() < 0.15 and reach("kick", "ankle").max() > 0.55
+    assert reach("kick", "ankle").min() < 0.25 and reach("kick", "ankle").max() > 0.55
     assert highest("walk") < 1e-5 < 0.01 < highest("jog")
 
 
