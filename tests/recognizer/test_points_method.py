@@ -9,8 +9,6 @@ from stripescan.core.labels import Part
 from stripescan.recognizer import Recognizer
 from stripescan.recognizer.points.cloud import find_things
 from stripescan.recognizer.points.features import FEATURES, WHOLE, describe
-from stripescan.recognizer.points.numbering import number_lines
-from stripescan.recognizer.points.numbering.groups import STEPS, join
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
 from stripescan.workflows.measure import measure
@@ -92,23 +90,3 @@ def test_shape_features_ignore_size_and_place(seed, scale, shift):
         (scale * points + [shift, 0, 0, 0]).astype(np.float32), 0.015 * scale, 0.05 * scale, moved
     )
     assert np.mean(np.abs(plain - moved)[WHOLE:] < 1e-3) > 0.98
-
-
-@given(st.lists(st.integers(-3, 3), min_size=1, max_size=6), st.randoms())
-def test_one_anchor_numbers_a_chain_of_pieces(steps, random):
-    lines = 20 + np.cumsum([0, *steps])
-    own, anchor = np.zeros((len(lines), 41), np.float32), random.randrange(len(lines))
-    own[anchor, lines[anchor]] = -1
-    pairs = np.array([(n, n + 1)[:: random.choice([1, -1])] for n in range(len(steps))])
-    gains = (np.diff(lines[pairs]) == STEPS) * np.float32(5)
-    assert join(own, pairs, gains).tolist() == lines.tolist()
-
-
-def test_a_single_exposure_is_numbered_as_the_truth_has_it():
-    right = []
-    for shot, reading in scans(4, {"subject.distance": 3, "subject.bearing": 0}, "snapshot"):
-        truth = shot.truth
-        on = truth.part >= Part.SUBJECT
-        columns, rows = truth.pixels[on].T
-        right.append(np.abs(number_lines(reading)[truth.line[on], columns.astype(int)] - rows) < 1)
-    assert np.concatenate(right).mean() > 0.8

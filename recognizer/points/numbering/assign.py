@@ -1,142 +1,98 @@
-"""A line for each piece of stripe, from its shadow on the room and from its neighbours.
+"""A line for each piece of stripe.
 
-A piece could be on any line, each at another depth. On the right one it stops rays that reach the
-room when it is empty, so the room's stripe is missing where those rays would land. Pieces that
-continue one another share a line, and a piece just below another is likely on the next.
+A piece could be on any line, each at another depth, or it could be the room's. All are labelled
+together, at the least cost in shadows that are not where they should be, in folds between
+neighbours, and in distance from the rest of the subject.
 """
 
 import numpy as np
 
 from ....core.arrays import BoolArray, FloatArray, IntArray
+from ....core.errors import InputError
 from ....core.reading import Reading
-from ....core.rig import Rig
-from ....core.triangulation import triangulate
-from ...parallax import as_pixels, parallax
-from ..room import CEILING, tolerance
-from .groups import STEPS, join
-from .pieces import (
-    ASTRAY,
-    COLUMN,
-    LENGTH,
-    TRACE,
-    above,
-    along,
-    beside,
-    cut,
-    follow,
-    nearest,
-    sandwiched,
-)
-from .shell import Shell, ray_numbers, shell_of
+from .backdrop import Backdrop, backdrop_of, by_column
+from .costs import WEIGHTS, Problem, Weights, weighed
+from .links import find_links
+from .moves import ROOM
+from .pieces import Cues, Pieces, cut
+from .shadows import Shadows
+from .stance import Stance
+from .suspects import find_suspects
 
-SAME = 0.05  # pixels, beyond its roughness, within which a stripe matches the empty room's
-HIDDEN = 0.55  # line spacings round the subject's stripes, in which it hides the room
-SLANT = 1.2  # stripes on a near body lie further apart than the shell's usual spacing
-# Costs, for each column of a piece.
-IMPOSSIBLE, UNBLOCKED, BLOCKED, REMOTE = 2.0, 0.4, -0.1, 0.05
-# Gains of two pieces in one stripe, and of two side by side.
-ALONG, BESIDE = 8.0, 1.0
-# Gains for each column in which a piece lies below another: on the next line, or on any later one.
-NEXT, LATER = 1.0, 0.2
+MOST_CHOICES = 2_000_000  # pieces times lines
+SLACK = 4.0  # what a column may cost, and still speak for a range
 
 
 def number_lines(reading: Reading) -> FloatArray:
     """The centres (lines, columns) of a single exposure that are not on the room, by their line."""
-    rig, limit = reading.rig, tolerance(parallax(reading.rig))
-    centres = np.sort(reading.stripes.centres[: rig.lines], axis=0)
-    empty = reading.empty and np.sort(reading.empty.stripes.centres[: rig.lines], axis=0)
-    shell = shell_of(rig, centres if empty is None else empty)
-    least = 0.7 * limit if empty is None else SAME
-    shifts, onward = _shifts(centres, empty, shell), follow(centres)
-    owner, _ = cut(centres, shifts, onward, least)
-    shifts[sandwiched(centres, owner >= 0, abs(shell.spacing))] = np.inf
-    owner, facts = cut(centres, shifts, onward, least)
-    numbered = np.full((rig.lines, centres.shape[1]), np.nan, np.float32)
-    if not len(facts):
-        return numbered
-
-    rows = centres[facts[:, TRACE], facts[:, COLUMN]]
-    points = _candidates(rig, as_pixels(rig, facts[:, COLUMN], rows))
-    shadows = _shadows(shell, centres, owner >= 0, shell.centres if empty is None else empty, limit)
-    own = (_own_costs(rig, shell, points, shadows) * facts[:, [LENGTH]]).astype(np.float32)
-    pairs, gains = _gains(centres, owner, facts, shell.spacing)
-    lines = join(own, pairs, gains)
-    own += _remoteness(points, lines, facts[:, LENGTH])
-    lines = join(own, pairs, gains)
-
-    trace, column = np.nonzero(owner >= 0)
-    numbered[lines[owner[trace, column]], column] = centres[trace, column]
+    numbered = np.full((reading.rig.lines, reading.stripes.centres.shape[1]), np.nan, np.float32)
+    if exposure := Exposure.of(reading):
+        room, centres = exposure.room, exposure.pieces.centres
+        lines = exposure.stance.tidied(exposure.label(WEIGHTS)[0])[exposure.pieces.owner]
+        on = lines != ROOM
+        numbered[room.order[lines[on]], centres.column[on]] = room.way * centres.row[on]
     return numbered
 
 
-def _shifts(centres: FloatArray, empty: FloatArray | None, shell: Shell) -> FloatArray:
-    """How far each centre is from the room's. The shell stands in where those were too faint."""
-    trace, column = np.nonzero(~np.isnan(centres))
-    rows, shifts = centres[trace, column], np.empty(centres.shape, np.float32)
-    found = nearest(shell.centres if empty is None else empty, column, rows)
-    doubt = np.flatnonzero(np.abs(found) > ASTRAY)
-    found[doubt] = nearest(shell.centres, column[doubt], rows[doubt])
-    shifts[trace, column] = found
-    return shifts
+class Exposure:
+    """The pieces of one frame that may be on the subject."""
 
+    def __init__(self, pieces: Pieces, room: Backdrop, present: FloatArray) -> None:
+        self.pieces, self.room, centres = pieces, room, pieces.centres
+        columns, rows = centres.column[pieces.middle], centres.row[pieces.middle]
+        self._places = room.sightlines.places(columns, room.way * rows)
+        self._shadows = Shadows(pieces, self._places, room, present)
+        self.stance = Stance(self._places, pieces.length, rows / room.spacing)
 
-def _candidates(rig: Rig, pixels: FloatArray) -> FloatArray:
-    """Where (N, lines, 3) each pixel would be on each line."""
-    camera = rig.camera
-    # Removing the distortion once, not once a line, saves most of the time.
-    ideal = camera.normalized(pixels) * camera.focal + camera.centre
-    plain = rig.model_copy(update={"camera": camera.model_copy(update={"distortion": (0,) * 5})})
-    lines = np.tile(np.arange(rig.lines), len(pixels))
-    return triangulate(plain, lines, ideal.repeat(rig.lines, axis=0)).reshape(-1, rig.lines, 3)
+    @classmethod
+    def of(cls, reading: Reading) -> "Exposure | None":
+        """None if every stripe is the room's."""
+        room, lines = backdrop_of(reading), reading.rig.lines
+        centres, present = find_suspects(by_column(reading.stripes.centres[:lines], room.way), room)
+        if not centres.moved.any():
+            return None
+        pieces = cut(centres)
+        if (count := len(pieces.first)) * lines > MOST_CHOICES:
+            raise InputError(
+                f"{count:,} pieces of stripe are off the room, "
+                f"but at most {MOST_CHOICES // lines:,} can be numbered among {lines} lines"
+            )
+        return cls(pieces, room, present)
 
+    def label(self, weights: Weights) -> tuple[IntArray, Problem]:
+        """Each piece's line, or `ROOM`; and the problem that they solve.
 
-def _shadows(
-    shell: Shell, centres: FloatArray, moved: BoolArray, room: FloatArray, limit: float
-) -> FloatArray:
-    """What it costs (lines, rays) to suppose that something stops a ray."""
-    places, none = (shell.columns.ravel(), shell.rows.ravel()), np.float32("nan")
-    expected = abs(nearest(room, *places)) < limit
-    present = abs(nearest(np.where(moved, none, centres), *places)) < limit
-    hidden = abs(nearest(np.where(moved, centres, none), *places)) < HIDDEN * abs(shell.spacing)
-    costs = np.where(present, UNBLOCKED, BLOCKED * expected) * ~hidden
-    return costs.reshape(shell.rows.shape)
+        The first answer finds the subject. Only the second asks it to be compact, as that would
+        hold it at whatever range it began.
+        """
+        pieces, stance, possible = self.pieces, self.stance, self._places.possible
+        moved = pieces.centres.moved[pieces.middle]
+        doubt = 0.5 / (1 + np.exp(pieces.total(pieces.centres.odds).clip(-30, 30) / 3))
+        cues = self._shadows.cues(moved, doubt)
+        labels = stance.sheet(
+            weighed(cues, weights["line"]) - SLACK * pieces.length[:, None], moved
+        )
+        links = find_links(pieces, stance.spacing(labels))
+        room = self._room_cues()
+        problem = Problem(
+            cues | stance.footing(labels), possible, room, links, stance.level(labels)
+        )
+        labels = problem.solve(labels, problem.own(weights), weights)
+        on: BoolArray = labels != ROOM
+        if not on.any():
+            return labels, problem
+        cues = self._shadows.cues(on, 1.0 - on) | stance.footing(labels) | stance.spread(labels)
+        room = room | {"taken": pieces.total(self._shadows.taken(labels))}
+        problem = Problem(cues, possible, room, links, stance.level(labels))
+        return problem.solve(labels, problem.own(weights), weights), problem
 
-
-def _own_costs(rig: Rig, shell: Shell, points: FloatArray, shadows: FloatArray) -> FloatArray:
-    """What each line costs (N, lines) for each column of a piece."""
-    rays, height = ray_numbers(rig, points), points[..., 2]
-    possible = (rays >= 0) & (height > -0.02) & (height < CEILING)
-    if shell.wall:
-        possible &= shell.wall.clearance(points.reshape(-1, 3)).reshape(rays.shape) > -0.1
-    return np.where(possible, shadows[np.arange(rig.lines), rays], IMPOSSIBLE)
-
-
-def _remoteness(points: FloatArray, lines: IntArray, lengths: IntArray) -> FloatArray:
-    """A cost (N, lines) for lying far from where most pieces were put, as no limb does."""
-    plan = np.nan_to_num(points[..., :2])
-    middle = np.median(plan[np.arange(len(lines)), lines].repeat(lengths, axis=0), axis=0)
-    apart = np.sqrt(np.vecdot(plan - middle, plan - middle))
-    return REMOTE * (apart - 0.2).clip(0, 2) * lengths[:, None]
-
-
-def _gains(
-    centres: FloatArray, owner: IntArray, facts: IntArray, spacing: float
-) -> tuple[IntArray, FloatArray]:
-    """Pairs of pieces, and what each difference between their lines gains."""
-    rows = centres[facts[:, TRACE], facts[:, COLUMN]]
-    kinds = along(facts), above(centres, owner, spacing), beside(rows, facts, spacing)
-    _, stacked, aside = kinds
-    drop = stacked.drop[:, None]
-    onward, level = STEPS * np.sign(drop), np.abs(drop) / SLANT
-    # Lines are rarely skipped, unless the gap has room for them at about the same depth.
-    following = (onward == 1) * NEXT * (2.4 - level).clip(0, 1)
-    skipping = (onward > 0) * LATER / (1 + 0.5 * (onward - level) ** 2)
-    likely = np.maximum(following, skipping) + LATER * (onward > 0)
-    gains = [
-        np.tile(ALONG * (STEPS == 0), (len(kinds[0].first), 1)),
-        stacked.shared[:, None] * likely,
-        BESIDE * (2 - np.abs(STEPS - aside.drop[:, None])).clip(0),
-    ]
-    pairs = np.concatenate([np.column_stack([each.first, each.second]) for each in kinds])
-    apart = pairs[:, 0] != pairs[:, 1]
-    return pairs[apart].astype(np.int64), np.concatenate(gains)[apart].astype(np.float32)
+    def _room_cues(self) -> Cues:
+        pieces, centres = self.pieces, self.pieces.centres
+        return {
+            "odds": pieces.total(centres.odds),
+            "column": pieces.length,
+            "piece": np.ones(len(pieces.length)),
+            "open": pieces.total(pieces.above < 0) + pieces.total(pieces.below < 0),
+            "tie": pieces.total(centres.tie),
+            "unseen": pieces.total(1 - self.room.seen[centres.column, centres.line]),
+        }

@@ -1,178 +1,63 @@
-"""Cutting unnumbered stripes into short pieces of the subject, and finding their neighbours."""
+"""Cutting stripes into pieces, each short and smooth enough to lie on one line."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ....core.arrays import BoolArray, FloatArray, IntArray, kernel
+from ....core.arrays import BoolArray, FloatArray, IntArray
+from .suspects import Suspects
 
-JUMP = 0.9  # rows from one column to the next, beyond which a stripe is broken
-ASTRAY = 1.8  # rows from the room's stripe, beyond which no noise is to blame
-FURTHEST = 7  # line spacings between pieces that still bear on one another
-LONGEST = 8  # columns in a piece
-SHORTEST = 3  # columns in a run that is not noise
-SURELY_ROOM = 24  # columns for which a stripe must match the room's, to be beyond doubt
-TRACE, COLUMN, LENGTH, BEFORE = range(4)
+SHARP = 0.38  # the kink at which a stripe is cut
+LONGEST = 12  # columns
+USUAL_KINK = 0.1  # what noise makes of a bright stripe
+
+Cues = dict[str, np.ndarray]
+"""Signs of what is likely, by the names of their weights."""
 
 
-class Pairs(NamedTuple):
-    """Neighbouring pieces."""
+class Pieces(NamedTuple):
+    """Runs of suspects. `first`, `middle` and `last` (pieces,) are indices of those."""
 
+    centres: Suspects
+    owner: IntArray
+    """(suspects,): the piece of each."""
     first: IntArray
-    second: IntArray
-    drop: FloatArray
-    """How far below the first the second lies, in line spacings."""
-    shared: IntArray
-    """How many columns they share."""
+    middle: IntArray
+    last: IntArray
+    length: IntArray
+    below: IntArray
+    """(suspects,): the suspect that is the next stripe down its column, or -1."""
+    above: IntArray
+    faint: float
+    """About 0 if the stripes are smooth, and 1 if so rough that some will have been missed."""
+
+    def total(self, values: FloatArray | BoolArray) -> FloatArray:
+        """Each piece's sum of a value of its centres."""
+        return np.bincount(self.owner, values)
 
 
-@kernel
-def nearest(centres: FloatArray, columns: IntArray, rows: FloatArray) -> FloatArray:
-    """How far each of `rows` (N,) is below the nearest of `centres` in its column."""
-    found, by_column = np.empty(len(rows), np.float32), centres.T.copy()
-    for n in range(len(rows)):
-        least, row = np.float32(np.inf), np.float32(rows[n])
-        if not np.isnan(row):
-            for centre in by_column[columns[n]]:
-                least = row - centre if abs(row - centre) < abs(least) else least
-        found[n] = least
-    return found
+def cut(centres: Suspects) -> Pieces:
+    """Cut at the sharpest kinks, where a stripe leaves the room's, and then into equal lengths."""
+    kink, count = centres.kink, len(centres.kink)
+    breaks = ~centres.joined | (centres.moved != np.roll(centres.moved, 1))
+    breaks |= (kink > SHARP) & (kink >= np.roll(kink, 1)) & (kink > np.roll(kink, -1))
+    starts, run = np.flatnonzero(breaks), np.cumsum(breaks) - 1
+    lengths = np.diff(starts, append=count)[run]
+    part = (np.arange(count) - starts[run]) * -(-lengths // LONGEST) // lengths
+    breaks[1:] |= np.diff(part) != 0
+    first = np.flatnonzero(breaks)
+    length = np.diff(first, append=count)
+    upper, lower = stacked(centres, np.arange(count))
+    touching = centres.trace[lower] - centres.trace[upper] == 1
+    below, above = np.full((2, count), -1)
+    below[upper[touching]], above[lower[touching]] = lower[touching], upper[touching]
+    ends = first, first + length // 2, first + length - 1
+    faint = float(np.clip(np.median(kink[centres.moved]) / USUAL_KINK - 1, -0.5, 1.5))
+    return Pieces(centres, np.cumsum(breaks) - 1, *ends, length, below, above, faint)
 
 
-@kernel
-def follow(centres: FloatArray) -> IntArray:
-    """The trace in which each centre's stripe goes on in the next column, or -1."""
-    traces, columns = centres.shape
-    onward = np.full((traces, columns), -1, np.int32)
-    slopes, later = np.full(traces, np.nan), np.empty(traces)
-    for column in range(columns - 1):
-        here = there = 0
-        later[:] = np.nan
-        while here < traces and there < traces:
-            step = centres[there, column + 1] - centres[here, column]
-            if np.isnan(step):
-                break
-            # A steep stripe may start with any slope, and must then keep to it.
-            fresh = np.isnan(slopes[here])
-            off, leeway = (step, 2 * JUMP) if fresh else (step - 0.8 * slopes[here], JUMP)
-            if abs(off) <= leeway:
-                onward[here, column] = there
-                later[there] = step if fresh else (step + slopes[here]) / 2
-            here, there = here + (off >= -leeway), there + (off <= leeway)
-        slopes, later = later, slopes
-    return onward
-
-
-@kernel
-def cut(
-    centres: FloatArray, shifts: FloatArray, onward: IntArray, least: float
-) -> tuple[IntArray, IntArray]:
-    """The piece (traces, columns) of each centre, or -1 for the room; and facts about each piece.
-
-    `shifts` says how far each centre is from the room's nearest, and `least` how far is not the
-    room. The facts are its middle's trace and column, its length, and the piece that it continues.
-    """
-    traces, columns = centres.shape
-    owner, done = np.full((traces, columns), -1, np.int32), np.isnan(centres)
-    facts, count = np.empty((traces * columns // SHORTEST + 1, 4), np.int32), 0
-    run, same = np.empty(columns, np.int32), np.empty(columns, np.bool_)
-    shift = np.empty(columns, np.float32)
-    for start in range(columns):
-        for first in range(traces):
-            trace, stop = first, start
-            while trace >= 0 and not done[trace, stop]:
-                run[stop], shift[stop], done[trace, stop] = trace, shifts[trace, stop], True
-                trace, stop = onward[trace, stop], stop + 1
-            _match(shift, start, stop, least, same)
-            left = start
-            while left < stop:
-                left, right, after = _moved_span(same, left, stop)
-                parts = (right - left + LONGEST - 1) // LONGEST
-                for part in range(parts):
-                    a = left + part * (right - left) // parts
-                    b = left + (part + 1) * (right - left) // parts
-                    for column in range(a, b):
-                        owner[run[column], column] = count
-                    row, middle = facts[count], (a + b) // 2
-                    row[TRACE], row[COLUMN], row[LENGTH] = run[middle], middle, b - a
-                    row[BEFORE] = count - 1 if part else -1
-                    count += 1
-                left = after
-    return owner, facts[:count]
-
-
-@kernel
-def _match(shift: FloatArray, start: int, stop: int, least: float, same: BoolArray) -> None:
-    """Mark where a stripe runs along the room's. A faint one is rough, and may stray further."""
-    for column in range(start, stop):
-        total = rough = count = 0.0
-        for near in range(max(column - 3, start), min(column + 4, stop)):
-            if abs(shift[near]) < ASTRAY:
-                total, count = total + shift[near], count + 1
-                if start < near < stop - 1:
-                    bend = abs(shift[near - 1] - 2 * shift[near] + shift[near + 1])
-                    rough += bend if bend < ASTRAY else 0.0
-        same[column] = abs(shift[column]) < ASTRAY and abs(total) < least * count + rough
-
-
-@kernel
-def _moved_span(same: BoolArray, start: int, stop: int) -> tuple[int, int, int]:
-    """The next stretch of a stripe that is on the subject, and where to look for another.
-
-    The subject's stripes cross the room's by chance, so a short match does not end a stretch.
-    """
-    left = start
-    while left < stop and same[left]:
-        left += 1
-    right, moved, column = left, 0, left
-    while column < stop and column - right < SURELY_ROOM:
-        if not same[column]:
-            right, moved = column + 1, moved + 1
-        column += 1
-    if moved < SHORTEST or 4 * moved < right - left:
-        return left, left, max(right, left + 1)
-    # The ends of a stripe are the subject's too, unless they run on along the room's.
-    left = start if left - start < SURELY_ROOM // 2 and 2 * moved > left - start else left
-    right = stop if stop - right < SURELY_ROOM // 2 and 2 * moved > stop - right else right
-    return left, right, right
-
-
-def sandwiched(centres: FloatArray, moved: BoolArray, spacing: float) -> BoolArray:
-    """The centres, one or two at a time, that lie evenly between the subject's stripes."""
-    gaps, found = np.diff(centres, axis=0) / spacing, np.zeros_like(moved)
-    even = (gaps > 0.7) & (gaps < 1.6)
-    one = moved[:-2] & even[:-1] & even[1:] & moved[2:] & (np.abs(np.diff(gaps, axis=0)) < 0.2)
-    two = moved[:-3] & even[:-2] & even[1:-1] & even[2:] & moved[3:]
-    two &= np.ptp([gaps[:-2], gaps[1:-1], gaps[2:]], axis=0) < 0.2
-    found[1:-1] |= one
-    found[1:-2] |= two
-    found[2:-1] |= two
-    return found & ~moved
-
-
-def along(facts: IntArray) -> Pairs:
-    """Pieces that follow one another in a stripe."""
-    later = np.flatnonzero(facts[:, BEFORE] >= 0)
-    return Pairs(later - 1, later, np.zeros(len(later)), np.ones_like(later))
-
-
-def above(centres: FloatArray, owner: IntArray, spacing: float) -> Pairs:
-    """Pieces of which one is the next stripe below the other."""
-    column, trace = np.nonzero(owner.T >= 0)
-    pieces, count = owner[trace, column].astype(int), int(owner.max()) + 1
-    drops = np.diff(centres[trace, column]) / spacing
-    stacked = (np.diff(column) == 0) & (np.abs(drops) < FURTHEST)
-    keys = (pieces[:-1] * count + pieces[1:])[stacked]
-    keys, which, shared = np.unique(keys, return_inverse=True, return_counts=True)
-    return Pairs(keys // count, keys % count, np.bincount(which, drops[stacked]) / shared, shared)
-
-
-def beside(rows: FloatArray, facts: IntArray, spacing: float) -> Pairs:
-    """Pieces of which one begins near where the other ends."""
-    begins = np.flatnonzero(facts[:, BEFORE] < 0)
-    ends = np.append(begins[1:], len(facts)) - 1
-    starts = facts[:, COLUMN] - facts[:, LENGTH] // 2
-    apart = (starts[begins] - (starts + facts[:, LENGTH])[ends, None]) / abs(spacing)
-    drops = (rows[begins] - rows[ends, None]) / spacing
-    left, right = np.nonzero((apart > -0.3) & (apart < 2) & (np.abs(drops) < 0.9))
-    return Pairs(ends[left], begins[right], drops[left, right], np.ones_like(left))
+def stacked(centres: Suspects, some: IntArray) -> tuple[IntArray, IntArray]:
+    """Pairs of `some` centres of which the second is the next of them down the first's column."""
+    some = some[np.argsort(centres.column[some] * 2**12 + centres.trace[some])]
+    same = np.diff(centres.column[some]) == 0
+    return some[:-1][same], some[1:][same]

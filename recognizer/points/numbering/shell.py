@@ -1,11 +1,11 @@
-"""Where each ray of each line would meet the bare floor and wall."""
+"""The bare floor and wall, and where each line lands on them."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from ....core.arrays import FloatArray, IntArray
+from ....core.arrays import FloatArray
 from ....core.rig import Rig
 from ....core.triangulation import triangulate
 from ...parallax import as_pixels, parallax
@@ -13,34 +13,31 @@ from ..room import FLOOR, Wall, find_wall, tolerance
 
 RAYS = 192
 COUNTED_COLUMNS = 48
+HORIZON = 1000.0  # metres to where a ray that meets nothing is taken to end
 
 
 @dataclass(frozen=True, eq=False)
 class Shell:
     """The room without its furniture, as a rig sees it."""
 
-    wall: Wall | None
-    columns: IntArray
-    """(lines, RAYS): the pixel column at which each ray lands."""
-    rows: FloatArray
-    """(lines, RAYS): its row, or NaN if it lands out of sight."""
+    points: FloatArray
+    """(lines, RAYS, 3): where rays, evenly across each fan, land."""
+    columns: FloatArray
+    """(lines, RAYS): their pixel columns, or NaN far outside the frame."""
     centres: FloatArray
-    """(lines, columns): the same, as stripes."""
+    """(lines, columns): the same, as stripes, which may run above or below the frame."""
     spacing: float
     """The usual rows from one line to the next on an upright surface; negative if they rise."""
 
 
 def shell_of(rig: Rig, centres: FloatArray) -> Shell:
-    """The shell that unnumbered stripes (traces, columns) show, whatever else is among them."""
+    """The shell that unnumbered stripes (traces, columns) show, whatever else is among them.
+
+    Each column's stripes are numbered by counting from those on the floor, to look for a wall.
+    """
     step = max(centres.shape[1] // COUNTED_COLUMNS, 1)
-    return _found(rig, centres[:, ::step].astype(np.float32).tobytes(), len(centres), step)
-
-
-@lru_cache(maxsize=2)
-def _found(rig: Rig, data: bytes, traces: int, step: int) -> Shell:
-    """Number each column's stripes by counting from those on the floor, and look for a wall."""
-    centres, bare = np.frombuffer(data, np.float32).reshape(traces, -1), _lit(rig, None)
-    way = 1 if bare.spacing > 0 else -1
+    centres, bare = centres[:, ::step], _bare(rig)
+    traces, way = len(centres), 1 if bare.spacing > 0 else -1
     floor = bare.centres[:, ::step]
     rank, line, column = np.nonzero(np.abs(centres[:, None] - floor) < tolerance(parallax(rig)))
     votes = np.zeros((centres.shape[1], 2 * traces + rig.lines))
@@ -55,6 +52,11 @@ def _found(rig: Rig, data: bytes, traces: int, step: int) -> Shell:
     return _lit(rig, wall) if wall else bare
 
 
+@lru_cache(maxsize=2)
+def _bare(rig: Rig) -> Shell:
+    return _lit(rig, None)
+
+
 def _lit(rig: Rig, wall: Wall | None) -> Shell:
     rays, origins = _rays(rig), rig.origins[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -62,40 +64,34 @@ def _lit(rig: Rig, wall: Wall | None) -> Shell:
         if wall:
             onward = wall.clearance(rig.origins)[:, None] / (rays[..., :2] @ wall.normal)
             reach = np.fmin(reach, np.where(onward > 0, onward, np.nan))
-    along, rows = _seen(rig, origins + reach[..., None] * rays)
+    points = origins + np.fmin(reach, HORIZON)[..., None] * rays
+    along, rows = _seen(rig, points)
     width, height = rig.camera.size[::-1] if rig.vertical else rig.camera.size
-    # A lens model folds back far outside the frame, so only what is near it counts.
-    rows[~((np.abs(along - width / 2) < 0.6 * width) & (rows >= 0) & (rows < height))] = np.nan
     centres = np.full((rig.lines, width), np.nan, np.float32)
     for line, (us, vs) in enumerate(zip(along, rows, strict=True)):
         order = np.argsort(us)[: np.sum(~np.isnan(us))]
         if len(order):
             centres[line] = np.interp(np.arange(width), us[order], vs[order], np.nan, np.nan)
-    rows[~((along >= 0) & (along <= width - 1))] = np.nan
     middle = _seen(rig, origins + 3 * rays[:, [RAYS // 2]])[1][:, 0]
     steps = np.diff(middle[~np.isnan(middle)])
     spacing = float(np.median(steps)) if len(steps) else height
-    columns = np.nan_to_num(along).round().clip(0, width - 1).astype(np.int64)
-    return Shell(wall, columns, rows, centres, spacing or 1.0)
+    return Shell(points, along, centres, spacing or 1.0)
 
 
 def _seen(rig: Rig, points: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The columns and rows of points (lines, rays, 3)."""
-    pixels = rig.camera.project(points.reshape(-1, 3)).reshape(*points.shape[:2], 2)
+    camera, flat = rig.camera, points.reshape(-1, 3)
+    pixels, local = camera.project(flat), camera.local(flat)
+    # A lens model folds back far outside the frame, so only what is near it counts.
+    outside = np.abs(local[:, :2]) * camera.focal > 0.75 * local[:, 2:] * camera.size
+    pixels[outside[:, 0] | outside[:, 1]] = np.nan
+    pixels = pixels.reshape(*points.shape[:2], 2)
     return pixels[..., int(rig.vertical)], pixels[..., int(not rig.vertical)]
 
 
 def _rays(rig: Rig) -> FloatArray:
     """Unit directions (lines, RAYS, 3), evenly across each fan."""
     fan, cone = np.radians([(sheet.fan, sheet.cone) for sheet in rig.sheets]).T[..., None]
-    turn = fan * ((np.arange(RAYS) + 0.5) / RAYS - 0.5)
+    turn = fan * np.linspace(-0.52, 0.52, RAYS)  # a fan's edge is soft
     parts = np.sin(turn) * np.cos(cone), np.sin(cone) + 0 * turn, np.cos(turn) * np.cos(cone)
     return np.stack(parts, axis=2) @ rig.axes
-
-
-def ray_numbers(rig: Rig, points: FloatArray) -> IntArray:
-    """The ray of each line that passes through `points` (N, lines, 3); -1 outside its fan."""
-    offsets = points - rig.origins
-    turn = np.arctan2(np.vecdot(offsets, rig.axes[:, 0]), np.vecdot(offsets, rig.axes[:, 2]))
-    share = turn / np.radians([sheet.fan for sheet in rig.sheets]) + 0.5
-    return np.where(np.abs(share - 0.5) < 0.53, share.clip(0, 0.999) * RAYS, -1).astype(int)
