@@ -41,7 +41,7 @@ class ControlledSettings(ControlledRecipe):
 
 
 class MinMaxSettings(MinMaxRecipe):
-    max_size: Number = Field(default=0.03, ge=0, le=1)
+    max_size: Number = Field(default=0.15, ge=0, le=1)
 
     def steps(self, seed: int) -> list[Any]:
         return [HOG(CELL), Discriminants(kept=0), *super().steps(seed)]

@@ -159,7 +159,7 @@ def test_what_is_left_out_is_said(home, tmp_path, caplog):
 @pytest.mark.parametrize("method", ["shapes", "faces", "codebook"])
 def test_one_image_a_class_is_enough_but_equal_images_are_not(home, method):
     pair = [Labelled(bar(n, 0), str(n), str(n)) for n in range(2)]
-    model = MediaModel.train(pair, method, settings={"size": 32, "variation": 0})
+    model = MediaModel.train(pair, method, settings={"size": 32})
     assert [model.recognize(bar(n, 1)).label for n in range(2)] == ["0", "1"]
     with pytest.raises(InputError, match="look the same"):
         MediaModel.train([pair[0], pair[0]._replace(label="1")], method)

@@ -1,5 +1,6 @@
 """Park and Park's four tables, and their comparison on XOR."""
 
+import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -66,15 +67,16 @@ def psnr(rows: FloatArray, coded: FloatArray) -> float:
 
 
 def _images(folder: Path | None) -> dict[str, IntArray]:
-    if folder is None:
-        found = {name: getattr(skimage.data, name)() for name in SAMPLES}
-    else:
-        paths = list_files(folder, IMAGE_SUFFIXES)[: len(SAMPLES)] if folder.is_dir() else []
-        if len(paths) < 2:
-            raise InputError(
-                f"{folder}: expected a folder of two images or more; or leave out --data"
-            )
+    if folder and not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    paths = list_files(folder, IMAGE_SUFFIXES)[: len(SAMPLES)] if folder else []
+    if len(paths) >= 2:
         found = {path.name: read_image(path) for path in paths}
+    else:
+        if folder:  # perhaps the folder of the other studies' data sets
+            notice = "%s: fewer than two images, so scikit-image's are used"
+            logging.getLogger("stripescan").info(notice, folder)
+        found = {name: getattr(skimage.data, name)() for name in SAMPLES}
     return {name: resized(grey(image), SIZE, SIZE) for name, image in found.items()}
 
 
