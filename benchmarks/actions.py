@@ -1,6 +1,6 @@
 """Measure the recognition of actions, for docs/actions.md.
 
-    python benchmarks/actions.py FOLDER simulated falls rates rigs clips mocap
+    python benchmarks/actions.py FOLDER simulated falls rates rigs headings idle clips mocap
 
 Datasets and the model are kept in FOLDER and made only if they are missing. `clips` and `mocap`
 read the folder that STRIPESCAN_DATA names.
@@ -154,6 +154,17 @@ class Bench:
         scene = acted("lobby", sequence, **other, **{"laser.tilt": [19, -44]})
         self.show("another rig", takes(self.data("rig", scene, 131, 60)))
 
+    def headings(self) -> None:
+        cases = takes(self.data("headings", dark({"yaw": {"uniform": [-180, 180]}}), 151, 120))
+        self.show("any heading", cases)
+        self.show_streamed(cases)
+
+    def idle(self) -> None:
+        """Events while people hold the twelve postures, and while there is an object or nobody."""
+        runs = Runs(self.data("idle", acted("snapshot", {"actions": None}), 161, 28), RATE)
+        events = [e for run in runs for e in ActionStream(self.model).follow(run.glimpses())]
+        print(f"idle, {3 * len(runs)} s: {[event.result.label for event in events]}")
+
     def clips(self) -> None:
         cases = takes(self.measured())
         self.show("depth clips", cases)
@@ -180,7 +191,7 @@ def takes(path: Path) -> list[Take]:
 
 
 if __name__ == "__main__":
-    rows = "simulated", "falls", "rates", "rigs", "clips", "mocap"
+    rows = "simulated", "falls", "rates", "rigs", "headings", "idle", "clips", "mocap"
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("rows", nargs="+", choices=rows)

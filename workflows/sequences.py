@@ -14,7 +14,7 @@ from ..core.capture import MANIFEST, Capture, Manifest
 from ..core.errors import InputError
 from ..core.files import check_version
 from ..core.validation import Number, Section, read_toml, validate
-from ..recognizer.actions.track import Glimpse
+from ..recognizer.actions.track import LONGEST_TRACK, Glimpse
 from ..recognizer.actions.training import Take
 from ..recognizer.example import Example
 from ..recognizer.model_file import blaming
@@ -22,7 +22,6 @@ from .data import _dataset, find_captures
 from .dataset.reader import _ARRAYS, _PLAIN, Dataset, _example
 
 TIMING = "sequence.toml"
-LONGEST_TAKE = 60  # seconds; a take shows one action, and is held in memory
 
 Stored = tuple[dict[str, Any], Callable[[], Example]]
 """A dataset's row, and what decodes its stripes."""
@@ -55,9 +54,9 @@ class Run(NamedTuple):
         glimpses: list[Glimpse] = []
         for glimpse in self.glimpses():
             glimpses.append(glimpse)
-            if glimpse.time - glimpses[0].time > LONGEST_TAKE:
+            if glimpse.time - glimpses[0].time > LONGEST_TRACK:
                 raise InputError(
-                    f"{self.source}: over {LONGEST_TAKE} s; cut it into single actions"
+                    f"{self.source}: over {LONGEST_TRACK} s; cut it into single actions"
                 )
         # With no subject named, the points at least tell a run that was trained on.
         subject = self.subject or hashlib.sha256(glimpses[0].points.tobytes()).hexdigest()[:16]
@@ -118,7 +117,7 @@ def _stored(scans: list[Stored], source: str) -> Iterator[Glimpse]:
     """Times count from the first scan, as the time into the action is part of the truth."""
     with blaming(source):
         times = np.array([row["time"] for row, _ in scans], float)
-        if not (np.isfinite(times).all() and np.all(np.diff(times) > 0) and np.ptp(times) < 1e9):
+        if not (np.isfinite(times).all() and np.all(np.diff(times) > 0)):
             raise InputError("time must rise through a sequence")
         for time, (_, example) in zip((times - times[0]).tolist(), scans, strict=True):
             yield Glimpse.of(example().reading, time)

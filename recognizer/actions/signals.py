@@ -46,7 +46,7 @@ _BAND_SIGNALS = (
 UNITS |= {f"{what} at the {band}": "m" for what in _BAND_SIGNALS for band in BANDS}
 UNITS |= {f"moving area at the {band}": "m²" for band in BANDS}
 NAMES = tuple(UNITS)
-_AREAS = [unit == "m²" for unit in UNITS.values()]
+_AREAS = np.array([unit == "m²" for unit in UNITS.values()])
 
 
 def measure(track: Track) -> FloatArray | None:

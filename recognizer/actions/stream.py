@@ -19,6 +19,7 @@ LEAD = 0.4  # before a movement, which shows how it began
 RECENT = 2.5  # in which an urgent action is looked for
 HELD = 0.1  # for which that must stay sure
 SETTLING = 1.2  # after it, which belongs to it still
+CLOSEST = 0.03  # between scans; closer ones add nothing, and are passed over
 GAP = 5.0  # between scans, across which nothing is followed
 
 SURE = 0.9
@@ -57,6 +58,8 @@ class ActionStream:
         now, glimpses, events = glimpse.time, self._glimpses, []
         if not math.isfinite(now) or (glimpses and now <= glimpses[-1].time):
             raise InputError(f"each scan's time must be finite and after the last, not {now}")
+        if glimpses and now - glimpses[-1].time < CLOSEST:
+            return []
         if glimpses and now - glimpses[-1].time > GAP:
             events = self.finish()
         glimpses.append(glimpse)

@@ -9,10 +9,12 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.capture import Capture
+from ...core.errors import InputError
 from ...core.reading import Reading
 from ..points.cloud import Cloud, find_things
 from ..read import read
 
+LONGEST_TRACK = 60  # seconds; a track shows one action
 _GOLDEN = 0.618034
 _read_once = lru_cache(maxsize=1)(read)  # a scanner gives every capture the same empty room
 
@@ -66,5 +68,7 @@ class Track:
     @classmethod
     def of(cls, glimpses: Sequence[Glimpse]) -> Self:
         times, clouds, areas, _ = zip(*glimpses, strict=True)
+        if not (np.all(np.diff(times) > 0) and times[-1] - times[0] <= LONGEST_TRACK):
+            raise InputError(f"the scans' times must rise, and span at most {LONGEST_TRACK} s")
         scans = np.repeat(np.arange(len(clouds)), [len(each) for each in clouds])
         return cls(np.array(times), np.array(areas), np.concatenate(clouds), scans)

@@ -54,7 +54,7 @@ def _furniture(track: Track) -> BoolArray:
 
 
 def _cells(points: FloatArray) -> IntArray:
-    return np.floor(points[:, :3] / 0.1).astype(int) @ [1, 2**8, 2**16]
+    return np.floor(points[:, :3] / 0.1).astype(int) @ np.array([1, 2**8, 2**16])
 
 
 def _bent(

@@ -105,11 +105,12 @@ class Votes:
         row: FloatArray | None = None,
     ) -> Rule:
         """A rule in words, given each feature's name and unit. At its bound it is half true."""
-        feature, (false, true) = self.features[number], self.edges[number].tolist()
+        feature, (false, true) = int(self.features[number]), self.edges[number].tolist()
         bound, (name, unit) = (false + true) / 2, names[feature]
         low, high = (bound, None) if true > false else (None, bound)
-        condition = Condition(name, low, high, unit, value=None if row is None else row[feature])
-        return Rule((condition,), labels[self.classes[number]], float(self.strengths[number]))
+        value = None if row is None else float(row[feature])
+        condition = Condition(name, low, high, unit, value=value)
+        return Rule((condition,), labels[int(self.classes[number])], float(self.strengths[number]))
 
 
 def _truths(table: FloatArray, features: IntArray, edges: FloatArray) -> FloatArray:

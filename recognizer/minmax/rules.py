@@ -73,7 +73,7 @@ def explain(
             *_in_units(network, i, network.lows_[winner, i], network.highs_[winner, i]),
             value=float(row[0, i]),
         )
-        for i in np.argsort(lost[0] - lost[1], kind="stable")[:count]
+        for i in np.argsort(lost[0] - lost[1], kind="stable")[:count].tolist()
     )
     return Rule(conditions, str(network.classes_[network.owners_[winner]]), float(held[winner]))
 
@@ -82,9 +82,11 @@ def _level(values: FloatArray) -> np.ndarray:
     return np.clip(values * len(LEVELS), 0, len(LEVELS) - 1).astype(int)
 
 
-def _in_units(network: MinMax, feature: int, low: float, high: float) -> tuple[float, float]:
-    offset, scale = network.offset_[feature], network.scale_[feature]
-    return float(offset + scale * low), float(offset + scale * high)
+def _in_units(
+    network: MinMax, feature: int, low: ArrayLike, high: ArrayLike
+) -> tuple[float, float]:
+    ends = network.offset_[feature] + network.scale_[feature] * np.array([low, high])
+    return float(ends[0]), float(ends[1])
 
 
 def _names(network: MinMax, names: Sequence[str] | None) -> list[str]:

@@ -204,7 +204,7 @@ def _volumes_figure(volumes: dict[str, FloatArray]) -> "Figure":
     shown = sorted(volumes)[:12]
     figure = new_figure(9, 5)
     for axes, action in zip(figure.subplots(1, len(shown)), shown, strict=True):
-        axes.imshow(np.vstack(volumes[action][3::4]), cmap="magma", vmin=0, vmax=1)
+        axes.imshow(np.vstack(list(volumes[action][3::4])), cmap="magma", vmin=0, vmax=1)
         axes.set_title(action, parse_math=False)
         axes.axis("off")
     return figure
