@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and how errors end them."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -76,6 +78,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the console cannot show is no fault
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many objects and no garbage, and a short command would be slow to search them.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     notices = logging.getLogger("stripescan")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import is_jitted
 from numpy.typing import NDArray
@@ -35,7 +37,9 @@ def kernel(function: Function) -> Function:
     # Numba names its files after this. It would not itself notice a change in a kernel that this
     # one calls, and fails on an earlier release's files if they name a type that has gone.
     function.__qualname__ += f"_{_version(function.__module__):08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _Cache(function)
+    return compiled
 
 
 def inlined(function: Function) -> Function:
@@ -59,6 +63,15 @@ def _version(name: str) -> int:
 
 lowest_bit = cast(Callable[[Whole], Whole], trailing_zeros)
 """Within a kernel: the number of the lowest bit that is set, or the width in bits if none is."""
+
+
+class _Cache(FunctionCache):
+    """Numba's disk cache, without the time in which that readies a compiler before any load."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 class _Notice(event.Listener):

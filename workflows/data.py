@@ -18,7 +18,7 @@ from ..core.labels import Part
 from ..core.rig import Rig
 from ..recognizer.example import Example
 from ..recognizer.read import read
-from .dataset.manifest import MANIFEST, is_dataset
+from .dataset.folder import MANIFEST, is_dataset
 
 
 class Data(Protocol):

@@ -1,18 +1,18 @@
 """Clothes, hair and shoes for the built-in body: its own skin, pushed out and given a material."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.stored import stored
 from ...core.streams import stream
 from ...scenes.people import Clothes
 from ..mesh import Material
 from . import figure
 from .figure import bump, ramp
 from .rigged import RiggedBody
-from .template import LIMBS, blurred, template, vertex_normals
+from .template import LIMBS, blurred, neighbours_in, template, vertex_normals
 
 # A garment covers bands of the body: a region, between two of the figure's heights.
 _REGIONS = (*LIMBS, "scalp", "nape")
@@ -141,7 +141,7 @@ class _Cutting:
     folds: FloatArray  # (patterns, V)
 
 
-@cache
+@stored(_Cutting)
 def _cutting() -> _Cutting:
     skin = template()
     _, y, z = skin.vertices.T
@@ -164,7 +164,7 @@ def _cutting() -> _Cutting:
         for limb, table in _SLACK.items()
     )
     # Cloth bridges the hollows, so it follows a smoother body than the skin does.
-    directions = vertex_normals(blurred(skin.vertices, skin.neighbours, 12), skin.faces)
+    directions = vertex_normals(blurred(skin.vertices, neighbours_in(skin.faces), 12), skin.faces)
     belly = skin.shares["trunk"] * ramp(-directions[:, 1], 0.3, 0.9)
     slack = slack * (1 - 0.45 * belly)
     folds = [_folds(number) * np.minimum(slack, 24) for number in range(_PATTERNS)]
@@ -188,4 +188,4 @@ def _folds(number: int) -> FloatArray:
     rings = np.sin(points @ rng.normal(0, (1 / 35, 1 / 35, 1 / 24), (5, 3)).T + rng.random(5) * 7)
     trunk = skin.shares["trunk"]
     pattern = trunk * waves.sum(axis=1) + (1 - trunk) * rings.sum(axis=1)
-    return 0.8 - 0.65 * blurred(np.abs(pattern), skin.neighbours, 1)
+    return 0.8 - 0.65 * blurred(np.abs(pattern), neighbours_in(skin.faces), 1)

@@ -8,8 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
-from scipy.spatial.transform import Rotation
 
 from ...core.arrays import FloatArray
 from ...core.validation import read_toml
@@ -73,6 +71,10 @@ class Limb:
 @cache
 def limbs(sex: float = 0.5, girth: float = 0.0) -> dict[str, Limb]:
     """The limbs of a figure from female (0) to male (1), and wider by the fraction `girth`."""
+    # Slow to import, and needed only until the tables that follow from these are stored.
+    from scipy.interpolate import PchipInterpolator
+    from scipy.spatial.transform import Rotation
+
     made = {}
     for name, table in read_toml(Path(__file__).with_name("figure.toml")).items():
         rows = np.array(table["rows"], float)

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.stored import stored
 from ..mesh import Material, Mesh
 from . import figure
 from .figure import STATURE, bump, ramp
 from .rigged import RiggedBody
 from .skeleton import JOINTS, SPREAD, neutral_pose, orientations, pair
-from .template import LIMBS, blurred, template
+from .template import LIMBS, blurred, neighbours_in, template
 
 PROPORTIONS = ("legs", "arms", "shoulders", "hips", "belly", "bust")
 """What still varies at a given sex, stature and BMI, in standard deviations."""
@@ -49,7 +51,8 @@ def build_body(shape: Mapping[str, float]) -> RiggedBody:
     scores["legs"] -= 4 * small
     scores["bust"] *= 1 - sex
     mix = [1 - sex, sex, (1 - sex) * wide, sex * wide, small, *scores.values()]
-    points = _mixed(_basis(), np.array(mix, np.float32), _STEP * stature / STATURE).reshape(-1, 3)
+    scale = _STEP * stature / STATURE
+    points = _mixed(_basis().terms, np.array(mix, np.float32), scale).reshape(-1, 3)
     skin, count = template(), len(JOINTS)
     mesh = Mesh(points[:-count], skin.faces, skin.parts, _bare())
     return RiggedBody(mesh, points[-count:].astype(float), _bind(), skin.bones, skin.weights)
@@ -79,14 +82,18 @@ def _bind() -> FloatArray:
     return orientations(pose)
 
 
-@cache
-def _basis() -> IntArray:
-    """The terms that `build_body` mixes: a row each, of the vertices and then the joints."""
+@dataclass(frozen=True, eq=False)
+class _Basis:
+    terms: IntArray  # what `build_body` mixes: a row each, of the vertices and then the joints
+
+
+@stored(_Basis)
+def _basis() -> _Basis:
     lean = [_figure(sex, 0) for sex in (0, 1)]
     growth = [(_figure(sex, _HEAVY) - lean[sex]) / _HEAVY for sex in (0, 1)]
     changes = _changes((lean[0] + lean[1]) / 2)
     terms = [*lean, *growth, changes["small"], *(changes[name] for name in PROPORTIONS)]
-    return np.round(np.array(terms) / _STEP).astype(np.int16).reshape(len(terms), -1)
+    return _Basis(np.round(np.array(terms) / _STEP).astype(np.int16).reshape(len(terms), -1))
 
 
 def _figure(sex: int, wide: float) -> FloatArray:
@@ -98,7 +105,7 @@ def _figure(sex: int, wide: float) -> FloatArray:
     for name in LIMBS:
         moves += skin.shares[name][:, None] * (average[name].carry(half, other[name]) - half)
     moves[:, 0] *= np.sign(skin.vertices[:, 0])
-    moves = blurred(moves, skin.neighbours, 3)
+    moves = blurred(moves, neighbours_in(skin.faces), 3)
     moves += _bust(skin.vertices) * (9, 42)[1 - sex] * (1 + 1.2 * wide)
     left = figure.joints(sex, wide)
     joints = [

@@ -1,14 +1,13 @@
 """The skin that all built-in bodies share: its triangles, its parts and its binding to bones."""
 
 from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from skimage.measure import marching_cubes
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.labels import Part
+from ...core.stored import stored
 from . import figure
 from .figure import bump, ramp
 from .rigged import strongest
@@ -36,26 +35,30 @@ class Template:
     vertices: FloatArray  # (V, 3)
     faces: IntArray  # (F, 3) int32
     normals: FloatArray  # (V, 3)
-    neighbours: sparse.csr_array  # (V, V): takes the mean over each vertex's neighbours
-    shares: dict[str, FloatArray]  # (V,) for each limb: how much of a vertex is its; they sum to 1
+    limb_shares: FloatArray  # (limbs, V): how much of a vertex is each limb's; they sum to 1
     limb: IntArray  # (V,): the number in `LIMBS` of the limb that each vertex lies on
     heights: FloatArray  # (V,): above the floor in the neutral pose
     parts: IntArray  # (F,) uint8
     bones: IntArray  # (V, 4)
     weights: FloatArray  # (V, 4)
 
+    @property
+    def shares(self) -> dict[str, FloatArray]:
+        return dict(zip(LIMBS, self.limb_shares, strict=True))
+
 
 LIMBS = ("trunk", "head", "arm", "leg")
 
 
-@cache
+@stored(Template)
 def template() -> Template:
     """Mesh the figure and bind it. Every process gets the same arrays."""
     vertices, faces = _ordered(*_contour())
-    neighbours = _neighbours(faces)
+    neighbours = neighbours_in(faces)
     vertices = _relaxed(vertices, faces, neighbours)
     shares = _shares(vertices, neighbours)
-    limb = np.argmax([shares[name] for name in LIMBS], axis=0)
+    limb_shares = np.array([shares[name] for name in LIMBS])
+    limb = limb_shares.argmax(axis=0)
     half = figure.left_half(vertices)
     along = {name: figure.limbs()[name].hanging(half) for name in LIMBS}
     heights = np.choose(limb, [along[name][:, 2] for name in LIMBS])
@@ -63,9 +66,7 @@ def template() -> Template:
     bones, weights = strongest(_weights(vertices, shares, along))
     vertices = _with_face(vertices)
     normals = vertex_normals(vertices, faces)
-    return Template(
-        vertices, faces, normals, neighbours, shares, limb, heights, parts, bones, weights
-    )
+    return Template(vertices, faces, normals, limb_shares, limb, heights, parts, bones, weights)
 
 
 def vertex_normals(vertices: FloatArray, faces: IntArray) -> FloatArray:
@@ -77,7 +78,15 @@ def vertex_normals(vertices: FloatArray, faces: IntArray) -> FloatArray:
     return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
-def blurred(values: FloatArray, neighbours: sparse.csr_array, passes: int) -> FloatArray:
+def neighbours_in(faces: IntArray) -> Any:
+    """The sparse matrix (V, V) that takes the mean over each vertex's neighbours."""
+    from scipy import sparse
+
+    starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
+    return sparse.csr_array((1 / np.bincount(starts)[starts], (starts, ends)))
+
+
+def blurred(values: FloatArray, neighbours: Any, passes: int) -> FloatArray:
     """`values` (V, ...) spread over the surface, by about 9 mm × √passes."""
     for _ in range(passes):
         values = 0.3 * values + 0.7 * (neighbours @ values)
@@ -86,6 +95,7 @@ def blurred(values: FloatArray, neighbours: sparse.csr_array, passes: int) -> Fl
 
 def _contour() -> tuple[FloatArray, IntArray]:
     """Marching cubes, on a grid that is finer where the face and the hands are."""
+    from skimage.measure import marching_cubes
 
     def ticks(start: float, stop: float, fine: tuple[tuple[float, float], ...]) -> FloatArray:
         marks = [start]
@@ -117,12 +127,7 @@ def _ordered(vertices: FloatArray, faces: IntArray) -> tuple[FloatArray, IntArra
     return vertices[order], np.ascontiguousarray(faces, np.int32)
 
 
-def _neighbours(faces: IntArray) -> sparse.csr_array:
-    starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
-    return sparse.csr_array((1 / np.bincount(starts)[starts], (starts, ends)))
-
-
-def _relaxed(vertices: FloatArray, faces: IntArray, neighbours: sparse.csr_array) -> FloatArray:
+def _relaxed(vertices: FloatArray, faces: IntArray, neighbours: Any) -> FloatArray:
     """Even out the slivers of marching cubes, and keep to the figure's surface."""
     for _ in range(4):
         vertices = blurred(vertices, neighbours, 1)
@@ -146,7 +151,7 @@ def _with_face(vertices: FloatArray) -> FloatArray:
     return vertices + np.column_stack([ears, -forward, np.zeros_like(ears)])
 
 
-def _shares(vertices: FloatArray, neighbours: sparse.csr_array) -> dict[str, FloatArray]:
+def _shares(vertices: FloatArray, neighbours: Any) -> dict[str, FloatArray]:
     half = figure.left_half(vertices)
     x, y, z = half.T
     gap = {name: limb.distance(half) for name, limb in figure.limbs().items()}

@@ -7,7 +7,6 @@ finished frames are transposed back.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from ...core.arrays import FloatArray, inlined
 from ...core.caching import remembered
@@ -124,6 +123,8 @@ def pixel_rays(camera: Camera, vertical: bool, samples: int = 1) -> FloatArray:
 
     A pixel's samples are spread evenly over it, and their mean is its centre.
     """
+    from scipy.interpolate import make_interp_spline  # slow, and a dark room has no need of it
+
     width, height = camera.size
     steps = np.arange(samples)
     ranks = (steps * 0.618034 % 1).argsort().argsort()  # the golden ratio scatters them

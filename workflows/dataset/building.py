@@ -22,7 +22,8 @@ from ...core.progress import Progress
 from ...core.validation import Section
 from ...sim.subjects import JOINTS
 from ..resuming import claimed, load_record, save_record
-from .manifest import FORMAT, KEYPOINTS, MANIFEST, SHARD_NAME, STAGING, Manifest, Order, Shard
+from .folder import MANIFEST, STAGING
+from .manifest import FORMAT, KEYPOINTS, SHARD_NAME, Manifest, Order, Shard
 from .reader import check_repeatable
 from .shards import Made
 

@@ -9,20 +9,14 @@ from ...core.errors import InputError
 from ...core.validation import Count, Section
 from ..recipe import Recipe
 from ..resuming import checksum, load_record
+from .folder import MANIFEST, STAGING
 
 FORMAT = 1
-MANIFEST = "dataset.json"
-STAGING = ".partial"
 KEYPOINTS = "keypoints.json"
 SHARD_NAME = r"^(scans-[0-9]+\.parquet|frames-[0-9]+\.tar)$"
 
 Layer = Literal["frames", "stripes", "parts", "depth", "points", "keypoints"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
-
-
-def is_dataset(folder: Path) -> bool:
-    """Whether a folder holds a dataset, finished or not."""
-    return (folder / MANIFEST).exists() or (folder / STAGING).is_dir()
 
 
 def sample_key(index: int) -> str:

@@ -1,0 +1,52 @@
+"""Tables that are slow to build and never change, kept on disk beside the compiled kernels."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
+from inspect import getfile
+from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
+
+import numpy as np
+from numba.core.caching import FunctionCache
+
+from .errors import InputError
+from .files import writing
+
+Tables = TypeVar("Tables")
+
+
+def stored(kind: type[Tables]) -> Callable[[Callable[[], Tables]], Callable[[], Tables]]:
+    """Keep what a function builds: a dataclass of this `kind`, whose fields are all arrays.
+
+    It is built again when a file changes in the function's folder or in this one, so it must
+    depend on no others.
+    """
+
+    def decorate(build: Callable[[], Tables]) -> Callable[[], Tables]:
+        @cache
+        @wraps(build)
+        def load() -> Tables:
+            source = Path(getfile(build))
+            path = Path(FunctionCache(build).cache_path, f"{source.stem}.{build.__name__}.npz")
+            version = _checksum(source.parent), _checksum(Path(__file__).parent)
+            with suppress(OSError, EOFError, KeyError, ValueError, BadZipFile, NotImplementedError):
+                with np.load(path) as arrays:
+                    found = dict(arrays)
+                if tuple(found.pop("version")) == version:
+                    return kind(**found)
+            tables = build()
+            with suppress(OSError, InputError), writing(path, force=True) as draft:
+                np.savez(draft, version=version, **vars(tables))
+            return tables
+
+        return load
+
+    return decorate
+
+
+def _checksum(folder: Path) -> int:
+    sources = sorted(path for path in folder.iterdir() if path.suffix in (".py", ".toml"))
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
