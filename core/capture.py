@@ -13,6 +13,7 @@ from .display import overlaid, shrunk
 from .errors import InputError
 from .files import check_version, list_files, writing
 from .images import IMAGE_SUFFIXES, encode_image, read_image
+from .png import encode_png
 from .rig import MAX_LINES, Rig
 from .validation import Count, Section, read_toml, validate
 
@@ -146,6 +147,6 @@ def _write_images(folder: Path, capture: Capture) -> None:
     (folder / "frames").mkdir(parents=True)
     digits = max(3, len(str(len(capture.frames) - 1)))
     for number, frame in enumerate(capture.frames):
-        (folder / "frames" / f"{number:0{digits}}.png").write_bytes(encode_image(frame))
+        (folder / "frames" / f"{number:0{digits}}.png").write_bytes(encode_png(frame))
     if capture.off is not None:
-        (folder / "off.png").write_bytes(encode_image(capture.off))
+        (folder / "off.png").write_bytes(encode_png(capture.off))

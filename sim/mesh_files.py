@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..core.files import check_file
 from ..core.labels import Part
 from .mesh import FARTHEST, Material, Mesh
 from .mesh_bytes import MAX_MESH_BYTES, Buffers, check_counts, mesh_bytes
+from .tangles import is_tangled
 
 MESH_SUFFIXES = frozenset({".3mf", ".dae", ".glb", ".gltf", ".obj", ".off", ".ply", ".stl"})
 SUBJECT_SIZE = (0.2, 3.0)  # metres, at its longest
@@ -50,14 +52,17 @@ def load_mesh(
             f'the limit; check the units (now "{units}")'
         )
     vertices[far] = 0  # no face uses these
-    return Mesh.uniform(vertices @ UPRIGHT[up] * METRES[units], faces, part, material)
+    mesh = Mesh.uniform(vertices @ UPRIGHT[up] * METRES[units], faces, part, material)
+    return replace(mesh, tangled=is_tangled(mesh.vertices, mesh.faces))
 
 
 def load_subject_mesh(path: Path, units: str = "m", up: str = "z") -> Mesh:
     """A mesh that has a subject's size and rests on the floor."""
     mesh = load_mesh(path, units, up)
-    used = mesh.vertices[mesh.faces.ravel()]
-    longest, lowest = np.ptp(used, axis=0).max(), used[:, 2].min()
+    used = np.zeros(len(mesh.vertices), bool)
+    used[mesh.faces] = True
+    x, y, z = (axis[used] for axis in mesh.vertices.T)
+    longest, lowest = max(map(np.ptp, (x, y, z))), z.min()
     advice = f'check subject.units (now "{units}") and subject.up (now "{up}")'
     if path.suffix.lower() in _GLTF:
         advice = "glTF is read as metres with Y up, whatever subject.units and subject.up say"
@@ -100,7 +105,7 @@ def _triangles(path: Path) -> tuple[FloatArray, IntArray]:
     if not faces:
         raise InputError(f"{path}: the file holds no triangles; is it a point cloud, or truncated?")
     points = np.concatenate(vertices)
-    broken = np.flatnonzero(~(np.abs(points) < 1e30).all(axis=1))
+    broken = np.flatnonzero(~(np.abs(points) < 1e30)) // 3
     if len(broken):
         raise InputError(f"{path}: vertex {broken[0]} has a coordinate that is NaN or infinite")
     return points, np.concatenate(faces)

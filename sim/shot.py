@@ -125,7 +125,8 @@ class Shot:
             for each in self._passes:
                 self._expose(each, whole(*shape[1:]), frames[each.first : each.stop])
             return frames
-        return np.concatenate([batch.frames for batch in self.batches()])
+        batches = [batch.frames for batch in self.batches()]
+        return np.concatenate(batches) if batches[1:] else batches[0]
 
     def batches(self, also: IntArray | None = None) -> Iterator[Batch]:
         """The frames, a few at a time.
@@ -228,9 +229,13 @@ class Shot:
         sensor = self.settings.sensor
         if self.rig.vertical:
             frames = frames.swapaxes(1, 2)
-        if is_developed(sensor):
-            return np.stack([develop(np.ascontiguousarray(raw), sensor) for raw in frames])
-        return np.ascontiguousarray(frames) if entire else frames
+        if not is_developed(sensor):
+            return np.ascontiguousarray(frames) if entire else frames
+        shape = frames.shape + (3,) * sensor.colour
+        developed = np.empty(shape, np.uint8 if sensor.bits == 8 else np.uint16)
+        for number, raw in enumerate(frames):
+            developed[number] = develop(np.ascontiguousarray(raw), sensor)
+        return developed
 
     @cached_property
     def _shader(self) -> Shader:

@@ -65,11 +65,14 @@ class Truth:
     def _crossings(self) -> np.ndarray:
         found = []
         for lines, window, points in self._patches:
-            found.append(points[_counting(points, lines, window, True)])
-            if self._room:
-                found.append(self._room.points[_counting(self._room.points, lines, window, False)])
-        points = np.concatenate(found)
-        return points[np.lexsort([points[key] for key in ("row", "column", "line")])]
+            found.append(points.compress(_counting(points, lines, window, True)))
+            if room := self._room:
+                found.append(room.points.compress(_counting(room.points, lines, window, False)))
+        # NumPy copies records field by field, unless they are plain bytes.
+        points = np.concatenate([each.view(f"V{POINT.itemsize}") for each in found]).view(POINT)
+        # Floats that are not negative sort as their bits do.
+        key = points["line"].astype(np.int64) << 16 | points["column"]
+        return points.take(np.argsort(key << 32 | abs(points["row"]).view("i4"), kind="stable"))
 
     @property
     def line(self) -> IntArray:
@@ -85,8 +88,9 @@ class Truth:
     @property
     def points(self) -> FloatArray:
         """World points (N, 3), in metres."""
-        x, y, depth = self._crossings["ray"].T.astype(float)
-        return self._view.world(np.column_stack([x * depth, y * depth, depth]))
+        local = self._crossings["ray"].T.astype(float, order="C")
+        local[:2] *= local[2]
+        return self._view.world(local.T)
 
     @property
     def part(self) -> IntArray:

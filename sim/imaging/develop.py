@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ...core.arrays import IntArray
+from ...core.arrays import IntArray, kernel
 from ...core.images import encode_image
 from ...scenes.instrument import SensorSettings
 from .colour import CROSSTALK
@@ -24,15 +24,25 @@ def develop(raw: IntArray, sensor: SensorSettings) -> IntArray:
     if sensor.colour:
         # Undoing the dyes' crosstalk is what turns a red laser crimson. Greys stay as they are.
         image = cv2.transform(cv2.demosaicing(raw, cv2.COLOR_BayerRGGB2RGB), _UNMIX)
-    image = _curve(sensor.bits, sensor.black_level, sensor.gamma).take(np.asarray(image, np.uint16))
+    curve = _curve(sensor.bits, sensor.black_level, sensor.gamma)
+    image = _looked_up(curve, np.asarray(image, np.uint16).ravel()).reshape(image.shape)
     if sensor.denoise:
-        smooth = cv2.bilateralFilter(image.astype(np.float32), 5, sensor.denoise, 2)
-        image = np.rint(smooth).astype(image.dtype)
+        smooth = np.asarray(cv2.bilateralFilter(image.astype(np.float32), 5, sensor.denoise, 2))
+        image[:] = np.rint(smooth, out=smooth)
     if sensor.jpeg_quality is None:
         return image
     data = encode_image(image, ".jpg", cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality)
     form = cv2.IMREAD_COLOR_RGB if sensor.colour else cv2.IMREAD_GRAYSCALE
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), form))
+
+
+@kernel
+def _looked_up(table: IntArray, levels: IntArray) -> IntArray:
+    """NumPy would first widen every index to 64 bits."""
+    found = np.empty(len(levels), table.dtype)
+    for i in range(len(levels)):
+        found[i] = table[levels[i]]
+    return found
 
 
 @lru_cache(maxsize=2)

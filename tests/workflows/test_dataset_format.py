@@ -21,6 +21,7 @@ from typer.testing import CliRunner
 from stripescan.cli.main import app
 from stripescan.core import InputError
 from stripescan.core.labels import BASIC_POSTURES, Part
+from stripescan.core.png import encode_png
 from stripescan.recognizer.read import read
 from stripescan.scenes import load_scene
 from stripescan.scenes.scene import shipped_scenes
@@ -30,7 +31,6 @@ from stripescan.workflows.dataset.columns import split_of
 from stripescan.workflows.dataset.generation import generate
 from stripescan.workflows.dataset.inspection import draw_sheet, summarise
 from stripescan.workflows.dataset.manifest import LAYERS
-from stripescan.workflows.dataset.png import encode_png
 from stripescan.workflows.dataset.reader import Dataset
 from stripescan.workflows.dataset.samples import Samples
 from stripescan.workflows.recipe import Recipe

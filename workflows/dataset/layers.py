@@ -10,13 +10,13 @@ import numpy as np
 
 from ...core.arrays import IntArray
 from ...core.capture import ALL_LINES
+from ...core.png import encode_png
 from ...core.reading import Reading
 from ...sim.layers import surfaces
 from ...sim.shot import Shot
 from ..point_clouds import points_of
 from .coco import annotate
 from .manifest import Layer, sample_key
-from .png import encode_png
 
 _DEEPEST = 65.535  # metres, in 16 bits of millimetres
 

@@ -1,7 +1,7 @@
 """PNG files of noisy frames, written three times as fast as OpenCV writes them.
 
 Nearly all of a frame is noise, which PNG's filters only double. So rows go unfiltered to ISA-L's
-deflate, and the files are about as large.
+deflate. The files are 5 % larger than OpenCV's, or up to a third for a smooth photograph.
 """
 
 import struct
@@ -9,7 +9,7 @@ import struct
 import numpy as np
 from isal import isal_zlib
 
-from ...core.arrays import IntArray
+from .arrays import IntArray
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB = 0, 2
