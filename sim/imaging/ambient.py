@@ -27,7 +27,7 @@ _NOTHING = 255
 
 @dataclass(frozen=True)
 class _Request:
-    """Settings that count as equal whenever they give the same picture of the empty room."""
+    """Settings that count as equal whenever they give the same layers of the empty room."""
 
     key: tuple[object, ...]
     room: tuple[Mesh, ...]
@@ -50,12 +50,12 @@ def ambient(
 
     A white surface that faces the lamps gives 1.
     """
-    lens, sensor = settings.lens, settings.sensor
-    laser, room_keys = settings.laser.wavelength_nm, settings.room
-    place = room_keys.wall, room_keys.light_from, room_keys.antialiasing
-    looks = _blur(settings, view), lens.filter_nm and optics.ambient_wavelength(settings)
-    key = view.camera, view.vertical, looks, sensor.colour, laser, place, settings.surface.of_room
-    layers, empty = _empty_room(_Request(key, room, view, settings))
+    lamps, surface = (settings.room.light_from, settings.room.antialiasing), settings.surface
+    key = view.camera, view.vertical, lamps, surface.mottle, surface.mottle_mm
+    sight = _Request(key, room, view, settings)
+    band = settings.lens.filter_nm and optics.ambient_wavelength(settings)
+    looks = _blur(settings, view), band, settings.sensor.colour, surface.of_room
+    layers, empty = _empty_room(sight), _empty_picture(sight, looks)
     # Beyond the blur's reach from the subject nothing changes, but the blur reads that far again.
     pad, box = _blur(settings, view)[0], footprint(subject, view)
     inner, outer = _padded(box, pad, empty.shape), _padded(box, 2 * pad, empty.shape)
@@ -80,13 +80,19 @@ def _padded(box: Box, pad: int, shape: tuple[int, ...]) -> tuple[slice, ...]:
 
 
 @lru_cache(maxsize=2)
-def _empty_room(request: _Request) -> tuple[Layers, FloatArray]:
+def _empty_room(request: _Request) -> Layers:
     view = request.view
     shape = request.settings.room.antialiasing, view.projection.height, view.projection.width
     depth, shading = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
     layers = Layers(depth, shading, np.full(shape, _NOTHING, np.uint8))
     _draw(request.room, view, request.settings, (0, 0), layers)
-    return layers, _picture(layers, view, request.settings)
+    return layers
+
+
+@lru_cache(maxsize=2)
+def _empty_picture(request: _Request, looks: tuple[object, ...]) -> FloatArray:
+    """`looks` stands for the further settings that matter."""
+    return _picture(_empty_room(request), request.view, request.settings)
 
 
 def _draw(

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
 from .cut import NEAR
 from .facing import ends, flattened, meet, one_side, wedge
 from .view import Projection, View, pixel, pixel_rays, within_reach
 from .world import World
+
+_WIDE = 16  # columns, from which a row of pixels is tested at once
 
 
 def first_hits(
@@ -56,16 +58,27 @@ def _fill(
             continue
         sides = wedge(world.vertices, faces, face)
         for s in range(samples):
-            # One loop over the box, since most hold only a few pixels.
             x, y = u(left), u(top)
             while y < u(bottom):
-                ray = s, y + u(corner[0]), x + u(corner[1])
-                reach = np.float32(meet(rays[0][ray], rays[1][ray], sides))
-                nearer = reach < depth[s, y, x]
-                depth[s, y, x] = reach if nearer else depth[s, y, x]
-                hit[s, y, x] += np.int32(nearer) * (np.int32(face) - hit[s, y, x])
-                wraps = u(x + u(1) == u(right))
-                x, y = x + u(1) - wraps * u(right - left), y + wraps
+                row, shift = (s, y + u(corner[0])), u(corner[1])
+                if right - left >= _WIDE:
+                    across, down = rays[0][row], rays[1][row]
+                    for x in range(u(left), u(right)):
+                        reach = meet(across[x + shift], down[x + shift], sides)
+                        _keep(reach, face, depth, hit, (s, y, x))
+                    y += u(1)
+                else:  # one loop over the whole of a small box leaves fewer branches to guess
+                    ray = s, row[1], x + shift
+                    _keep(meet(rays[0][ray], rays[1][ray], sides), face, depth, hit, (s, y, x))
+                    wraps = u(x + u(1) == u(right))
+                    x, y = x + u(1) - wraps * u(right - left), y + wraps
+
+
+@inlined
+def _keep(reach: float, face: Whole, depth: FloatArray, hit: IntArray, place: tuple) -> None:
+    found, known, other = np.float32(reach), depth[place], hit[place]
+    depth[place] = found if found < known else known
+    hit[place] = other + np.int32(found < known) * (np.int32(face) - other)
 
 
 @inlined
