@@ -1,4 +1,7 @@
-"""Draw the picture in the README: python examples/picture.py docs/scans.jpg"""
+"""Draw the picture in the README.
+
+python examples/picture.py scans.jpg
+"""
 
 import sys
 from pathlib import Path

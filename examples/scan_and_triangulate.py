@@ -1,4 +1,7 @@
-"""Scan a simulated person, find the stripes, and compare their points with the truth."""
+"""Scan a simulated person, find the stripes, and compare their points with the truth.
+
+python examples/scan_and_triangulate.py
+"""
 
 import numpy as np
 from scipy.spatial import KDTree

@@ -6,13 +6,14 @@ python examples/watch_postures.py rig.toml model.zip
 import sys
 
 from stripescan.hardware import HardwareScanner
+from stripescan.hardware.series import captures
 from stripescan.recognizer import Recognizer
 
 rig, model = sys.argv[1:]
 recognizer, before = Recognizer.load(model), None
 with HardwareScanner(rig) as scanner:
-    while True:
-        result = recognizer.recognize(scanner.capture())
+    for capture in captures(scanner):
+        result = recognizer.recognize(capture)
         if result.label != before:
             print(f"{result.label} ({result.confidence:.0%})", flush=True)
         before = result.label

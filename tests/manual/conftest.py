@@ -1,0 +1,71 @@
+import os
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+import tomli_w
+
+from stripescan.recognizer import Recognizer
+from stripescan.scenes import load_scene
+from stripescan.sim import VirtualScanner
+from stripescan.workflows.data import open_data
+from stripescan.workflows.dataset.generation import generate
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="package")
+def stock(tmp_path_factory, data):
+    """The files that the manual takes a reader to have. A recording stands in for the scanner."""
+    folder, scene = tmp_path_factory.mktemp("stock"), load_scene("reference")
+    generate(scene, 56, folder / "simulated", seed=7, workers=1)
+    model = Recognizer.train(open_data(folder / "simulated"), "thesis")
+    (folder / "stripescan-demo").mkdir()
+    for name in ("model.zip", "stripescan-demo/model.zip"):
+        model.save(folder / name)
+
+    scanner = VirtualScanner(scene, seed=8)
+    for index in range(2):
+        scan = scanner.scan(index)
+        scan.save(folder / "captures" / f"old-{index}")
+    shutil.copytree(folder / "captures" / "old-1", folder / "capture")
+    shutil.copytree(folder / "capture" / "frames", folder / "frames")
+    VirtualScanner(load_scene("reference", ["subject.labels=['nobody']"])).scan(0).save(
+        folder / "room"
+    )
+    frames, rig = scan.capture.frames, scan.capture.rig
+    video = cv2.VideoWriter(
+        str(folder / "scan.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 25, rig.camera.size, False
+    )
+    for frame in [*frames[:4], *frames.repeat(2, axis=0)]:
+        video.write(frame)
+    video.release()
+    hardware = {"camera": {"source": "frames", "colour": False}}
+    hardware["grbl"] = {"port": str(folder / "never-opened"), "positions": [-2, -33]}
+    (folder / "rig.toml").write_text(tomli_w.dumps(rig.model_dump() | {"hardware": hardware}))
+
+    for name, source in {
+        "examples": ROOT / "examples",
+        "on.png": data / "stripes" / "bust" / "on.png",
+        "off.png": data / "stripes" / "bust" / "off.png",
+        "photo.jpg": data / "stripes" / "carpet" / "img0004.jpg",
+        "photographs": data / "stripes" / "two-stripes",
+        "walk.bvh": data / "motion" / "02_01.bvh",
+        "clips/walk.bvh": data / "motion" / "02_01.bvh",
+        "figure.glb": data / "rigged" / "RiggedFigure.glb",
+        "people/attention": data / "people" / "attention",
+    }.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / name)
+    return folder
+
+
+@pytest.fixture
+def desk(stock, tmp_path, monkeypatch):
+    """A working folder with the stock in it."""
+    shutil.copytree(stock, tmp_path / "desk", copy_function=os.link)
+    monkeypatch.chdir(tmp_path / "desk")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "kept"))
+    monkeypatch.setenv("STRIPESCAN_PREVIEW", "0")
+    return tmp_path / "desk"

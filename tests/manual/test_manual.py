@@ -1,0 +1,110 @@
+"""The manual's blocks of shell and Python run, page by page, and so do the examples."""
+
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+import typer.main
+from typer.testing import CliRunner
+
+from stripescan.cli.main import COMMANDS, app
+from stripescan.core.capture import Capture
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = {p.name: p.read_text("utf-8") for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+EXAMPLES = {path.name: path.read_text("utf-8") for path in ROOT.glob("examples/*.py")}
+
+# The same commands on less: a pattern, and what replaces it.
+SMALLER = {
+    r"-n \d{3,}": "-n 42",
+    r"-n \d+( .*--frames)": r"-n 12\1",
+    r"(redraw \w+) \d+": r"\1 12",
+    r"(capture .*)-n 10 --wait 3": r"\1-n 1",
+    r"(stripescan sweep (?!.*--optimize).*)": r"\1 --random 1",
+    r"(stripescan sweep .*--optimize.*)": r"\1 --particles 2 --rounds 1 --require accuracy>=0",
+    r"(stripescan sweep .*)": r"\1 -n 24 --method thesis --workers 1",
+}
+# These never end, take minutes or need devices. Only their arguments are checked here.
+NOT_RUN = re.compile(
+    r"stripescan (studio|bench|reproduce|calibrate|check \w|import-makehuman)"
+    r"|--scheduler|bench\.toml -o capture|makehuman|\$STRIPESCAN_DATA"
+)
+NOT_RUN_IN_PYTHON = re.compile(r"rehearse\(")
+
+
+def commands(block):
+    lines = re.sub(r"\\\n", " ", block).splitlines()
+    lines = [re.sub(r"^\$ |\s+#.*", "", line) for line in lines]
+    return [line for line in lines if line.startswith(("stripescan ", "python examples/"))]
+
+
+def parse(line):
+    _, name, *arguments = shlex.split(line)
+    typer.main.get_command(app).commands[name].make_context(name, arguments)
+
+
+def run(line, stocked):
+    if line.startswith("stripescan "):
+        parse(line)
+    if NOT_RUN.search(line):
+        return
+    for pattern, smaller in SMALLER.items():
+        line = re.sub(pattern, smaller, line)
+    program, *words = shlex.split(line)
+    if program == "python":
+        with patch.object(sys, "argv", words):
+            runpy.run_path(words[0], run_name="__main__")
+        return
+    if "-o" in words and (output := words[words.index("-o") + 1]) in stocked:
+        stocked.remove(output)
+        if output != "captures":
+            (shutil.rmtree if Path(output).is_dir() else Path.unlink)(Path(output))
+    result = CliRunner().invoke(app, words, catch_exceptions=False)
+    assert result.exit_code == 0, f"{line}\n{result.output}"
+
+
+@pytest.mark.parametrize("page", sorted(name for name in PAGES if BLOCK.search(PAGES[name])))
+def test_a_page_runs(page, desk):
+    stocked, names = {path.name for path in desk.iterdir()}, {"capture": Capture.load("capture")}
+    for language, block in BLOCK.findall(PAGES[page]):
+        if language != "python":
+            for line in commands(block):
+                run(line, stocked)
+            continue
+        code = compile(block, page, "exec")
+        if not NOT_RUN_IN_PYTHON.search(block):
+            exec(code, names)
+
+
+@pytest.mark.parametrize("name", sorted(EXAMPLES))
+def test_an_example_runs_as_it_says(name, desk):
+    usage = re.search(rf"python examples/{name}[^\"\n]*", EXAMPLES[name])[0]
+    if not any(
+        f"python examples/{name}" in "".join(b) for p in PAGES.values() for b in BLOCK.findall(p)
+    ):
+        shutil.rmtree("captures")
+        run(usage, set())
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.__name__)
+def test_each_commands_help_has_an_example_that_parses(command):
+    examples = re.findall(r"Example: (stripescan .*)", command.__doc__)
+    assert examples
+    for example in examples:
+        parse(example)
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links_lead_somewhere(page):
+    folder = ROOT if page == "README.md" else ROOT / "docs"
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        assert (folder / file).exists()
+        if heading:
+            titles = re.findall(r"(?m)^#+ (.*)", PAGES[Path(file).name or page])
+            assert heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
