@@ -2,6 +2,8 @@
 
 import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
@@ -33,12 +35,23 @@ def read_image(path: Path) -> IntArray:
     check_file(path, MAX_IMAGE_BYTES)
     _check_header(path)
     data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    with opencv_silenced():
+        image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     if image is None:
         raise InputError(f"{path}: the image is truncated or damaged")
     if image.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{path}: pixels must be integers of 8 or 16 bits, not {image.dtype}")
     return cast(IntArray, cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image)
+
+
+@contextmanager
+def opencv_silenced() -> Iterator[None]:
+    """Keep OpenCV from logging a fault that we name ourselves."""
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    try:
+        yield
+    finally:
+        cv2.utils.logging.setLogLevel(level)
 
 
 def check_side(pixels: float, path: Path) -> None:

@@ -21,7 +21,9 @@ MAX_SIDE = 8192
 
 Side = Annotated[Count, Field(ge=16, le=MAX_SIDE)]
 Focal = Annotated[Number, Field(ge=10, le=1e6)]
-Distortion = tuple[Number, Number, Number, Number, Number]
+Pixel = Annotated[Number, Field(ge=-1e6, le=1e6)]
+Coefficient = Annotated[Number, Field(ge=-1e12, le=1e12)]  # a long lens's k3 can be millions
+Distortion = tuple[Coefficient, Coefficient, Coefficient, Coefficient, Coefficient]
 
 
 class Camera(Section):
@@ -31,7 +33,7 @@ class Camera(Section):
     """Width and height, in pixels."""
     focal: tuple[Focal, Focal]
     """fx and fy, in pixels."""
-    centre: tuple[Number, Number]
+    centre: tuple[Pixel, Pixel]
     """cx and cy, in pixels."""
     distortion: Distortion = (0, 0, 0, 0, 0)
     """k1, k2, p1, p2 and k3."""

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import IntArray
 from ..core.errors import InputError
 from ..core.files import check_file, list_files
-from ..core.images import IMAGE_SUFFIXES, read_image
+from ..core.images import IMAGE_SUFFIXES, opencv_silenced, read_image
 from ..core.rig import MAX_SIDE
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"})
@@ -67,15 +67,18 @@ def _files(source: Path, skipped: Collection[Path]) -> list[Path]:
 
 def _open(path: Path) -> cv2.VideoCapture:
     check_file(path, MAX_VIDEO_BYTES)
+    with path.open("rb") as file:
+        # FFmpeg goes by content, and would open whatever a playlist names.
+        if file.read(8).startswith((b"ffconcat", b"#EXTM3U")):
+            raise InputError(f"{path}: not a video, but a list of other files")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we name the fault ourselves
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    # An absolute path, so that FFmpeg cannot take a file's name for a protocol.
-    video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-    cv2.utils.logging.setLogLevel(level)
+    with opencv_silenced():
+        # An absolute path, so that FFmpeg cannot take a file's name for a protocol.
+        video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
     if not video.isOpened():
         raise InputError(f"{path}: not a video that can be read; it may be truncated")
     if max(video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)) > MAX_SIDE:
-        raise InputError(f"{path}: the video is over {MAX_SIDE} pixels on a side")
+        raise InputError(f"{path}: the video is over {MAX_SIDE} pixels on a side, the limit")
     return video
 
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.arrays import FloatArray, IntArray
+from ..core.errors import InputError
 from .model_file import Arrays, take
 
 PRIOR = 1.1  # above 1, or an unseen symbol is impossible and an unvisited state has no exit
@@ -35,7 +36,10 @@ class Chains:
     def restore(cls, arrays: Arrays, classes: int | None, symbols: int) -> Self:
         """The models that gave these `arrays`."""
         stay = take(arrays, "stay", classes, None)
-        return cls(stay, take(arrays, "emit", *stay.shape, symbols))
+        emit = take(arrays, "emit", *stay.shape, symbols)
+        if stay.min() < 0 or emit.min() <= 0 or max(stay.max(), emit.max()) > 1:
+            raise InputError("stay.npy and emit.npy must hold probabilities")
+        return cls(stay, emit)
 
     @property
     def arrays(self) -> Arrays:

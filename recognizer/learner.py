@@ -13,7 +13,7 @@ from ..core.progress import Progress
 from ..core.streams import fraction
 from .confidence import fit_temperature, softmax
 from .estimator_file import pack, unpack
-from .model_file import Arrays, take
+from .model_file import Arrays, take_temperature
 
 FOLDS = 5
 MOST = 12_000  # examples to learn from, which keeps memory under 2 GB
@@ -63,9 +63,7 @@ class Learner:
     @classmethod
     def restore(cls, arrays: Arrays, labels: int, blank: np.ndarray) -> Self:
         """The learner that gave these `arrays`. It must answer for the views in `blank`."""
-        temperature = float(take(arrays, "temperature"))
-        if temperature <= 0:
-            raise InputError("temperature.npy must be above 0")
+        temperature = take_temperature(arrays)
 
         def trial(found: Any) -> FloatArray:
             return cls(found, labels, temperature).probabilities(blank[None])
@@ -79,8 +77,9 @@ class Learner:
     def probabilities(self, views: np.ndarray) -> FloatArray:
         """Each label's probability (examples, labels), from `views` (examples, views, ...)."""
         found = np.zeros((len(views), self.labels))
-        scores = _scores(self.pipeline, views)
-        found[:, self.pipeline.classes_] = softmax(scores / self.temperature)
+        with np.errstate(all="ignore"):  # `Result` refuses what a damaged model makes of them
+            scores = _scores(self.pipeline, views)
+            found[:, self.pipeline.classes_] = softmax(scores / self.temperature)
         return found
 
 

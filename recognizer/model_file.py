@@ -17,6 +17,7 @@ from ..core.files import MAX_JSON_BYTES, check_version, writing
 FORMAT = 1
 HEADER = "model.json"
 MAX_MODEL_BYTES = 2**30
+_LARGEST = 1e18  # of any number, so that its square fits in single precision
 
 Arrays = dict[str, np.ndarray]
 """A model's members by name. One whose name ends in ".json" is an array of a single string."""
@@ -102,9 +103,17 @@ def take(arrays: Arrays, name: str, *shape: int | None) -> np.ndarray:
     )
     if not fits:
         raise InputError(f"{name}.npy has the shape {array.shape}, which does not fit the model")
-    if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+    if array.dtype.kind not in "fiu" or not (np.abs(array) < _LARGEST).all():
         raise InputError(f"{name}.npy holds something other than finite numbers")
     return array
+
+
+def take_temperature(arrays: Arrays) -> float:
+    """The divisor of a model's scores."""
+    temperature = float(take(arrays, "temperature"))
+    if temperature < 1 / _LARGEST:
+        raise InputError("temperature.npy must be above 0")
+    return temperature
 
 
 def within(arrays: Arrays, folder: str) -> Arrays:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..core.errors import InputError
 from ..core.labels import UNKNOWN
 
 
@@ -43,6 +44,8 @@ class Result:
         """The likeliest label, or `unknown` if that is withheld or there is nothing to judge."""
         if probabilities is None:
             return cls(UNKNOWN, 0.0, dict.fromkeys(labels, 0.0), **more)
+        if not np.isfinite(probabilities).all():
+            raise InputError("the model's answer is not a number; its file may be damaged")
         best = labels[int(np.argmax(probabilities))]
         scores = dict(zip(labels, probabilities.tolist(), strict=True))
         return cls(UNKNOWN if withhold else best, scores[best], scores, **more)

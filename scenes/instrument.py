@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from ..core.rig import MAX_LINES, Distortion, Focal, Side
+from ..core.rig import MAX_LINES, Distortion, Focal, Pixel, Side
 from ..core.validation import Count, Number, Point, Section, read_toml, suggestion
 
 Tilt = Annotated[Number, Field(ge=-85, le=85)]
@@ -80,7 +80,7 @@ class CameraSettings(Section):
     """The field of view across the width, in degrees, before distortion."""
     focal: Focal | None = None
     """The focal length in pixels. It overrides `fov` and `lens.focal_mm`."""
-    centre: tuple[Number, Number] | None = None
+    centre: tuple[Pixel, Pixel] | None = None
     """The principal point, in pixels. The default is the middle of the image."""
 
 

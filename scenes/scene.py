@@ -114,7 +114,9 @@ def _read(scene: str | Path, folder: Path, chain: tuple[Path, ...]) -> dict[str,
     tables = read_toml(path)
     base = tables.pop("base", None)
     if base is not None:
-        tables = _merged(_read(str(base), path.parent, (*chain, path.resolve())), tables)
+        if not isinstance(base, str) or "\0" in base:
+            raise InputError(f"{path}: base must name a scene, not {base!r:.40}")
+        tables = _merged(_read(base, path.parent, (*chain, path.resolve())), tables)
     return _anchored(tables, path.parent, str(path))
 
 
@@ -124,7 +126,10 @@ def _anchored(tables: dict[str, Any], folder: Path, name: str) -> dict[str, Any]
     def absolute(value: Any) -> Any:
         if _is_distribution(value):
             return {"choice": [absolute(each) for each in value["choice"]]}
-        return os.path.abspath(folder / Path(value).expanduser())  # noqa: PTH100 keeps links
+        if "\0" in str(value):
+            raise InputError(f"{name}: {value!r:.60} is not a path")
+        # Unlike pathlib's, these keep links, and leave an unknown ~user as it is.
+        return os.path.abspath(folder / os.path.expanduser(value))  # noqa: PTH100, PTH111
 
     places = _paths(Scene(tables, name).typical)
     return _filled(tables, {place: absolute(_at(tables, place)) for place in places})

@@ -1,7 +1,7 @@
 """The `[subject]` table: what is scanned, and where it stands."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
@@ -10,6 +10,8 @@ from ..core.validation import Number, Point
 from .motion import Action, JointNames, SequenceSettings
 from .people import PopulationSettings
 from .sources import Axis, DepthSettings, MakeHumanSettings, Units
+
+Speed = Annotated[Number, Field(ge=-1000, le=1000)]
 
 _ROUNDING = 0.05  # seconds; a clip is often taken to last one frame longer than it does
 
@@ -25,7 +27,7 @@ class SubjectSettings(PopulationSettings):
     """Degrees to the right of +Y, which adds distance × tan(bearing) to `offset`."""
     yaw: Number = Field(default=0, ge=-360, le=360)
     """Degrees anticlockwise, seen from above. At 0 the subject faces the scanner."""
-    velocity: tuple[Number, Number] = (0, 0)
+    velocity: tuple[Speed, Speed] = (0, 0)
     """Along x and y during a scan, in metres a second."""
     mesh: Path | None = None
     """A mesh file to scan. It stands at `mesh_position`, unturned."""

@@ -36,6 +36,7 @@ class Mesh:
     faces: IntArray  # (F, 3) int32
     parts: IntArray  # (F,) uint8, each a `Part`
     materials: IntArray  # (F,) uint8, each a `Material`
+    tangled: bool = False  # whether part of it is inside out, so that neither side can be skipped
 
     @classmethod
     def uniform(cls, vertices: FloatArray, faces: IntArray, part: Part, material: Material) -> Self:

@@ -91,6 +91,8 @@ def _triangles(path: Path) -> tuple[FloatArray, IntArray]:
         corners = np.asarray(getattr(piece, "faces", ()))
         if corners.ndim != 2 or not corners.size:
             continue
+        if corners.shape[1] != 3 or piece.vertices.shape[1:] != (3,):
+            raise InputError(f"{path}: a vertex lacks a coordinate, or a face a corner")
         if corners.min() < 0 or corners.max() >= len(piece.vertices):
             wrong = corners.min() if corners.min() < 0 else corners.max()
             raise InputError(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.arrays import IntArray, inlined, kernel
+from ...core.errors import InputError
 
 Index = int | np.integer  # kernels index with unsigned numbers, which need no wrap-around test
 
@@ -50,6 +51,9 @@ def _search(
     flags, u = words.view(np.uint8), np.uintp
     count = 0
     for i in range(len(spans)):
+        within = (0 <= spans[i, 0] < len(frames)) & (0 <= spans[i, 1] < height)
+        if not (within & (0 <= spans[i, 2] <= spans[i, 3] <= width)):
+            raise InputError("spans must lie within the frames")
         f, y, first, size = (
             u(spans[i, 0]),
             spans[i, 1],

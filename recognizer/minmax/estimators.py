@@ -94,6 +94,11 @@ class MinMax(ClassifierMixin, BaseEstimator):
         boxes = {each.shape for each in (self.lows_, self.highs_, self.weights_)}
         if boxes != {shape} or {self.offset_.shape, self.scale_.shape} != {shape[1:]}:
             raise InputError("the boxes' arrays do not fit each other")
+        if (
+            self.owners_.dtype.kind not in "iu"
+            or not np.isin(self.owners_, range(len(self.classes_))).all()
+        ):
+            raise InputError("a box belongs to no class")
 
     @property
     def shares(self) -> FloatArray:

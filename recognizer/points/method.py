@@ -11,7 +11,7 @@ from ...core.rig import Rig
 from ..confidence import softmax
 from ..example import Example
 from ..method import Method
-from ..model_file import Arrays, take
+from ..model_file import Arrays, take, take_temperature
 from ..result import Result
 from .cloud import find_things
 from .judge import Judge, both_ways
@@ -30,7 +30,7 @@ class Points(Method[PointsSettings]):
     ) -> None:
         super().__init__(settings, labels, rig, arrays)
         self._judge = Judge.restore(arrays, len(labels))
-        self._temperature = take(arrays, "temperature")
+        self._temperature = take_temperature(arrays)
         self._weights, (self._limit,) = np.split(take(arrays, "strangeness", 3), [2])
         self._least = take(_UNSTATED | arrays, "least_confidence")
         self._vacant = take(arrays, "vacant", len(labels))

@@ -15,7 +15,7 @@ from ..confidence import softmax
 from ..example import Example
 from ..hmm import Chains
 from ..method import Method
-from ..model_file import Arrays, take, within
+from ..model_file import Arrays, take, take_temperature, within
 from ..read import read
 from ..result import Result
 from .pulses import SAMPLES
@@ -39,7 +39,7 @@ class Thesis(Method[ThesisSettings]):
             raise InputError("pulse_symbols.npy holds numbers that are not symbols of lone pulses")
         pulses = within(arrays, "pulses")
         self._score = scorer(settings.classifier, pulses, SAMPLES, len(self._names))
-        self._temperature = take(arrays, "temperature")
+        self._temperature = take_temperature(arrays)
         self.postures = Chains.restore(within(arrays, "postures"), len(labels), SYMBOLS)
 
     @classmethod

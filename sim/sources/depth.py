@@ -1,13 +1,11 @@
 """Surfaces triangulated from depth frames."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.io import loadmat, whosmat
 
 from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
@@ -18,6 +16,7 @@ from ...scenes.sources import DepthSettings
 from ..mesh import Material, Mesh
 from ..mesh_files import METRES, SUBJECT_SIZE
 from .files import digest, files_in, kept, modified, name_of
+from .matlab import read_largest
 
 SUFFIXES = frozenset({".mat", ".npy", ".png"})
 MAX_BYTES = 2**31
@@ -138,7 +137,7 @@ def _read(path: Path) -> FloatArray | IntArray:
         image = read_image(path)
         if image.ndim != 2 or image.dtype != np.uint16:
             raise InputError(f"{path}: a depth image must be grey, with 16 bits")
-        _check_size(path, image.shape, image.shape, MAX_PIXELS)
+        _check_size(path, image.shape)
         return image[None]
     check_file(path, MAX_BYTES)
     try:
@@ -153,27 +152,21 @@ def _read(path: Path) -> FloatArray | IntArray:
         raise InputError(
             f"{path}: must hold numbers in 2 or 3 axes, not {array.dtype} {array.shape}"
         )
-    _check_size(path, array.shape, array.shape[-2:], MAX_PIXELS)
+    _check_size(path, array.shape)
     return array.reshape(-1, *array.shape[-2:])
 
 
 def _matlab(path: Path) -> FloatArray:
     """The largest variable, with time moved from the last axis to the first."""
-    variables = [each for each in whosmat(path) if re.fullmatch(r"double|single|u?int\d+", each[2])]
-    if not variables:
-        raise InputError(f"{path}: no variable is an array of numbers")
-    name, shape, kind = max(variables, key=lambda variable: math.prod(variable[1]))
-    # It is read whole, and may have been compressed a thousandfold.
-    _check_size(path, shape, shape[:2], MAX_PIXELS // np.dtype(kind).itemsize)
-    array = loadmat(path, variable_names=[name])[name]
+    array = read_largest(path)
     return np.moveaxis(array, 2, 0) if array.ndim == 3 else array
 
 
-def _check_size(path: Path, shape: tuple[int, ...], frame: tuple[int, ...], most: int) -> None:
-    if math.prod(frame) > MAX_FRAME_PIXELS:
+def _check_size(path: Path, shape: tuple[int, ...]) -> None:
+    if math.prod(shape[-2:]) > MAX_FRAME_PIXELS:
         raise InputError(f"{path}: a frame has over {MAX_FRAME_PIXELS:,} pixels, the limit")
-    if math.prod(shape) > most:
-        raise InputError(f"{path}: the clip has over {most:,} pixels, the limit")
+    if math.prod(shape) > MAX_PIXELS:
+        raise InputError(f"{path}: the clip has over {MAX_PIXELS:,} pixels, the limit")
 
 
 def _points(depth: FloatArray, corner: tuple[float, float], camera: DepthSettings) -> FloatArray:

@@ -99,6 +99,8 @@ def is_outside(boxes: FloatArray, mesh: int, point: Vector) -> bool:
 
 
 def _winding(mesh: Mesh) -> float:
+    if mesh.tangled:
+        return 0.0
     # Posed bodies share one array of faces, so the answer is kept for as long as that lives.
     key = id(mesh.faces)
     if key not in _windings:
