@@ -28,13 +28,10 @@ def sightings(examples: Iterable[Example]) -> Sightings:
     found = [(subject_of(each), each.label, each.subject) for each in examples]
     labels = [label for _, label, _ in found]
     seen = [each for each in found if each[0]]
-    if not seen:
-        raise InputError(
-            "no training scan shows anything but the room; check the rig's calibration"
-        )
+    vacant = vacancy(labels, [label for _, label, _ in seen])
     clouds, seen_labels, subjects = map(list, zip(*seen, strict=True))
     classes = np.searchsorted(sorted(set(labels)), seen_labels)
-    return Sightings(clouds, classes, subjects, vacancy(labels, seen_labels))
+    return Sightings(clouds, classes, subjects, vacant)
 
 
 def subject_of(example: Example) -> Cloud | None:
@@ -50,8 +47,13 @@ def subject_of(example: Example) -> Cloud | None:
 def vacancy(labels: Sequence[str], seen: Sequence[str]) -> FloatArray:
     """Each label's probability when only the room is seen; all 0 if no label means just that.
 
-    `labels` are those of every scan, and `seen` those of the scans that showed something.
+    `labels` are those of every scan, and `seen` those of the scans that showed something,
+    of which there must be one.
     """
+    if not seen:
+        raise InputError(
+            "no training scan shows anything but the room; check the rig's calibration"
+        )
     everywhere = Counter(labels)
     unseen = everywhere - Counter(seen)
     if not any(2 * count > everywhere[label] for label, count in unseen.items()):

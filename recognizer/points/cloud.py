@@ -37,19 +37,19 @@ def find_things(reading: Reading) -> list[Cloud]:
 
     With a scan of the empty room, there is at most one. Without, furniture is among them.
     """
-    rig = reading.rig
+    rig, angle = reading.rig, _line_angle(reading.rig)
     step = max(round(ANGLE * rig.camera.focal[rig.vertical]), 1)
-    points, lines, columns = foreground(reading, step, _thinning(rig))
+    points, lines, columns = foreground(reading, step, _thinning(rig, angle))
     keep = _continuous(points, lines, columns)
     points, samples = points[keep], np.array([lines[keep], step * columns[keep]])
     groups = _groups(points[:, :2], reading.empty is not None)
-    clouds = [_cloud(points[each], samples[:, each], rig, step) for each in groups]
-    return [each for each in clouds if _is_substantial(each, rig)]
+    clouds = [_cloud(points[each], samples[:, each], rig, step, angle) for each in groups]
+    return [each for each in clouds if _is_substantial(each, angle)]
 
 
-def _is_substantial(cloud: Cloud, rig: Rig) -> bool:
+def _is_substantial(cloud: Cloud, angle: float) -> bool:
     """Whether a cloud is more than a faint stripe that the empty room's scan happened to miss."""
-    least = LEAST_STRIPE * min(1, 0.03 / _line_angle(rig))
+    least = LEAST_STRIPE * min(1, 0.03 / angle)
     on_one_line = not np.ptp(cloud.points[:, 3])
     return len(cloud.points) * min(cloud.patch) >= least * (3 if on_one_line else 1)
 
@@ -88,15 +88,15 @@ def as_seen(points: FloatArray, position: tuple[float, float], rig: Rig) -> Floa
     return np.column_stack([plan, points[:, 2]])
 
 
-def _cloud(points: FloatArray, samples: IntArray, rig: Rig, step: int) -> Cloud:
+def _cloud(points: FloatArray, samples: IntArray, rig: Rig, step: int, angle: float) -> Cloud:
     middle = points.mean(axis=0)
     position = float(middle[0]), float(middle[1])
     depth = float(rig.camera.local(middle[None])[0, 2])
     along = depth * step / rig.camera.focal[rig.vertical]
     reach = middle - rig.origins[0]
     # Lines that slope down meet an upright body further apart.
-    across = _line_angle(rig) * _thinning(rig) * (reach @ reach) / max(np.hypot(*reach[:2]), 0.1)
-    local = np.column_stack([as_seen(points, position, rig), samples[0] // _thinning(rig)])
+    across = angle * _thinning(rig, angle) * (reach @ reach) / max(np.hypot(*reach[:2]), 0.1)
+    local = np.column_stack([as_seen(points, position, rig), samples[0] // _thinning(rig, angle)])
     patch = (float(across), along) if rig.vertical else (along, float(across))
     return Cloud(local.astype(np.float32), position, patch, samples)
 
@@ -111,5 +111,5 @@ def _line_angle(rig: Rig) -> float:
     return max(float(np.arccos(np.clip(first @ last, -1, 1))) / (rig.lines - 1), 1e-4)
 
 
-def _thinning(rig: Rig) -> int:
-    return min(int(CLOSEST_LINES / _line_angle(rig)) + 1, rig.lines)
+def _thinning(rig: Rig, angle: float) -> int:
+    return min(int(CLOSEST_LINES / angle) + 1, rig.lines)

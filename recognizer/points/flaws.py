@@ -1,4 +1,4 @@
-"""What a scan may lack. Each step clears some of `keep`, which has a place for each point."""
+"""What may be wrong with a scan. Most steps clear some of `keep`, a flag for each point."""
 
 import math
 
@@ -55,3 +55,11 @@ def pierce(points: FloatArray, middle: int, radius: float, keep: BoolArray) -> N
     for n in range(len(points)):
         x, z = points[n, 0] - points[middle, 0], points[n, 2] - points[middle, 2]
         keep[n] &= x * x + z * z >= radius**2
+
+
+@inlined
+def slide(points: FloatArray, rng: np.random.Generator) -> None:
+    """Move a run of points in depth, as when one exposure's stripes are given the wrong lines."""
+    first, shift = int(rng.random() * len(points)), 0.7 * (rng.random() - 0.5)
+    for n in range(first, min(first + int(rng.random() * len(points) / 4), len(points))):
+        points[n, 1] += shift

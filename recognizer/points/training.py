@@ -1,6 +1,5 @@
 """Training the points method: a network on endless variants, then its confidence and caution."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,14 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
-from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.streams import fraction
 from ..confidence import fit_temperature
 from ..example import Example
 from ..model_file import Arrays
 from ..network import Network
-from .cloud import Cloud, as_seen, find_things
+from ..sightings import subject_of, vacancy
+from .cloud import Cloud, as_seen
 from .judge import Judge, both_ways, unit
 from .landmarks import spread_landmarks
 from .lessons import ROUND, Lessons, fit_network
@@ -46,15 +45,9 @@ def fit(
 
 
 def sample_of(example: Example) -> Sample:
-    """An example's subject. Among furniture, it is the thing nearest to where it is known to be."""
-    try:
-        things = find_things(example.reading)
-    except InputError as error:
-        raise InputError(f"{example.source}: {error}") from None
-    if len(things) > 1 and {"x", "y"} <= example.facts.keys():
-        place = example.facts["x"], example.facts["y"]
-        things.sort(key=lambda thing: np.hypot(*np.subtract(thing.position, place)))
-    return Sample(_shape(things[0], example) if things else None, example.label, example.subject)
+    """An example's subject, with its skeleton if that is known."""
+    cloud = subject_of(example)
+    return Sample(cloud and _shape(cloud, example), example.label, example.subject)
 
 
 def _shape(cloud: Cloud, example: Example) -> Shape:
@@ -73,10 +66,7 @@ def fit_samples(
     """The same, from subjects that are already found."""
     labels, rng = sorted({each.label for each in samples}), np.random.default_rng(seed)
     seen = [each for each in samples if each.shape]
-    if not seen:
-        raise InputError(
-            "no training scan shows anything but the room; check the rig's calibration"
-        )
+    vacant = vacancy([each.label for each in samples], [each.label for each in seen])
     shapes = [each.shape for each in seen if each.shape]
     classes = np.searchsorted(labels, [each.label for each in seen])
     held = _held_out(seen, classes, seed)
@@ -105,7 +95,7 @@ def fit_samples(
             rough_signs[right] if right.any() else signs, float(caution), settings.caution == 0
         ),
         "least_confidence": np.array(LEAST_CONFIDENCE),
-        "vacant": _vacant(samples, labels),
+        "vacant": vacant,
     }
 
 
@@ -145,13 +135,3 @@ def _fit_strangeness(signs: FloatArray, caution: float, never: bool) -> FloatArr
     rare = caution * len(sums) < 1
     limit = NEVER if never else sums.max() + 1 if rare else np.quantile(sums, 1 - caution)
     return np.append(weights, limit)
-
-
-def _vacant(samples: Sequence[Sample], labels: list[str]) -> FloatArray:
-    """Each label's probability when only the room is seen; all 0 if no label means just that."""
-    everywhere = Counter(each.label for each in samples)
-    unseen = Counter(each.label for each in samples if not each.shape)
-    if not any(2 * count > everywhere[label] for label, count in unseen.items()):
-        return np.zeros(len(labels))
-    counts = np.array([unseen[label] for label in labels]) + 1 / len(labels)
-    return counts / counts.sum()

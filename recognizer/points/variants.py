@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
 from .cloud import Cloud
 from .features import FEATURES
-from .flaws import erode, keep_front, pierce
+from .flaws import erode, keep_front, pierce, slide
 from .landmarks import measure
 from .limbs import JOINTS, OPPOSITE, SEAT, headings, move_limbs
 
@@ -18,8 +18,8 @@ TURN, SCALE, STRETCH, LEAN, WARP, SINK, NOISE = range(7)
 SPREADS = np.array([0.2, 0.04, 0.07, 0.03, 0.02, 0.025, 0.012])
 MILD, HARSH = 0.5, 1.5  # times those spreads, for a sound surface and for a ragged one
 # The chance of each flaw. A seat goes missing when the scan of the empty room has it too.
-RAGGED, HOLE, THIN, SEATLESS, FOOTLESS = range(5)
-CHANCES = np.array([0.33, 0.25, 0.25, 0.3, 0.12])
+RAGGED, HOLE, THIN, SEATLESS, FOOTLESS, SLID = range(6)
+CHANCES = np.array([0.33, 0.25, 0.25, 0.3, 0.12, 0.1])
 REPOSED = 0.5  # the share of bodies whose limbs are moved
 
 
@@ -103,6 +103,8 @@ def _vary(
         every = 2 if flaws[row, THIN] and height < 0.1 else 1
         keep = _surviving(cloud, bones[first:stop], fronts[row], height, flaws[row], rng)
         kept, lowest = _gather(cloud, bones[first:stop], maps[row], keep, every, flaws[row], rng)
+        if flaws[row, SLID]:
+            slide(kept, rng)
         # A depth camera's surface is stood on the floor, whether or not it has its feet.
         drop = max(lowest - 0.04, 0) * rng.random() ** 0.3 if flaws[row, RAGGED] else 0.0
         harshness = HARSH if flaws[row, RAGGED] else MILD
