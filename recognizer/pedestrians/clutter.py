@@ -12,6 +12,7 @@ from ..media.frames import grey
 
 SAMPLES = "brick", "chelsea", "coffee", "coins", "grass", "gravel", "page", "rocket", "text"
 """Photographs that are installed with scikit-image."""
+SHAPES = 150
 HEIGHT, WIDTH = 480, 640
 
 
@@ -28,10 +29,10 @@ def backgrounds(count: int, rng: np.random.Generator) -> Iterator[IntArray]:
             yield clutter(HEIGHT, WIDTH, rng)
 
 
-def clutter(height: int, width: int, rng: np.random.Generator, shapes: int = 150) -> IntArray:
+def clutter(height: int, width: int, rng: np.random.Generator) -> IntArray:
     """A grey picture of heaped patches: some plain and some textured, many of them upright."""
     picture = _texture(height, width, rng)
-    for size in np.sort(height * rng.uniform(0.17, 1, rng.integers(10, shapes)) ** 2)[::-1]:
+    for size in np.sort(height * rng.uniform(0.17, 1, rng.integers(10, SHAPES)) ** 2)[::-1]:
         sides = size * rng.permutation([1, rng.uniform(0.15, 1) ** 2]) / rng.uniform(1, 2) + 1
         turn = rng.normal(0, 2) if rng.random() < 0.7 else rng.uniform(0, 180)
         shape = (rng.random(2) * [width, height]).tolist(), sides.tolist(), turn
@@ -42,14 +43,16 @@ def clutter(height: int, width: int, rng: np.random.Generator, shapes: int = 150
         if rng.random() < 0.7:
             cv2.fillConvexPoly(mask, corners - corner, [255], cv2.LINE_AA)
         else:
-            cv2.ellipse(mask, ((shape[0] - corner).tolist(), *shape[1:]), [255], -1, cv2.LINE_AA)
+            cv2.ellipse(
+                mask, ((shape[0] - corner).tolist(), shape[1], turn), [255], -1, cv2.LINE_AA
+            )
         patch += mask / np.float32(255) * (_texture(*patch.shape, rng) - patch)
     return np.clip(picture, 0, 255).astype(np.uint8)
 
 
 def _texture(height: int, width: int, rng: np.random.Generator) -> FloatArray:
     """Any part of a sample photograph, at any brightness and contrast."""
-    sample = np.rot90(_samples()[rng.integers(len(SAMPLES))], rng.integers(4))
+    sample = np.rot90(_samples()[rng.integers(len(SAMPLES))], int(rng.integers(4)))
     down, across = np.ceil(
         np.minimum(rng.uniform(0.3, 1.5) * np.array([height, width]), sample.shape)
     ).astype(int)

@@ -32,20 +32,20 @@ MAX_LEVEL_PIXELS = 2**26
 class DetectorSettings(Section):
     """What `train --method pedestrians --set` may change."""
 
-    dimensions: Count = Field(100, ge=1, le=300)
+    dimensions: Count = Field(default=100, ge=1, le=300)
     """The principal components of HOG that the network sees."""
-    rules: Count = Field(10, ge=1, le=30)
-    fuzzifier: Number = Field(1.1, gt=1, le=10)
-    ridge: Number = Field(30, ge=0, le=1e6)
-    rounds: Count = Field(3, ge=0, le=10)
+    rules: Count = Field(default=10, ge=1, le=30)
+    fuzzifier: Number = Field(default=1.1, gt=1, le=10)
+    ridge: Number = Field(default=30, ge=0, le=1e6)
+    rounds: Count = Field(default=3, ge=0, le=10)
     """Of hard-negative mining."""
-    clutter: Count = Field(150, ge=0, le=2000)
+    clutter: Count = Field(default=150, ge=0, le=2000)
     """How many synthetic pictures of background to add."""
-    step: Number = Field(1.1, ge=1.02, le=2)
+    step: Number = Field(default=1.1, ge=1.02, le=2)
     """The ratio of one scale to the next. The paper's is 1.2."""
-    threshold: Number = Field(0.5, ge=0, le=1)
+    threshold: Number = Field(default=0.5, ge=0, le=1)
     """The least score of a person."""
-    frames: Count = Field(700, ge=20, le=10000)
+    frames: Count = Field(default=700, ge=20, le=10000)
     """How many to simulate, of a scene."""
 
 
@@ -90,7 +90,8 @@ class Detector:
         threshold = self.settings.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise InputError(f"the threshold must be from 0 to 1, not {threshold}")
-        boxes, scores = [np.empty((0, 4))], [np.empty(0)]
+        boxes: list[FloatArray] = [np.empty((0, 4))]
+        scores: list[FloatArray] = [np.empty(0)]
         for level in levels(image, self.settings.step, least):
             rows, columns = best_windows(level.responses(self._template) + self._bias)
             if len(rows):

@@ -159,6 +159,7 @@ def _template(screen: Any, features: FloatArray, is_person: np.ndarray) -> tuple
 
 def _axes(centred: FloatArray, template: FloatArray, count: int, seed: int) -> FloatArray:
     """The principal components as columns, and the template, which they would mostly miss."""
-    components = randomized_svd(centred, min(count, len(centred)), n_iter=2, random_state=seed)[2]
+    options: Any = {"n_iter": 2, "random_state": seed}
+    components = randomized_svd(centred, min(count, len(centred)), **options)[2]
     direction = template / max(float(np.linalg.norm(template)), 1e-30)
     return np.column_stack([components.T, direction]).astype(np.float32)

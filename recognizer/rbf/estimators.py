@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
+from ..tables import checked_table
 from . import least_squares
 from .clustering import cluster, first_centres, memberships
 from .rules import CONSEQUENTS, Consequent, Rules, term_count, terms
@@ -186,16 +187,7 @@ def _check_polynomials(
 
 
 def _table(estimator: Any, X: Any, reset: bool = False) -> FloatArray:
-    """`X` as checked floats. scikit-learn's checks outlast a small prediction, so go round them."""
-    plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
-    if plain and not hasattr(estimator, "feature_names_in_") and _moderate(X):
-        if reset:
-            estimator.n_features_in_ = X.shape[1]
-        if X.shape[1] == getattr(estimator, "n_features_in_", None):
-            return X
-    if not reset:
-        check_is_fitted(estimator)
-    points: Any = validate_data(estimator, X, dtype=np.float64, reset=reset)
+    points = checked_table(estimator, X, reset)
     _check_size(points)
     return points
 

@@ -36,7 +36,7 @@ class Search:
         self, inputs: Iterable[str | Path], output: str | Path | None = None, force: bool = False
     ) -> None:
         self._recording = Recording(path for each in inputs for path in _files(Path(each)))
-        self._output, self._force, self._marker = output and Path(output), force, None
+        self._output, self._force, self._marker = Path(output) if output else None, force, None
         if not self._output:
             return
         paths, suffix = self._recording.paths, self._output.suffix.lower()

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -65,7 +65,7 @@ def _sorted(folder: Path) -> Iterator[tuple[Path, FloatArray | None]]:
             yield from ((path, NOBODY) for path in find_images(part))
 
 
-def _inria(folder: Path, split: Split) -> list[tuple[Path, FloatArray | None]]:
+def _inria(folder: Path, split: Split) -> Sequence[tuple[Path, FloatArray | None]]:
     if not (index := folder / "index.csv").is_file():
         people, others = (_images(folder / part) for part in INRIA[split])
         # Every second crop is the reflection of the one before.

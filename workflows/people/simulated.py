@@ -21,6 +21,7 @@ from ...sim.layers import NOTHING, surfaces
 from ...sim.scanner import VirtualScanner
 
 MAX_BYTES = 2**32
+CLUTTER_SIDE = 240
 
 
 def simulated_pictures(
@@ -47,24 +48,24 @@ def simulated_pictures(
             left, top, width, height = cv2.boundingRect(person.astype(np.uint8, order="C"))
             boxes = np.array([[left, top, left + width, top + height]], float)
         yield Picture(frame.view, boxes, source, shot.subject.identity)
-        rng = stream(seed, index, "clutter")
-        for box in filter(is_upright, np.repeat(boxes, copies, axis=0)):
-            crop = _amid_clutter(grey(frame), person, box, rng)
-            yield Picture(crop.view, None, source, shot.subject.identity)
+        if copies and len(boxes) and is_upright(boxes[0]):
+            rng = stream(seed, index, "clutter")
+            behind = clutter(CLUTTER_SIDE, CLUTTER_SIDE, rng)
+            for _ in range(copies):
+                crop = _pasted(grey(frame), person, boxes[0], behind, rng)
+                yield Picture(crop.view, None, source, shot.subject.identity)
 
 
-def _amid_clutter(
-    frame: IntArray, person: BoolArray, box: FloatArray, rng: np.random.Generator
+def _pasted(
+    frame: IntArray, person: BoolArray, box: FloatArray, behind: IntArray, rng: np.random.Generator
 ) -> IntArray:
-    """A window on a person alone, a little stouter and lit anew, before other things."""
-    height = box[3] - box[1]
-    box = box + height * rng.normal([0, -0.02, 0, 0.02], 0.015)
+    """A window on a person alone, a little stouter and lit anew, before any part of `behind`."""
+    box = box + (box[3] - box[1]) * rng.normal([0, -0.02, 0, 0.02], 0.015)
     levels = np.minimum(np.arange(256) / max(np.percentile(frame[person], 99), 1), 1)
-    levels = rng.uniform(60, 255) * levels ** rng.uniform(0.4, 1)
+    levels = rng.uniform(100, 255) * levels ** rng.uniform(0.4, 1)
     mask = person.view(np.uint8)
     layers = np.dstack([cv2.LUT(frame, levels.astype(np.uint8)) * mask, 255 * mask])
-    figure, cover = cut_window(layers, box, stretch=rng.uniform(1, 1.15)).transpose(2, 0, 1)
-    behind = clutter(2 * WINDOW[1], 2 * WINDOW[1], rng, shapes=20)
-    behind = behind[WINDOW[1] // 2 :, WINDOW[1] :][: WINDOW[1], : WINDOW[0]]
-    window = cv2.GaussianBlur(figure + behind * (1 - cover / 255), (0, 0), 0.5)
-    return np.minimum(window, 255).astype(np.uint8)
+    figure, cover = cut_window(layers, box, stretch=rng.uniform(1, 1.2)).transpose(2, 0, 1)
+    left, top = rng.integers(np.subtract(CLUTTER_SIDE, WINDOW))
+    window = figure + behind[top : top + WINDOW[1], left : left + WINDOW[0]] * (1 - cover / 255)
+    return np.minimum(cv2.GaussianBlur(window, (0, 0), rng.uniform(0.4, 0.9)), 255).astype(np.uint8)

@@ -7,7 +7,7 @@ from ...core.files import user_folder
 from ...core.progress import Progress, silent
 from ...recognizer.pedestrians.detector import Detector, DetectorSettings
 
-SETTINGS = DetectorSettings(frames=375)
+SETTINGS = DetectorSettings(frames=375, threshold=0.6)
 COPIES = 4
 PASSERS_BY = {
     "room.ambient_lux": 1200,

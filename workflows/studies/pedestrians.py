@@ -50,8 +50,8 @@ class Windows(NamedTuple):
         if count is None:
             return self
         groups = [rng.permutation(np.flatnonzero(self.labels == each)) for each in (True, False)]
-        chosen = np.concatenate([group[: min(count, *map(len, groups))] for group in groups])
-        return Windows(*(each[np.sort(chosen)] for each in self))
+        kept = np.sort(np.hstack([group[: min(count, *map(len, groups))] for group in groups]))
+        return Windows(self.features[kept], self.reflections[kept], self.labels[kept])
 
 
 def run(request: Request) -> Findings:
@@ -100,7 +100,8 @@ def _windows(
         labels += [picture.boxes is None] * len(windows)
     if min(labels.count(True), labels.count(False)) < max(DIMENSIONS) // 2:
         raise InputError(f"{source}: each split needs 25 windows or more of each class")
-    return Windows(*np.swapaxes(features, 0, 1), np.array(labels))  # pyright: ignore
+    plain, reflected = np.swapaxes(features, 0, 1)
+    return Windows(plain, reflected, np.array(labels))
 
 
 def _grid(name: str, training: Windows, test: Windows, seed: int) -> Table:

@@ -1,0 +1,24 @@
+"""Train a person detector on the simulator's lit frames, and box the people in six new ones.
+
+python examples/detect_people.py people.png
+"""
+
+import sys
+from pathlib import Path
+
+from stripescan.core.files import writing
+from stripescan.core.images import encode_image
+from stripescan.recognizer.pedestrians.detector import DetectorSettings
+from stripescan.recognizer.pedestrians.training import train_detector
+from stripescan.sim.portrait import contact_sheet
+from stripescan.workflows.people.detection import marked
+from stripescan.workflows.people.simulated import simulated_pictures
+
+LIT = {"room.ambient_lux": 900, "subject.labels": ["walking", "attention", "object"]}
+
+pictures = list(simulated_pictures("lobby", 90, seed=1, overrides=LIT))
+detector = train_detector(pictures, DetectorSettings(dimensions=30, rules=5, rounds=1, clutter=8))
+frames = [each.read() for each in simulated_pictures("lobby", 6, seed=2, overrides=LIT)]
+sheet = contact_sheet([marked(frame, detector.detect(frame)) for frame in frames], columns=3)
+with writing(Path(sys.argv[1])) as draft:
+    draft.write_bytes(encode_image(sheet))
