@@ -18,7 +18,7 @@ from stripescan.recognizer.example import Example
 from stripescan.workflows.data import Joined
 from stripescan.workflows.evaluation import evaluate
 
-WARM_UP = 28
+WARM_UP = 2  # scans, which are enough to compile everything
 
 
 def compare(method: str, train: list[Example], test: list[Example]) -> str:

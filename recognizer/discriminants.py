@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from ..core.arrays import FloatArray, IntArray
+from .tables import checked_table
 
 SURVEYED = 4000  # rows from which the principal components are found
 
@@ -40,8 +41,7 @@ class Discriminants(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        check_is_fitted(self)
-        rows: Any = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)  # pyright: ignore
+        rows = checked_table(self, X, single=True)
         return ((rows - self.mean_) @ self.axes_).astype(float)
 
     def __sklearn_tags__(self) -> Any:

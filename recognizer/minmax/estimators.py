@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
+from ..tables import checked_table
 from .boxes import grow, memberships
 
 _CELLS = 2**18  # of a table of samples by boxes, which then stays in the cache
@@ -82,8 +83,7 @@ class MinMax(ClassifierMixin, BaseEstimator):
 
     def scaled(self, X: ArrayLike) -> FloatArray:
         """Samples in the boxes' space."""
-        check_is_fitted(self)
-        table: Any = validate_data(self, X, dtype=np.float64, order="C", reset=False)  # pyright: ignore
+        table = checked_table(self, X)
         return (table - self.offset_) / self.scale_
 
     def check_arrays(self) -> None:

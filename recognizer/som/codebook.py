@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ..tables import checked_table
 
 ALONE = 0.25  # the radius, in nodes, at which the winner has no neighbours
 ORDERING = 0.4  # the share of training over which it shrinks to that
@@ -42,7 +42,7 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         if self.words < 1 or self.passes < 1 or not 0 < self.rate <= 1:
             raise ValueError("words and passes must be at least 1, and rate from above 0 to 1")
-        rows = self._rows(X, reset=True)
+        rows = checked_table(self, X, reset=True)
         rng, count = check_random_state(self.random_state), len(rows)
         # Single precision is twice as fast, and is enough once the rows are about zero.
         middle = rows.mean(axis=0)
@@ -66,19 +66,15 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> IntArray:
-        return self._nearest(self._rows(X))
+        return self._nearest(checked_table(self, X))
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        return np.sqrt(_squares(self._rows(X), self.codebook_))
+        return np.sqrt(_squares(checked_table(self, X), self.codebook_))
 
     def quantise(self, X: ArrayLike) -> FloatArray:
         """Each row's nearest word."""
-        return self.codebook_[self.predict(X)]
-
-    def _rows(self, X: ArrayLike, reset: bool = False) -> FloatArray:
-        if not reset:
-            check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=reset)  # pyright: ignore
+        nearest = self.predict(X)
+        return self.codebook_[nearest]
 
     def _nearest(self, rows: FloatArray) -> IntArray:
         pieces = np.array_split(rows, len(rows) * len(self.codebook_) // 2**18 + 1)

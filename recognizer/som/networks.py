@@ -13,9 +13,10 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray
+from ..tables import checked_table
 from .control import codes, controlled_layer
 from .delta import backward_pass, output_pass, sums
 
@@ -58,8 +59,7 @@ class SigmoidClassifier(ClassifierMixin, BaseEstimator):
 
     def hidden_outputs(self, X: ArrayLike) -> FloatArray:
         """What the hidden layer passes on (N, units)."""
-        check_is_fitted(self)
-        rows: Any = validate_data(self, X, dtype=np.float64, reset=False)  # pyright: ignore
+        rows = checked_table(self, X)
         return self._hidden(self._scaled(rows))
 
     def decision_function(self, X: ArrayLike) -> FloatArray:

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ..discriminants import Discriminants
 from ..hmm import Chains
+from ..tables import checked_table
 from .codebook import KohonenCodebook
 
 LEARNT_FROM = 20_000  # pieces
@@ -54,8 +55,7 @@ class KohonenHMM(ClassifierMixin, BaseEstimator):
 
     def symbols(self, X: ArrayLike) -> IntArray:
         """Each row's words (N, steps)."""
-        check_is_fitted(self)
-        rows: Any = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)  # pyright: ignore
+        rows = checked_table(self, X, single=True)
         pieces = self.features_.transform(rows.reshape(len(rows) * self.steps, -1))
         return self.codebook_.predict(pieces).reshape(len(rows), -1)
 
