@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/studio.py [--browser | --starter] [SCENE...]
 
-Without --browser the times are the server's, until it has handed everything to the socket. With it
+Without --browser the times are the server's CPU time, until all is queued for the socket. With it
 they are headless Chromium's, from a key press on a slider to the page's new frame and waveforms.
 Either way the starter model answers, and is trained first if need be. --starter scores it instead.
 """
@@ -23,7 +23,7 @@ from stripescan.workflows.measure import measure
 from stripescan.workflows.studio.design import POSTURE
 from stripescan.workflows.studio.design_page import DesignPage
 
-MOVES = 7
+MOVES = 5
 _TIMER = """() => new Promise(done => {
   const old = document.querySelector('img[src^=blob]').src, start = performance.now();
   new MutationObserver((_, watcher) => {
@@ -51,7 +51,7 @@ def server_times(scene: str) -> dict[str, np.ndarray]:
     """For each knob, the milliseconds (moves, 2) until the panels and until the 3-D view."""
     with ready_page(scene) as page:
         marks, show_panels = [], page.screen.show_panels
-        page.screen.show_panels = lambda *a: (show_panels(*a), marks.append(time.perf_counter()))
+        page.screen.show_panels = lambda *a: (show_panels(*a), marks.append(time.process_time()))
         design = page.design
         moves = {
             key: [design.values[key] + n * knob.step for n in range(1, MOVES + 1)]
@@ -61,10 +61,10 @@ def server_times(scene: str) -> dict[str, np.ndarray]:
         for key, values in (moves | {POSTURE: design.postures[1 : MOVES + 1]}).items():
             rows = []
             for value in values:
-                start = time.perf_counter()
+                start = time.process_time()
                 page.wish(key, value)
                 page.update()
-                rows.append((marks[-1] - start, time.perf_counter() - start))
+                rows.append((marks[-1] - start, time.process_time() - start))
             times[key] = 1000 * np.array(rows)
         return times
 

@@ -16,6 +16,8 @@ from ...scenes.room import RoomSettings
 from ...sim.scanner import Scan, VirtualScanner
 from .starter import Starter
 
+_FOCAL = 600  # pixels, in the scene that the starter learns the names of pulses in
+
 
 @dataclass(frozen=True, eq=False)
 class Sight:
@@ -72,7 +74,13 @@ def examine(capture: Capture, model: Recognizer | None, starter: Starter) -> Fin
 
 def _stages(reading: Reading, starter: Starter, notes: list[str]) -> Stages | None:
     """The thesis's waveforms for any rig, with their symbols once there is a model to name them."""
-    settings = ThesisSettings(background="empty" if reading.empty else "wall")
+    # The filter keeps its width as an angle, so that a body's pulses keep their shapes.
+    usual, scale = ThesisSettings(), min(max(reading.rig.camera.focal[0] / _FOCAL, 0.2), 10)
+    settings = ThesisSettings(
+        background="empty" if reading.empty else "wall",
+        cutoff_khz=usual.cutoff_khz / scale,
+        taps=round(usual.taps * scale),
+    )
     try:
         if not (models := starter.models):
             return run_chain(reading, settings)

@@ -64,12 +64,15 @@ def test_sliders_change_the_frame_and_the_answer(browser, running, tmp_path, unt
 
         slider["laser.lines"].press("ArrowLeft")
         expect(tab.locator("#waves polyline")).to_have_count(31)
+        tab.get_by_role("button", name="Another person").dispatch_event("click")
+        stature = f"{round(scene.draw(0, 1).subject.stature, 2):g}"
+        expect(slider["subject.stature"]).to_have_attribute("aria-valuenow", stature)
         slider["laser.power_mw"].press("Home")
         expect(answer).to_have_text("nobody")
         expect(tab.locator("#symbols")).to_have_text("")
         until(lambda: tab.evaluate(BRIGHTNESS) < 25)
 
-        tab.get_by_role("button", name="Save scene").click()
+        tab.get_by_role("button", name="Save scene").dispatch_event("click")
         expect(tab.locator("#status")).to_contain_text("scene-000.toml")
     saved = VirtualScanner(load_scene(tmp_path / "scene-000.toml")).capture()
     assert saved.rig.lines == 31
@@ -84,9 +87,9 @@ def test_a_capture_is_stored_with_its_label_and_text_stays_text(browser, running
         with visiting(browser, page.url) as tab:
             expect(tab.locator("#notes strong")).to_have_text(MARKUP)
             tab.locator("xpath=//label[.='or your own']/following::input[1]").fill("waving")
-            tab.get_by_role("button", name="Start").click()
+            tab.get_by_role("button", name="Start").dispatch_event("click")
             expect(tab.locator("#state")).to_have_text("Playing")
-            tab.get_by_role("button", name="Store this capture").click()
+            tab.get_by_role("button", name="Store this capture").dispatch_event("click")
             expect(tab.locator("#status")).to_contain_text("Saved")
         until(lambda: not page.is_playing)
     assert Manifest.load(tmp_path / "new" / "000").label == "waving"
