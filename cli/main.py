@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 
@@ -81,6 +82,8 @@ def main() -> None:
     # Imports make many objects and no garbage, and a short command would be slow to search them.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Arrow's allocator would reserve 1 GB of addresses, which a cluster's `ulimit -v` counts.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
     notices = logging.getLogger("stripescan")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
@@ -92,6 +95,14 @@ def main() -> None:
         _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError as error:
         _refuse(f"not enough memory for this input: {error}".removesuffix(": "))
+    except SystemError as error:
+        # Numba wraps in this whatever a signal raises while a kernel hands back its result.
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, Exception):
+            raise
+        sys.exit(cause.code if isinstance(cause, SystemExit) else 128 + signal.SIGINT)
 
 
 def _refuse(message: str) -> None:
