@@ -1,20 +1,19 @@
-"""Measure retargeted clips against their sources, and time one subject from each source.
+"""Measure retargeted clips against their sources.
 
-    python benchmarks/retargeting.py {accuracy,speed} [--makehuman FILE]
+    python benchmarks/retargeting.py [--makehuman FILE]
 
-It reads the folders `motion`, `rigged` and `depth_clips` of the one that STRIPESCAN_DATA names,
+It reads the folders `motion` and `rigged` of the one that STRIPESCAN_DATA names,
 and the model that `stripescan import-makehuman` wrote.
 """
 
 import argparse
 import os
-import time
 from pathlib import Path
 
 import numpy as np
 
-from stripescan.core.labels import POSTURES, Part
-from stripescan.scenes.motion import ACTIONS, JointNames
+from stripescan.core.labels import Part
+from stripescan.scenes.motion import JointNames
 from stripescan.scenes.subject import SubjectSettings
 from stripescan.sim.bodies.rigged import RiggedBody
 from stripescan.sim.bodies.shape import build_body
@@ -27,7 +26,6 @@ from stripescan.sim.motion.matching import LIMBS, Tree, match_joints
 from stripescan.sim.motion.retarget import load_clip
 from stripescan.sim.sources.gltf import gltf_body
 from stripescan.sim.sources.makehuman import draw_makehuman
-from stripescan.sim.subjects import make_subject
 
 DATA = Path(os.environ.get("STRIPESCAN_DATA", "../shared/data"))
 SHAPES = [{"stature": 1.2, "bmi": 38, "sex": 0}, {"stature": 2.05, "bmi": 18, "sex": 1}]
@@ -79,33 +77,8 @@ def accuracy(makehuman: dict[str, Path | None]) -> None:
         print(path.stem, *worst, f"{soles[:, 0].max():.0f}", other, f"{jump:.0f}", sep=" | ")
 
 
-def speed(makehuman: dict[str, Path | None]) -> None:
-    sequence = {"scans": 20}
-    clothes = {"top": "coat", "bottom": "trousers", "hair": "long", "shoes": "boots"}
-    sources = {
-        "built-in postures": {},
-        "stills from clips": {"motion": DATA / "motion"},
-        "sequences from clips": {"motion": DATA / "motion", "sequence": sequence},
-        "sequences of actions": {"actions": ACTIONS, "sequence": sequence},
-        "the same, dressed": {"actions": ACTIONS, "sequence": sequence, "clothes": clothes},
-        "MakeHuman": {"body": "makehuman", "makehuman": makehuman},
-        "glTF": {"gltf": DATA / "rigged" / "CesiumMan.glb"},
-        "depth": {"depth": {"path": DATA / "depth_clips", "focal": 285.63}, "sequence": sequence},
-    }
-    print("CPU milliseconds a subject, once files are read; the median of 5 rounds of 240")
-    for name, keys in sources.items():
-        settings, rounds = SubjectSettings(labels=POSTURES, **keys), []
-        for _ in range(6):
-            start = time.process_time()
-            for index in range(240):
-                make_subject(settings, 0, index)
-            rounds.append((time.process_time() - start) / 0.24)
-        print(f"{name}: {np.median(rounds[1:]):.2f}")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Measure motion and imported bodies.")
-    parser.add_argument("what", choices=["accuracy", "speed"])
     parser.add_argument("--makehuman", type=Path, help="the imported model")
     arguments = parser.parse_args()
-    {"accuracy": accuracy, "speed": speed}[arguments.what]({"file": arguments.makehuman})
+    accuracy({"file": arguments.makehuman})

@@ -11,9 +11,8 @@ mi = pytest.importorskip("mitsuba", reason="install the `peers` extra")
 SIGMA = 7.5e-3 / 4  # radians: the default divergence is between the 1/e² points
 
 
-def render(path, tilt, top, rows):
-    """Radiance, for a laser of 1 W, in some rows of the crop."""
-    mi.set_variant("scalar_rgb")
+def described(path, tilt):
+    """The reference rig, with a laser of 1 W, before a mesh. The benchmarks render it too."""
     place = mi.ScalarTransform4f
     x = ((np.arange(4096) + 0.5) / 2048 - 1) * np.tan(np.pi / 6)
     x, y = np.meshgrid(x, x[2048 - 48 : 2048 + 48])
@@ -25,8 +24,7 @@ def render(path, tilt, top, rows):
 
     ahead = [0, np.cos(np.radians(tilt)), 2 + np.sin(np.radians(tilt))]
     film = {"type": "hdrfilm", "width": 640, "height": 480, "rfilter": {"type": "box"}}
-    film |= {"crop_offset_x": 200, "crop_width": 240, "crop_offset_y": top, "crop_height": rows}
-    scene = {
+    return {
         "type": "scene",
         "integrator": {"type": "direct", "emitter_samples": 1, "bsdf_samples": 0},
         "sensor": {
@@ -49,6 +47,14 @@ def render(path, tilt, top, rows):
         },
         "body": {"type": "ply", "filename": path, "face_normals": True, "bsdf": grey(0.4)},
     }
+
+
+def render(path, tilt, top, rows):
+    """Radiance in some rows of the crop."""
+    mi.set_variant("scalar_rgb")
+    scene = described(path, tilt)
+    crop = {"crop_offset_x": 200, "crop_width": 240, "crop_offset_y": top, "crop_height": rows}
+    scene["sensor"]["film"] |= crop
     return np.array(mi.render(mi.load_dict(scene)))[..., 0]
 
 

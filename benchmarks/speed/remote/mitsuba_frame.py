@@ -1,0 +1,23 @@
+"""VARIANT MESH TILT OUTPUT: render a frame with each number of samples on standard input."""
+
+import runpy
+import sys
+import time
+from pathlib import Path
+
+import drjit
+import mitsuba
+import numpy as np
+
+variant, mesh, tilt, output = sys.argv[1:]
+mitsuba.set_variant(variant)
+mitsuba.set_log_level(mitsuba.LogLevel.Error)
+drjit.set_thread_count(1)
+test = runpy.run_path(str(Path(__file__).parents[3] / "tests/sim/test_against_mitsuba.py"))
+scene = mitsuba.load_dict(test["described"](mesh, float(tilt)))
+for samples in sys.stdin:
+    start = time.process_time()
+    frame = np.array(mitsuba.render(scene, spp=int(samples)))
+    seconds = time.process_time() - start
+    np.save(output, frame[..., 0])
+    print(seconds, flush=True)
