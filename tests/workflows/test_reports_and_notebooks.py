@@ -110,11 +110,10 @@ def test_every_report_has_the_shared_look_and_never_stops_escaping(path):
     unescaped = [each for each in tree.find_all(jinja2.nodes.Filter) if each.name == "safe"]
     assert len(unescaped) == (path.name == "studio_answer.html")  # the card escapes for itself
     assert "autoescape" not in source
-    if not path.name.startswith(("studio_", "base.", "scene_figure.")):
-        assert [each.template.value for each in tree.find_all(jinja2.nodes.Extends)] == [
-            "base.html"
-        ]
-        assert "<style" not in source
+    if path.name != "base.html":  # the others extend it, or are pieces of a page
+        bases = [each.template.value for each in tree.find_all(jinja2.nodes.Extends)]
+        assert bases == ["base.html"] * ("{% block" in source)
+        assert not Page(source).tags & {"html", "style", "script", "link"}
 
 
 @pytest.fixture(scope="module")
