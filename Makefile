@@ -16,6 +16,10 @@ lint: $(VENV)/.lint $(VENV)/.test
 	$(VENV)/bin/pyright --pythonpath $(VENV)/bin/python
 	$(VENV)/bin/lint-imports
 
+# ARGS go to pytest, as in: make bench ARGS="--write-docs -k classifiers"
+bench: $(VENV)/.bench
+	$(VENV)/bin/pytest -c benchmarks/speed/pytest.ini benchmarks/speed $(ARGS)
+
 $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)
 
