@@ -113,7 +113,7 @@ def test_every_report_has_the_shared_look_and_never_stops_escaping(path):
     if path.name != "base.html":  # the others extend it, or are pieces of a page
         bases = [each.template.value for each in tree.find_all(jinja2.nodes.Extends)]
         assert bases == ["base.html"] * ("{% block" in source)
-        assert not Page(source).tags & {"html", "style", "script", "link"}
+        assert not any(f"<{tag}" in source for tag in ("html", "style", "script", "link"))
 
 
 @pytest.fixture(scope="module")
