@@ -17,5 +17,6 @@ class PointsSettings(Section):
     caution: Number | None = Field(default=None, ge=0, le=0.5)
     """The share of right answers to give up, so that strange things are `unknown`.
 
-    The default is a sixth of the error rate, and at most 0.01. At 0, no answer is withheld.
+    The default is three times the square of the error rate, and at most 0.01, so that a good
+    model is not spoilt by its caution. At 0, no answer is withheld.
     """

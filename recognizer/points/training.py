@@ -26,7 +26,7 @@ from .variants import Shape, Variants
 HELD_OUT, MOST_HELD_OUT, FEWEST_HELD_OUT = 0.1, 1500, 30
 NEVER = 1e9
 SIGNS = np.array([1, 0.5])  # how much each of a verdict's signs counts
-LEAST_CONFIDENCE = 0.4
+LEAST_CONFIDENCE = 0.35
 
 
 class Sample(NamedTuple):
@@ -87,7 +87,7 @@ def fit_samples(
     scores, signs = judge.verdicts(features)
     rough_scores, rough_signs = judge.verdicts(rough)
     errors = np.mean(scores.argmax(axis=1) != classes[trial])
-    caution = min(errors / 6, 0.01) if settings.caution is None else settings.caution
+    caution = min(3 * errors**2, 0.01) if settings.caution is None else settings.caution
     right = rough_scores.argmax(axis=1) == classes[trial][drawn]
     return judge.arrays | {
         "temperature": np.array(fit_temperature(scores, classes[trial])),
