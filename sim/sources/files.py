@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.files import list_files, natural_order
+from ...core.files import is_litter, list_files, natural_order
 
 KEPT_BYTES = 2**30
 
@@ -65,7 +65,8 @@ def name_of(path: Path, folder: Path) -> str:
 
 @lru_cache(maxsize=16)
 def _with_subfolders(folder: Path, _: object) -> tuple[Path, ...]:
-    inner = (path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
+    visible = (path for path in folder.iterdir() if path.name[0] != "." and not is_litter(path))
+    inner = filter(Path.is_dir, visible)
     return folder, *sorted(inner, key=natural_order)
 
 

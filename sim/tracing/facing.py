@@ -55,6 +55,14 @@ def ends(values: FloatArray | IntArray, faces: IntArray, face: Whole) -> tuple[A
     return (low if low < c else c), (high if high > c else c)
 
 
+@inlined
+def passes_by(flat: FloatArray, faces: IntArray, face: Whole, bounds: tuple) -> bool:
+    """Whether a triangle, which may reach behind the camera, is all to one side of `bounds`."""
+    (left, right), (top, bottom) = ends(flat[0], faces, face), ends(flat[1], faces, face)
+    beside = right < min(bounds[0], 0) or left > max(bounds[1], 0)
+    return beside or bottom < min(bounds[2], 0) or top > max(bounds[3], 0)
+
+
 Wedge = tuple[Vector, Vector, Vector, float]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
 from .cut import NEAR
-from .facing import ends, flattened, meet, one_side, wedge
+from .facing import ends, flattened, meet, one_side, passes_by, wedge
 from .world import World
 
 CLEARANCE = np.float32(1 - 2e-5)  # a blocker must be nearer than this share of the depth
@@ -183,12 +183,14 @@ def _cast(
         busy[count] = face
         count += u(left | right | large)
     seen, near = np.ones(len(targets.x), np.bool_), np.empty(len(rays) + 1, np.uint32)
+    wide, tall = grid.columns / grid.across, grid.rows / grid.down
+    bounds = grid.left * 1.0, grid.left + wide, grid.top * 1.0, grid.top + tall
     for face in busy[:count]:
         first, last, upper, lower = _under(column, line, pitch, faces, face)
         (left, right), (top, bottom) = ends(xs, faces, face), ends(ys, faces, face)
         nearest, farthest = ends(zs, faces, face)
         if nearest < NEAR:
-            if farthest < NEAR:
+            if farthest < NEAR or passes_by(flat, faces, face, bounds):
                 continue
             first, last, upper, lower = u(0), u(grid.columns) * pitch, u(0), u(grid.rows)
             left, right, top, bottom = -_FAR, _FAR, -_FAR, _FAR

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
 from .cut import NEAR
-from .facing import ends, flattened, meet, one_side, wedge
+from .facing import ends, flattened, meet, one_side, passes_by, wedge
 from .view import Projection, View, pixel, pixel_rays, within_reach
 from .world import World
 
@@ -54,6 +54,8 @@ def _fill(
             slack = least + bulge * ((wide[1] - wide[0]) ** 2 + (tall[1] - tall[0]) ** 2)
             left, right = _between(ends(us, faces, face), slack, width)
             top, bottom = _between(ends(vs, faces, face), slack, height)
+        elif farthest >= NEAR and passes_by(flat, faces, face, lens.bounds):
+            continue
         if (left >= right) | (top >= bottom) | (farthest < NEAR):
             continue
         sides = wedge(world.vertices, faces, face)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import tomli_w
 import trimesh
+from PIL import Image
 from scipy.io import savemat
 
 from stripescan.core.capture import Capture
@@ -29,6 +30,7 @@ from stripescan.sim.room import build_room
 from stripescan.sim.sources import depth
 from stripescan.sim.sources.gltf import gltf_body
 from stripescan.workflows.data import open_data
+from stripescan.workflows.media_files import read_clip, read_picture
 from stripescan.workflows.regression import regress
 
 
@@ -103,6 +105,20 @@ def test_images_and_nothing_else_is_printed(fuzz, tmp_path, capfd, suffix):
             raise
 
     fuzz.run(30, attempt)
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp"])
+def test_animations_and_transparent_pictures(fuzz, tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    first, *rest = (Image.new("RGBA", (16, 16), (level, 0, 0, level)) for level in (0, 99, 255))
+    first.save(path, save_all=True, append_images=rest)
+    data = path.read_bytes()
+
+    def attempt():
+        path.write_bytes(fuzz.bytes(data))
+        fuzz.rng.choice([read_picture, lambda _: read_clip([path], path)])(path)
+
+    fuzz.run(15, attempt)
 
 
 def test_video(fuzz, tmp_path):

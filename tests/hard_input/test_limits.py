@@ -198,3 +198,15 @@ def test_a_command_that_runs_out_of_memory_says_so_in_one_line(files, tmp_path):
     assert (ran.returncode, ran.stderr.count("\n")) == (2, 1)
     assert "not enough memory" in ran.stderr
     assert not (tmp_path / "a.ply").exists()
+
+
+def test_reading_a_dataset_leaves_room_under_a_2_gb_cap(files):
+    script = "import atexit; from stripescan.cli.main import main; import psutil\n"
+    script += "atexit.register(lambda: print(psutil.Process().memory_info().vms)); main()"
+    ran = subprocess.run(
+        [sys.executable, "-c", script, "inspect", files / "dataset"],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        check=True,
+    )
+    assert int(ran.stdout.split()[-1]) < 1.3 * 2**30

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ...core.files import list_files
+from ...core.files import is_litter, list_files
 from ...core.images import IMAGE_SUFFIXES, read_image
 from ...core.progress import Progress, counted
 from ...core.rig import MAX_LINES
@@ -81,7 +82,7 @@ def _lasers(folder: Path) -> list[Photograph]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     found = _listed(folder, "laser", 0)
-    for path in sorted(folder.glob("laser/[!.]*/")):
+    for path in sorted(filterfalse(is_litter, folder.glob("laser/[!.]*/"))):
         if not path.name.isdecimal() or int(path.name) >= MAX_LINES:
             raise InputError(f"{path}: name it by its line's number, from 0 to {MAX_LINES - 1}")
         found += _listed(folder, f"laser/{path.name}", int(path.name))
