@@ -23,7 +23,7 @@ EXAMPLES = {path.name: path.read_text("utf-8") for path in ROOT.glob("examples/*
 # The same commands on less: a pattern, and what replaces it.
 SMALLER = {
     r"generate actions -n \d+": "generate reference -n 32 --set instants=1 --workers 1 "
-    """--set 'subject.actions=["fall", "squat"]' --set 'subject.sequence={scans=8, interval=0.4}'""",
+    """--set 'subject.actions=["fall","squat"]' --set 'subject.sequence={scans=8,interval=0.4}'""",
     r"-n \d{3,}": "-n 42",
     r"-n \d+( .*--frames)": r"-n 12\1",
     r"(redraw \w+) \d+": r"\1 12",
