@@ -70,7 +70,7 @@ class Bench:
     def training(self) -> list[Path]:
         return [
             self.data("train", load_scene("actions"), 1, 120),
-            self.data("train-dark", dark(), 2, 360),
+            self.data("train-dark", dark(), 2, 600),
         ]
 
     def testing(self) -> Path:
@@ -152,10 +152,10 @@ class Bench:
         sequence = {"sequence": {"scans": 30, "interval": 0.1}}
         other = {"laser.position": [0, 0, 1.9], "camera.fov": 90, "laser.lines": 32}
         scene = acted("lobby", sequence, **other, **{"laser.tilt": [19, -44]})
-        self.show("another rig", takes(self.data("rig", scene, 131, 60)))
+        self.show("another rig", takes(self.data("rig", scene, 131, 48)))
 
     def headings(self) -> None:
-        cases = takes(self.data("headings", dark({"yaw": {"uniform": [-180, 180]}}), 151, 120))
+        cases = takes(self.data("headings", dark({"yaw": {"uniform": [-180, 180]}}), 151, 96))
         self.show("any heading", cases)
         self.show_streamed(cases)
 
@@ -179,7 +179,7 @@ class Bench:
                 "interval": 1 / RATE,
             }
             subject = {"actions": None, "motion": str(clip), "travel": False, "sequence": sequence}
-            scene = acted("snapshot", subject)
+            scene = dark(subject)
             (take,) = takes(self.data(f"mocap-{clip.stem}", scene, 141 + sequence["scans"], 1))
             events = ActionStream(self.model).follow(take.glimpses)
             said = [f"{e.result.label} {e.end:.1f}" for e in events]

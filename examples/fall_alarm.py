@@ -14,17 +14,18 @@ from stripescan.workflows.training import train
 
 keys = {
     "instants": 1,
+    "laser.lines": 16,
     "subject.actions": ["fall", "sit_down", "squat"],
-    "subject.sequence": {"scans": 24, "interval": 0.125},
+    "subject.sequence": {"scans": 15, "interval": 0.2},
 }
 scene = load_scene("reference", keys)
 with tempfile.TemporaryDirectory() as folder:
     data, model = Path(folder, "data"), Path(folder, "model.zip")
-    generate(scene, 18 * 24, data, seed=1, workers=1)
+    generate(scene, 12 * 15, data, seed=1, workers=1)
     train([data], model, "actions")
     stream = ActionStream(ActionRecognizer.load(model))
 
 scanner = VirtualScanner(scene, seed=2)  # or a HardwareScanner, timed by time.perf_counter()
-for number in range(24):
-    for event in stream.push(scanner.capture(), number * 0.125):
+for number in range(15):
+    for event in stream.push(scanner.capture(), number * 0.2):
         print(f"{event.end:.1f} s: {event.result.label}", *event.result.rules, sep="\n  ")

@@ -17,9 +17,9 @@ from ..model_file import Arrays, write_model
 from ..result import Result
 from ..rule import Rule
 from .features import FINEST, NAMES, UNITS, describe
-from .signals import RATE, in_motion, measure
+from .signals import RATE, moving_signals
 from .track import Glimpse, Track
-from .training import ActionSettings, Take, lessons
+from .training import STILL, UNFINISHED, ActionSettings, Take, lessons
 from .votes import Votes
 
 METHOD = "actions"
@@ -47,7 +47,7 @@ class ActionRecognizer:
         self.settings = validate(ActionSettings, header.settings, "settings")
         self.subjects = frozenset(header.provenance.subjects)
         """Who it was trained on."""
-        self.votes = Votes.restore(arrays, len(NAMES), len(self.labels))
+        self.votes = Votes.restore(arrays, len(NAMES), len(self.labels) + 1)
 
     @classmethod
     def train(
@@ -64,15 +64,17 @@ class ActionRecognizer:
         for take in takes:
             census.note(take.label, take.subject, take.source)
             intervals += np.diff([each.time for each in take.glimpses[:2]]).tolist()
-            for row, named in lessons(take, chosen, rng):
+            for row, truth in lessons(take, chosen, rng):
                 rows.append(row.astype(np.float32))
-                truths.append(take.label if named else "")
+                truths.append(truth)
         labels = census.labels()
         if missing := sorted(set(labels) - set(truths)):
             raise InputError(f"no sequence of {missing[0]} shows anybody who moves")
         kept = rng.permutation(len(rows))[:MOST_LESSONS]
-        truth, calm = np.array(truths)[kept, None], ~np.isin(labels, chosen.urgent)
-        allowed = np.where(truth == "", calm, truth == labels)
+        answers, classes = np.array(truths)[kept, None], [*labels, STILL]
+        allowed = np.where(
+            answers == UNFINISHED, ~np.isin(classes, chosen.urgent), answers == classes
+        )
         progress("Fitting rules", 0, 1)
         votes = Votes.fit(np.array([rows[n] for n in kept]), FINEST, allowed, chosen.sparsity)
         progress("Fitting rules", 1, 1)
@@ -93,19 +95,20 @@ class ActionRecognizer:
     def rules(self) -> list[Rule]:
         """Every rule, by label and then from the strongest. Nothing else decides an answer."""
         order = np.lexsort([-self.votes.strengths, self.votes.classes])
-        return [self.votes.rule(number, _NAMED, self.labels) for number in order]
+        return [self.votes.rule(number, _NAMED, (*self.labels, STILL)) for number in order]
 
     def classify(self, glimpses: Sequence[Glimpse]) -> Result:
         """The one action that some scans show. It is `unknown` if nobody moves in them."""
-        values = measure(Track.of(glimpses)) if glimpses else None
-        if values is None or not len(values := in_motion(values)):
+        if not glimpses or not len(values := moving_signals(Track.of(glimpses))):
             return Result.of(self.labels, None)
         row = describe(values)
         chances = softmax(self.votes.scores(row))
+        if chances.argmax() == len(self.labels):
+            return Result.of(self.labels, None)
         reasons = self.votes.reasons(row, int(chances.argmax()))[:REASONS]
         return Result.of(
             self.labels,
-            chances,
+            chances[:-1],
             bool(chances.max() < LEAST_CONFIDENCE),
             position=next(each.position for each in reversed(glimpses) if each.position),
             rules=tuple(str(self.votes.rule(n, _NAMED, self.labels, row)) for n in reasons),

@@ -74,8 +74,10 @@ def measure(track: Track) -> FloatArray | None:
     return values[place.astype(int)] * (1 - share) + values[after] * share
 
 
-def in_motion(values: FloatArray) -> FloatArray:
+def moving_signals(track: Track) -> FloatArray:
     """The signals from just before the first movement to just after the last. There may be none."""
+    if (values := measure(track)) is None:
+        return np.empty((0, len(NAMES)))
     moving = np.flatnonzero(values[:, NAMES.index("moving area")] > STIR)
     return values[max(moving[0] - 5, 0) : moving[-1] + 3] if len(moving) else values[:0]
 

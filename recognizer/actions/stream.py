@@ -118,6 +118,8 @@ class ActionStream:
         if start is None or self._moved - start < SHORTEST:
             return []
         result = self.recognizer.classify(self._since(start - LEAD))
+        if not result.confidence:  # it only seemed to move
+            return []
         before, self._ongoing = self._ongoing, result.label
         return [] if result.label == before else [Event(start, self._moved, result)]
 

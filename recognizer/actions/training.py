@@ -9,9 +9,14 @@ from pydantic import Field
 from ...core.arrays import FloatArray
 from ...core.validation import Count, Number, Section
 from .features import describe
-from .signals import in_motion, measure
+from .signals import moving_signals
 from .track import Glimpse, Track
-from .variants import variant
+from .variants import flickering, variant
+
+STILL = "no action"
+"""A last class, beyond the labels, for what only seems to move."""
+UNFINISHED = ""
+"""Any class but an urgent one. A stream sees every action half done, and must raise no alarm."""
 
 
 class ActionSettings(Section):
@@ -38,19 +43,18 @@ class Take:
 
 def lessons(
     take: Take, settings: ActionSettings, rng: np.random.Generator
-) -> Iterator[tuple[FloatArray, bool]]:
-    """Rows of features, and whether each shows enough of the action to name it.
-
-    A stream sees every action unfinished, and must not take one for an urgent action then.
-    """
+) -> Iterator[tuple[FloatArray, str]]:
+    """Rows of features, each with the take's label, `UNFINISHED` or `STILL`."""
     track, urgent = Track.of(take.glimpses), take.label in settings.urgent
     for n in range(1 + settings.passes):
-        values = measure(variant(track, rng) if n else track)
-        if values is None or not len(values := in_motion(values)):
+        if not len(values := moving_signals(variant(track, rng) if n else track)):
             continue
-        yield describe(values), True
+        yield describe(values), take.label
         start, end, early = (len(values) * rng.uniform([0, 0.8, 0.2], [0.15, 1, 0.8])).astype(int)
         if urgent or n % 2:
-            yield describe(values[start : end + 1]), True
+            yield describe(values[start : end + 1]), take.label
         else:
-            yield describe(values[: early + 1]), False
+            yield describe(values[: early + 1]), UNFINISHED
+    for glimpse in take.glimpses[0], take.glimpses[-1]:
+        if len(values := moving_signals(flickering(glimpse, rng))):
+            yield describe(values), STILL

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
-from .track import Track
+from .track import Glimpse, Track
 
 _RATES = (2.5, 4, 6, 8, 10)  # scans a second
+_EYE = 0, 0, 1.3  # near enough where a camera is
 _PIECE = 6  # points in a short piece of stripe
 
 
@@ -30,14 +31,25 @@ def variant(track: Track, rng: np.random.Generator) -> Track:
         taken[1:] = np.diff(np.floor(times * rng.choice(_RATES) + rng.random())) > 0
     keep &= taken[scans]
     if not keep.any():
-        return track
+        keep, taken = np.ones_like(keep), np.ones_like(taken)
     scans = (taken.cumsum() - 1)[scans[keep]]
     scale = rng.lognormal(0, 0.05)
     moved = _bent(points[keep], scans, scale, rng)
     _fidget(moved, scans, times[taken], rng)
     if rng.random() < 0.4:
         _scatter(moved, rng)
+    if rng.random() < 0.3:
+        _slide(moved, scans, rng)
     return Track(times[taken], areas[taken] * scale**2 * rng.lognormal(0, 0.15), moved, scans)
+
+
+def flickering(glimpse: Glimpse, rng: np.random.Generator) -> Track:
+    """Somebody who keeps still, as an unsteady scanner shows them."""
+    track = Track.of([glimpse._replace(time=n / 15) for n in range(rng.integers(10, 40))])
+    track = variant(track, rng)
+    if len(track.points):
+        _slide(track.points, track.scans, rng)
+    return track
 
 
 def _furniture(track: Track) -> BoolArray:
@@ -92,4 +104,16 @@ def _scatter(points: FloatArray, rng: np.random.Generator) -> None:
     pieces = len(points) // _PIECE + 1
     wrong = rng.random(pieces) < rng.uniform(0, 0.03)
     stretch = np.repeat(wrong * rng.normal(0, 0.07, pieces), _PIECE)[: len(points), None]
-    points += stretch * (points - [0, 0, 1.3])
+    points += stretch * (points - _EYE)
+
+
+def _slide(points: FloatArray, scans: IntArray, rng: np.random.Generator) -> None:
+    """Do the same to a whole side, top or bottom of the body, now and then."""
+    axis = rng.choice([0, 2, 2])
+    means = np.bincount(scans, points[:, axis]) / np.maximum(np.bincount(scans), 1)
+    offsets = (points[:, axis] - means[scans]) * rng.choice([-1, 1])
+    spells = rng.random(len(means)) < rng.uniform(0.1, 0.6)
+    chosen = spells[scans // rng.integers(1, 5)] & (
+        offsets > np.quantile(offsets, rng.uniform(0.5, 0.97))
+    )
+    points[chosen] += rng.choice([-1, 1]) * rng.uniform(0.04, 0.11) * (points[chosen] - _EYE)

@@ -31,7 +31,7 @@ def segment(clip: ArrayLike, method: Segmentation = "auto") -> Regions:
 
     `mask` takes the brighter half of the range, `skin` the colours of skin, `difference` what has
     changed since the last frame, and `background` what differs from the median frame. `auto` is
-    `mask` for a clip of two levels, and otherwise `difference`.
+    `mask` for a clip of two levels, and otherwise `background`.
     """
     if method not in get_args(Segmentation):
         known = suggestion(str(method), get_args(Segmentation))
@@ -39,7 +39,7 @@ def segment(clip: ArrayLike, method: Segmentation = "auto") -> Regions:
     frames = _as_bytes(np.asarray(clip))
     if method == "auto":
         dark, bright = frames < 48, frames > 207  # with room for a codec's ringing
-        method = "mask" if np.mean(dark | bright) > 0.995 else "difference"
+        method = "mask" if np.mean(dark | bright) > 0.995 else "background"
     if method == "mask":
         return Regions(frames.max(axis=3) > 127, False)
     if method == "skin":

@@ -7,7 +7,7 @@ from stripescan.core.errors import InputError
 from stripescan.recognizer.actions import ActionRecognizer, ActionStream
 from stripescan.recognizer.actions.features import NAMES, describe
 from stripescan.recognizer.actions.signals import NAMES as SIGNALS
-from stripescan.recognizer.actions.signals import _quantiles, in_motion, measure
+from stripescan.recognizer.actions.signals import _quantiles, measure, moving_signals
 from stripescan.recognizer.actions.track import Glimpse, Track
 from stripescan.recognizer.actions.training import Take
 from stripescan.recognizer.actions.variants import variant
@@ -66,13 +66,13 @@ def test_features_are_in_metres_and_seconds_at_any_rate(rate):
 
 def test_the_printed_rules_hold_and_are_among_those_that_make_the_score(model):
     glimpses = acting("bow")
-    result, row = model.classify(glimpses), describe(in_motion(measure(Track.of(glimpses))))
+    result, row = model.classify(glimpses), describe(moving_signals(Track.of(glimpses)))
     votes, scores = model.votes, model.votes.biases.copy()
     for feature, edges, owner, strength in zip(*list(vars(votes).values())[:4], strict=True):
         order = np.argsort(edges)
         scores[owner] += strength * np.interp(row[feature], edges[order], order)
     assert result.label == "bow" and len(result.rules) == 4
-    assert np.allclose(softmax(scores), list(result.scores.values()))
+    assert np.allclose(softmax(scores)[:-1], list(result.scores.values()))
     for text in result.rules:
         premise, _, rest = text.partition(" (here ")
         value, conclusion = rest.split(")")
