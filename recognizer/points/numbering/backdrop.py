@@ -72,10 +72,7 @@ def _backdrop(rig: Rig, data: bytes, traces: int, vacant: bool) -> Backdrop:
     if vacant:
         rows, noise, seen = _steadied(rows, bare)
     else:
-        found = np.abs(rows - bare) < tolerance(parallax(rig))
-        share = np.sum(found, axis=0, dtype=np.float32) / len(found)
-        rows = bare + _mean(rows - bare, found, len(bare) // 2)
-        noise, seen = np.full_like(bare, ROUGHEST / 4), (2 * share).clip(0, 1) * ~np.isnan(bare)
+        rows, noise, seen = _guessed(rows, bare, tolerance(parallax(rig)))
     return Backdrop(rows, noise, seen, order, way, spacing, Sightlines(rig, shell, order))
 
 
@@ -90,6 +87,29 @@ def _steadied(rows: FloatArray, bare: FloatArray) -> tuple[FloatArray, FloatArra
     return rows, noise, _blurred(found, 9) ** 2 * found
 
 
+def _guessed(
+    rows: FloatArray, bare: FloatArray, limit: float
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The same from a frame that has the subject in it, and maybe furniture by the wall.
+
+    The subject is sought only near the deepest shadow, and not where a stripe runs long and flat.
+    """
+    width, lift = len(bare), np.nan_to_num(rows - bare, nan=99)
+    found = np.abs(lift) < limit
+    seen = (2 * np.mean(found, axis=0, dtype=np.float32)).clip(0, 1) * ~np.isnan(bare)
+    run = width // 16 | 1
+    mean = _blurred(lift, run)
+    flat = (_blurred(lift**2, run) - mean**2 < (ROUGHEST / 2) ** 2) & (mean < 98)
+    near = cv2.dilate(flat.astype(np.uint8), np.ones((run, 1), np.uint8)) > 0
+    level = np.where(near, _mean(mean, flat, run), _mean(lift, found, width // 2))
+    lacking = _blurred(np.isnan(rows) & (seen == 1), width // 32).sum(axis=1)
+    deepest = lacking[width // 16 : -(width // 16)].argmax() + width // 16
+    clear = _blurred(lacking[:, None] > np.median(lacking) + 0.6, run)[:, 0] == 0
+    stretch = np.cumsum(clear)
+    noise = np.where(stretch == stretch[deepest], ROUGHEST / 4, 1e3).astype(np.float32)
+    return bare + level, np.tile(noise[:, None], bare.shape[1]), seen
+
+
 def _mean(values: FloatArray, where: BoolArray, columns: int) -> FloatArray:
     """The running mean along each line of the values that count, or 0 if none does."""
     total = _blurred(np.where(where, values, 0), columns)
@@ -97,7 +117,7 @@ def _mean(values: FloatArray, where: BoolArray, columns: int) -> FloatArray:
 
 
 def _blurred(values: FloatArray | BoolArray, columns: int) -> FloatArray:
-    return np.asarray(cv2.blur(values.astype(np.float32), (1, columns)), np.float32)
+    return np.asarray(cv2.blur(values.astype(np.float32), (1, max(columns, 1))), np.float32)
 
 
 @kernel

@@ -5,14 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from ....core.arrays import FloatArray
+from ....core.arrays import FloatArray, IntArray
 from ....core.rig import Rig
 from ....core.triangulation import triangulate
 from ...parallax import as_pixels, parallax
 from ..room import FLOOR, Wall, find_wall, tolerance
 
 RAYS = 192
-COUNTED_COLUMNS = 48
+COUNTED_COLUMNS = 32
+MISCOUNTS = (1, 0, -1, -2, -3, -4)
+FLAT = 0.4  # pixels by which a stripe may stray from a wall
 HORIZON = 1000.0  # metres to where a ray that meets nothing is taken to end
 
 
@@ -33,23 +35,38 @@ class Shell:
 def shell_of(rig: Rig, centres: FloatArray) -> Shell:
     """The shell that unnumbered stripes (traces, columns) show, whatever else is among them.
 
-    Each column's stripes are numbered by counting from those on the floor, to look for a wall.
+    Each column's stripes are numbered by counting from those on the floor. Faint ones may have been
+    missed, so nearby counts are tried too, and the one that gives the flattest wall is kept.
     """
     step = max(centres.shape[1] // COUNTED_COLUMNS, 1)
     centres, bare = centres[:, ::step], _bare(rig)
     traces, way = len(centres), 1 if bare.spacing > 0 else -1
     floor = bare.centres[:, ::step]
     rank, line, column = np.nonzero(np.abs(centres[:, None] - floor) < tolerance(parallax(rig)))
-    votes = np.zeros((centres.shape[1], 2 * traces + rig.lines))
-    votes[:, traces + (0 if way > 0 else rig.lines - 1)] = 1.5  # with no floor, start at the top
+    votes, top = np.zeros((centres.shape[1], 2 * traces + rig.lines)), (way < 0) * (rig.lines - 1)
+    votes[:, traces + top] = 1.5  # with no floor, start at the top
     np.add.at(votes, (column, traces + line - way * rank), 1)
-    numbers = votes.argmax(axis=1) - traces + way * np.arange(traces)[:, None]
-    rank, column = np.nonzero(~np.isnan(centres) & (numbers >= 0) & (numbers < rig.lines))
-    pixels = as_pixels(rig, column * step, centres[rank, column])
-    points = triangulate(rig, numbers[rank, column], pixels)
-    up = points[:, 2] > FLOOR
-    wall = find_wall(points[up], column[up] / centres.shape[1], np.array(rig.camera.position))
+    rank, column = np.nonzero(~np.isnan(centres))
+    pixels, places = as_pixels(rig, column * step, centres[rank, column]), column / len(votes)
+    counted = votes.argmax(axis=1)[column] - traces
+    usual = int(np.median(counted)) if len(counted) else top
+    firsts = [counted, *{top, *(usual + way * np.array(MISCOUNTS))}]
+    walls = [_wall(rig, first + way * rank, pixels, places) for first in firsts]
+    wall, _ = max(walls, key=lambda each: each[1])
     return _lit(rig, wall) if wall else bare
+
+
+def _wall(
+    rig: Rig, lines: IntArray, pixels: FloatArray, places: FloatArray
+) -> tuple[Wall | None, float]:
+    """The wall that these lines of the pixels give, and about how many of them lie on it."""
+    known, eye = (lines >= 0) & (lines < rig.lines), np.array(rig.camera.position)
+    points = triangulate(rig, lines[known], pixels[known])
+    up = points[:, 2] > FLOOR
+    if not (wall := find_wall(points[up], places[known][up], eye)):
+        return None, 0
+    off = wall.clearance(points[up]) * parallax(rig) / wall.clearance(eye[None]) ** 2
+    return wall, float(np.exp(-((off / FLAT) ** 2)).sum())
 
 
 @lru_cache(maxsize=2)

@@ -58,7 +58,7 @@ class Sightlines:
         self._slopes, self._least, columns = tables
         unlit = np.abs(2 * self._turns[:, None] - turns[:, 0] - turns[:, -1]) > np.ptp(turns, 1)
         self._least[unlit] = np.inf
-        self._columns = np.nan_to_num(columns, nan=-1e4).round().astype(np.int32)
+        self._columns = np.nan_to_num(columns, nan=-1e4).clip(-1e6, 1e6).round().astype(np.int32)
 
     def places(self, columns: IntArray, rows: FloatArray) -> Places:
         """The places of some stripe centres (N,)."""

@@ -41,7 +41,7 @@ def find_suspects(centres: FloatArray, room: Backdrop) -> tuple[Suspects, FloatA
     places, joined = _strung(centres, _follow(centres))
     line, shift = (each.take(places) for each in _match(centres, room.rows, room.noise))
     # The whole frame may be noisier than the empty room's was, or its rig may have drifted.
-    usual = float(np.median(shift[::16]).clip(0.3, 10)) if len(shift) else 1.0
+    usual = float(np.median(shift[::16]).clip(0.5, 10)) if len(shift) else 1.0
     odds = np.minimum(MATCHING + STRAYING / usual * shift, SUREST)
     moved, marks = _off_the_room(odds, joined), np.zeros(centres.shape, bool)
     marks.put(places[moved], True)
