@@ -1,6 +1,6 @@
 """Train a person detector on the simulator's lit frames, and box the people in six new ones.
 
-python examples/detect_people.py people.png
+python examples/detect_people.py FRAMES OUTPUT
 """
 
 import sys
@@ -16,9 +16,10 @@ from stripescan.workflows.people.simulated import simulated_pictures
 
 LIT = {"room.ambient_lux": 900, "subject.labels": ["walking", "attention", "object"]}
 
-pictures = list(simulated_pictures("lobby", 90, seed=1, overrides=LIT))
-detector = train_detector(pictures, DetectorSettings(dimensions=30, rules=5, rounds=1, clutter=8))
+count, output = sys.argv[1:]
+pictures = list(simulated_pictures("lobby", int(count), seed=1, overrides=LIT))
+detector = train_detector(pictures, DetectorSettings(dimensions=30, rules=5, rounds=1, clutter=4))
 frames = [each.read() for each in simulated_pictures("lobby", 6, seed=2, overrides=LIT)]
 sheet = contact_sheet([marked(frame, detector.detect(frame)) for frame in frames], columns=3)
-with writing(Path(sys.argv[1])) as draft:
+with writing(Path(output)) as draft:
     draft.write_bytes(encode_image(sheet))

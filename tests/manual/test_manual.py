@@ -22,6 +22,7 @@ EXAMPLES = {path.name: path.read_text("utf-8") for path in ROOT.glob("examples/*
 
 # The same commands on less: a pattern, and what replaces it.
 SMALLER = {
+    r"(detect_people.py) \d+": r"\1 18",
     r"generate actions -n \d+": "generate reference -n 32 --set instants=1 --workers 1 "
     """--set 'subject.actions=["fall","squat"]' --set 'subject.sequence={scans=8,interval=0.4}'""",
     r"-n \d{3,}": "-n 42",
@@ -34,6 +35,7 @@ SMALLER = {
 }
 # These never end, take minutes or need devices. Only their arguments are checked here.
 NOT_RUN = re.compile(
+    r"stripescan detect|--method pedestrians|--gate|"
     r"stripescan (studio|bench|reproduce|calibrate|check \w|import-makehuman)"
     r"|--scheduler|bench\.toml -o capture|makehuman|\$STRIPESCAN_DATA"
 )

@@ -84,6 +84,7 @@ def marked(image: IntArray, people: Sequence[Detection]) -> IntArray:
         left, top, right, bottom = map(round, box)
         cv2.rectangle(picture, (left, top), (right, bottom), MARK, weight)
         (width, height), below = cv2.getTextSize(f"{score:.2f}", *font, 1)
+        top = max(top - height - below, 0)  # above the box, clear of the head
         cv2.rectangle(picture, (left, top), (left + width, top + height + below), MARK, -1)
         cv2.putText(picture, f"{score:.2f}", (left, top + height), *font, (0, 0, 0), 1, cv2.LINE_AA)
     return picture

@@ -136,7 +136,7 @@ def _fisherfaces(products: FloatArray, people: IntArray, split: Split) -> BoolAr
     known, count = split.training, min(100, len(split.training) - len(set(people)))
     pca: Any = KernelPCA(count, kernel="precomputed", eigen_solver="dense")
     features = pca.fit_transform(products[np.ix_(known, known)])
-    lda = LinearDiscriminantAnalysis().fit(features, people[known])
+    lda: Any = LinearDiscriminantAnalysis().fit(features, people[known])
     return lda.predict(pca.transform(products[np.ix_(split.test, known)])) == people[split.test]
 
 
