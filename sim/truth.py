@@ -88,9 +88,7 @@ class Truth:
     @property
     def points(self) -> FloatArray:
         """World points (N, 3), in metres."""
-        local = self._crossings["ray"].T.astype(float, order="C")
-        local[:2] *= local[2]
-        return self._view.world(local.T)
+        return _placed(self._crossings, self._view.axes, np.array(self._view.camera.position))
 
     @property
     def part(self) -> IntArray:
@@ -128,6 +126,18 @@ def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height:
         inside = (column >= 0) & (column < width) & (v >= 0) & (v <= height - 1)
         count += np.uintp(inside & central[s] & seen[i])
     return found[:count]
+
+
+@kernel
+def _placed(points: np.ndarray, axes: FloatArray, eye: FloatArray) -> FloatArray:
+    """Where the points are in the world."""
+    found = np.empty((len(points), 3))
+    for i in range(len(points)):
+        depth = np.float64(points[i].ray[2])
+        x, y = points[i].ray[0] * depth, points[i].ray[1] * depth
+        for k in range(3):
+            found[i, k] = x * axes[0, k] + y * axes[1, k] + depth * axes[2, k] + eye[k]
+    return found
 
 
 @kernel

@@ -83,7 +83,7 @@ def _extreme(pick: Callable[..., object], image: IntArray, rows: int) -> IntArra
     short = math.isqrt(rows) | 1
     sparse = np.zeros((max((rows | 1) - short + 1, 1), 1), np.uint8)
     sparse[::short] = sparse[-1] = 1
-    first = pick(image, np.ones((short, 1), np.uint8))
+    first = pick(image, np.ones((short, 1), np.uint8)) if short > 1 else image
     return np.asarray(pick(first, sparse, borderType=cv2.BORDER_REPLICATE), image.dtype)
 
 
@@ -116,7 +116,7 @@ def _tinted(frame: IntArray, k: int, widest: int) -> Layers:
     tint = np.asarray(cv2.addWeighted(own, 1, rival, -cast, 0), own.dtype)
     # A saturated core is white, but lies between tinted edges.
     filled = _extreme(cv2.erode, _extreme(cv2.dilate, tint, widest // 2), widest // 2)
-    tint = np.where(own >= 0.9 * own.max(), filled, tint).astype(own.dtype)
+    np.copyto(tint, filled, where=own >= math.ceil(0.9 * own.max()))
     light = brightness(frame, k)
     nearby = _extreme(cv2.dilate, ridges(tint, widest), 3)
     return Layers(np.minimum(nearby, cv2.add(ridges(light, widest), ridges(own, widest))), light, k)

@@ -13,7 +13,8 @@ WIDE = 8.0  # pixels; a wider stripe is placed by its upper half, as its halo ma
 def across(image: IntArray, column: IntArray, rows: FloatArray | IntArray) -> FloatArray:
     """The pixels nearest `rows` (N, K) in each `column` (N,). The edge rows repeat outside."""
     nearest = np.clip(np.rint(rows).astype(np.intp), 0, len(image) - 1)
-    return image[nearest, column[:, None]].astype(np.float32)
+    pixels = image.reshape(-1, *image.shape[2:])
+    return pixels.take(nearest * image.shape[1] + column[:, None], axis=0).astype(np.float32)
 
 
 def locate(light: IntArray, rough: Points, method: str) -> Points:

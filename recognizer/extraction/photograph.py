@@ -1,6 +1,7 @@
 """Stripes among clutter: in frames that are lit or coloured, or whose stripes are uncounted."""
 
 import numpy as np
+from scipy import sparse
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from .chains import EVIDENCE
@@ -80,8 +81,9 @@ def _sampled(image: IntArray, points: Points) -> FloatArray:
 
 def _has_laser_colour(frame: IntArray, points: Points, runs: Runs, k: int) -> BoolArray:
     """Whether each run adds light of one pure colour, as wood, skin and fringes do not."""
-    profiles = np.zeros((len(runs.length), len(_PLACES), 3), np.float32)
-    np.add.at(profiles, runs.of, _sampled(frame, points))
+    count = len(runs.of)
+    members = sparse.csc_array((np.ones(count, np.float32), runs.of, np.arange(count + 1)))
+    profiles = (members @ _sampled(frame, points).reshape(count, -1)).reshape(-1, len(_PLACES), 3)
     profiles = profiles[..., [k, RIVAL[k], 3 - k - RIVAL[k]]] / runs.length[:, None, None]
     added = profiles[:, 3:8] - profiles[:, [0, -1]].mean(axis=1, keepdims=True)
     # A saturated core is white, so look where the bright part is most coloured.

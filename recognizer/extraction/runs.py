@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
@@ -55,14 +55,23 @@ def link(points: Points, columns: int) -> Runs:
         goal = key + step * pitch
         after = np.minimum(np.searchsorted(key, goal), count - 1)
         nearest = after - (np.abs(key[after - 1] - goal) < np.abs(key[after] - goal))
-        narrow, wide = np.sort([points.width, points.width[nearest]], axis=0)
+        pair = points.width, points.width[nearest]
+        narrow, wide = np.minimum(*pair), np.maximum(*pair)
         touches = (np.abs(key[nearest] - goal) <= 1 + narrow / 2) & (wide < 3 * narrow)
         onward = np.where(touches, nearest % count, onward)
     graph = sparse.coo_array((np.ones(count), (np.arange(count), onward)), (count, count))
-    total, of = connected_components(graph, directed=False)
+    of = connected_components(graph, directed=False)[1]
     length = np.bincount(of)
-    height, width = (np.asarray(ndimage.median(v, of, np.arange(total))) for v in points[2:])
+    height, width = (_medians(values, of, length) for values in points[2:])
     return Runs(of, length, height, width, length >= np.maximum(SLENDER * width, columns / 32))
+
+
+def _medians(values: FloatArray, of: IntArray, length: IntArray) -> FloatArray:
+    """Each run's median. Two plain sorts are far quicker than `lexsort`."""
+    order, starts = np.argsort(values), np.cumsum(length) - length
+    ranks = np.sort(of[order].astype(np.int64) * len(of) + np.arange(len(of))) % len(of)
+    ordered = values[order[ranks]]
+    return (ordered[starts + (length - 1) // 2] + ordered[starts + length // 2]) / 2
 
 
 def choose(
