@@ -45,5 +45,4 @@ def learners(*paths: str) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (viterbi, classify, train, learners)}
-    jobs[sys.argv[1]](*sys.argv[2:])
+    learners(*sys.argv[1:])

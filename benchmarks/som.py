@@ -1,19 +1,15 @@
-"""Time the Kohonen codebook against MiniSom, and our networks against scikit-learn's.
+"""Score the Kohonen codebook against MiniSom, and our networks against scikit-learn's.
 
 python benchmarks/som.py
 """
 
-import time
 import warnings
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import skimage.data
 from minisom import MiniSom
 from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
-from threadpoolctl import threadpool_limits
 
 from stripescan.recognizer.media.frames import grey, resized
 from stripescan.recognizer.som.blocks import blocks
@@ -24,25 +20,17 @@ from stripescan.workflows.studies.som import psnr
 PASSES = 10
 
 
-def seconds(job: Callable[[], object]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
 def codebooks() -> None:
     """The same blocks, grid and number of updates."""
     rows = blocks(resized(grey(skimage.data.astronaut()), 256, 256), 4).reshape(-1, 16)
-    KohonenCodebook().fit(rows[:50])
     for words in 16, 64, 256:
         ours = KohonenCodebook(words, PASSES, random_state=0)
         theirs = MiniSom(*grid_shape(words), 16, sigma=0.7, random_seed=0)
         theirs.random_weights_init(rows)
-        quick = seconds(partial(ours.fit, rows))
-        slow = seconds(partial(theirs.train, rows, PASSES * len(rows), random_order=True))
+        theirs.train(rows, PASSES * len(rows), random_order=True)
+        coded = ours.fit(rows).quantise(rows), theirs.quantization(rows)
         print(
-            f"{words} words: {quick:.3f} s and {psnr(rows, ours.quantise(rows)):.2f} dB; MiniSom "
-            f"{slow:.2f} s and {psnr(rows, theirs.quantization(rows)):.2f} dB: {slow / quick:.0f}×"
+            "{} words: {:.2f} dB; MiniSom {:.2f} dB".format(words, *(psnr(rows, c) for c in coded))
         )
 
 
@@ -57,13 +45,11 @@ def networks() -> None:
         MLPClassifier((32,), "logistic", max_iter=PASSES, random_state=0, **options),
     ):
         with warnings.catch_warnings(action="ignore"):
-            network.fit(table[:20], digits[:20])
-            taken = seconds(partial(network.fit, table[::2], digits[::2]))
+            network.fit(table[::2], digits[::2])
         right = np.mean(network.predict(table[1::2]) == digits[1::2])
-        print(f"{type(network).__name__}: {taken:.3f} s, {right:.1%} right")
+        print(f"{type(network).__name__}: {right:.1%} right")
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        codebooks()
-        networks()
+    codebooks()
+    networks()
