@@ -113,6 +113,7 @@ def _blur(settings: Settings, view: View) -> tuple[int, float]:
     blur = optics.blur(settings, view.camera)
     defocus = blur.defocus * (1 / settings.room.wall - blur.sharp)
     sigma = math.sqrt(blur.fixed + defocus**2 + 0.25)  # half a pixel more hides the stair steps
+    sigma = min(sigma, max(view.camera.size))  # more would only take longer to give an even grey
     return round(2.5 * sigma) + 1, sigma
 
 

@@ -77,6 +77,7 @@ def _chords(
     """
     origins, sides, ups, forwards = sheets[:4]
     left, right, top, bottom = lens.bounds
+    chord = min(CHORD, lens.fx / 16)  # with few pixels, each spans more of the lens's curve
     count = 0
     for stretch in stretches:
         segment: Any = segments[stretch.segment]
@@ -94,7 +95,7 @@ def _chords(
         a, b = scaled((a[0], a[1], 1.0), 1 / a[2]), scaled((b[0], b[1], 1.0), 1 / b[2])
         wide, tall = abs(b[0] - a[0]) * lens.fx, abs(b[1] - a[1]) * lens.fy
         parts = 1 + int(tall / TALLEST if tall > TALLEST * wide else 0)
-        parts = max(parts, 1 + int((wide + tall) / CHORD)) if lens.distorted else parts
+        parts = max(parts, 1 + int((wide + tall) / chord)) if lens.distorted else parts
         for part in range(parts):
             shares = part / parts, (part + 1) / parts
             ends = between(a, b, shares[0]), between(a, b, shares[1])

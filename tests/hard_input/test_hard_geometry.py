@@ -5,6 +5,7 @@ import pytest
 import trimesh
 
 from stripescan.core.errors import InputError
+from stripescan.recognizer import Recognizer
 from stripescan.recognizer.extraction import extract
 from stripescan.recognizer.read import read
 from stripescan.scenes import load_scene
@@ -49,9 +50,22 @@ def test_a_box_anywhere_before_any_rig(fuzz, place):
         scanner = VirtualScanner(load_scene("reference", keys))
         scan = scanner.scan(0)
         camera, truth = scan.capture.rig.camera, scan.truth
-        np.testing.assert_allclose(camera.project(truth.points), truth.pixels, atol=0.25)
+        np.testing.assert_allclose(camera.project(truth.points), truth.pixels, atol=0.1)
         whole, partial = read(scan.capture), measure(scanner, scanner.shot(0))
         np.testing.assert_array_equal(whole.stripes.centres, partial.stripes.centres)
+
+
+def test_a_lens_that_is_far_out_of_focus_shows_an_even_room(empty_shot):
+    keys = {"camera__focal": 1e6, "lens__focus": 0.02, "room__ambient_lux": 300}
+    assert np.ptp(empty_shot(camera__size=[32, 16], **keys).off) <= 1
+
+
+def test_one_exposure_of_a_16_pixel_camera_gets_an_answer(files):
+    keys = {"camera.size": [16, 16], "laser.mechanism": "projector", "laser.lines": 3}
+    capture = VirtualScanner(
+        load_scene("reference", keys | {"subject.labels": ["nobody"]})
+    ).capture()
+    assert Recognizer.load(files / "points.zip").recognize(capture).label == "unknown"
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e29])
