@@ -19,6 +19,7 @@ from .shell import shell_of
 from .sightlines import Sightlines
 
 STRAY = 2.5  # the cost of leaving one of the room's stripes without a line
+BLIND = 1000.0  # pixels of noise, at which every stripe matches the room's
 ROUGHEST = 0.6  # pixels of noise, beyond which a stripe has met an edge
 
 
@@ -106,7 +107,7 @@ def _guessed(
     deepest = lacking[width // 16 : -(width // 16)].argmax() + width // 16
     clear = _blurred(lacking[:, None] > np.median(lacking) + 0.6, run)[:, 0] == 0
     stretch = np.cumsum(clear)
-    noise = np.where(stretch == stretch[deepest], ROUGHEST / 4, 1e3).astype(np.float32)
+    noise = np.where(stretch == stretch[deepest], ROUGHEST / 4, BLIND).astype(np.float32)
     return bare + level, np.tile(noise[:, None], bare.shape[1]), seen
 
 

@@ -12,6 +12,7 @@ from .moves import IMPOSSIBLE, ROOM, STEPS, improve
 from .pieces import Cues
 
 FOLD = 0.25  # metres of depth between neighbours, beyond which more matters less and less
+TEAR = 0.5  # for each such depth beyond four, which is more than a body spans
 SIDEWAYS = "along", "beside", "across"
 
 Weights = dict[str, dict[str, FloatArray]]
@@ -49,7 +50,7 @@ class Problem(NamedTuple):
         """What links' labels imply: (links, a row of weights, the costs that `improve` takes)."""
         drop = self.links[kind].drop
         nearer = (STEPS - drop[:, None]).astype(np.float32) * np.float32(self.level / FOLD)
-        fold = np.log1p(np.abs(nearer))
+        fold = np.log1p(np.abs(nearer)) + TEAR * (np.abs(nearer) - 4).clip(0, 12)
         if kind in SIDEWAYS:
             rows, rooms = [STEPS != 0, fold], [(1, 1)]
         else:

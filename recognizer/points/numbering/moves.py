@@ -4,7 +4,7 @@ A move offers every piece one other label, such as the next line. The cut finds 
 take it, so a whole limb can change its depth where no single piece of it would.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def _improve(labels: IntArray, own: FloatArray, graph: Graph) -> IntArray:
 
 
 @inlined
-def _cost(costs: FloatArray, arc: int, a: int, b: int) -> float:
+def _cost(costs: FloatArray, arc: int, a: Any, b: Any) -> Any:
     if a == ROOM or b == ROOM:
         return np.float32(0) if a == b else costs[arc, 0 if a == ROOM else 2 * WIDEST + 2]
     return costs[arc, min(max(b - a, -WIDEST), WIDEST) + WIDEST + 1]

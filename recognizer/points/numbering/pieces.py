@@ -33,7 +33,7 @@ class Pieces(NamedTuple):
 
     def total(self, values: FloatArray | BoolArray) -> FloatArray:
         """Each piece's sum of a value of its centres."""
-        return np.bincount(self.owner, values)
+        return np.asarray(np.bincount(self.owner, values), float)
 
 
 def cut(centres: Suspects) -> Pieces:

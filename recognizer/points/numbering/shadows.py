@@ -14,6 +14,7 @@ from .sightlines import Places
 from .suspects import smoothness
 
 UP, DOWN = 0.9, 1.2  # line spacings above and below its stripes, in which the subject may be
+# The cues, which weights.toml explains.
 NAMES = (
     *("lit", "rim", "dark", "hidden", "last", "lowest", "lowest_hidden"),
     *("left_over", "highest", "end", "end_hidden"),

@@ -45,7 +45,7 @@ def find_suspects(centres: FloatArray, room: Backdrop) -> tuple[Suspects, FloatA
     odds = np.minimum(MATCHING + STRAYING / usual * shift, SUREST)
     moved, marks = _off_the_room(odds, joined), np.zeros(centres.shape, bool)
     marks.put(places[moved], True)
-    column, trace = np.divmod(places, centres.shape[1])
+    column, trace = np.divmod(places, len(centres.T))
     doubt = _doubtful(column, trace, joined, moved, marks)
     present = np.zeros(room.rows.shape, np.float32)
     present.put((column * present.shape[1] + line)[~doubt], 1)
@@ -55,8 +55,8 @@ def find_suspects(centres: FloatArray, room: Backdrop) -> tuple[Suspects, FloatA
     tie = smoothness(kink) * (joined[kept] & ~doubt[kept - 1])
     tie += smoothness(next_kink) * (joined[after] & ~doubt[after])
     joined[kept] &= doubt[kept - 1]
-    facts = (each[kept] for each in (column, trace, rows, joined, line, odds, moved))
-    return Suspects(*facts, kink, tie), present
+    facts = [each[kept] for each in (column, trace, rows, joined, line, odds, moved)]
+    return Suspects._make([*facts, kink, tie]), present
 
 
 def smoothness(kink: FloatArray) -> FloatArray:
