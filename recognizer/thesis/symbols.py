@@ -19,15 +19,14 @@ TOUCHING = 3  # steps between the middles of legs that touch
 
 
 class Shape(IntEnum):
-    """The classes of a lone pulse, by their symbols."""
+    """The classes of a lone pulse, by their symbols: each part has a lean shape and a full one."""
 
     HEAD = 1
-    NECK = 2
-    SHOULDERS = 3
-    BARE_TRUNK = 4
-    OUTSTRETCHED = 5
-    """Shoulders and level arms in one pulse."""
-    LIMB = 6
+    FULL_HEAD = 2
+    BARE_TRUNK = 3
+    FULL_TRUNK = 4
+    LIMB = 5
+    FULL_LIMB = 6
     TRUNK_WITH_ARMS = TRUNK
     LEGS_TOGETHER = LEGS
 

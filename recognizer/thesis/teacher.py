@@ -1,8 +1,12 @@
-"""The class of each lone pulse in a training scan. The thesis sorted its pulses by eye."""
+"""The class of each lone pulse in a training scan. The thesis sorted its pulses by eye.
+
+Ours go by the part of the body under them, and those of one part are then split in two by shape.
+"""
 
 import numpy as np
+from sklearn.cluster import KMeans
 
-from ...core.arrays import IntArray
+from ...core.arrays import FloatArray, IntArray
 from ...core.labels import Part
 from .pulses import Pulses
 from .symbols import Shape
@@ -14,8 +18,20 @@ _REGIONS[Part.CHEST : Part.HIPS + 1] = _TRUNK
 _REGIONS[Part.LEFT_UPPER_ARM : Part.RIGHT_FOOT + 1] = np.repeat(range(_LEFT_ARM, _NONE), 3)
 
 
-def shape_classes(pulses: Pulses, lone: IntArray, parts: IntArray | None) -> IntArray:
-    """The `Shape` of the pulses numbered `lone`: by the parts under them, or else by place."""
+def split_by_shape(shapes: FloatArray, parts: IntArray, known: int | None = None) -> IntArray:
+    """The `Shape` of pulses on these parts: the nearer of two means among the first `known`."""
+    classes = parts.copy()
+    for part in Shape.HEAD, Shape.BARE_TRUNK, Shape.LIMB:
+        samples = shapes[:known][parts[:known] == part]
+        if len(samples) and np.ptp(samples, axis=0).any():
+            means = KMeans(2, n_init=1, random_state=0).fit(samples)  # pyright: ignore
+            fuller = means.cluster_centers_.sum(axis=1).argmax()
+            classes[parts == part] += means.predict(shapes[parts == part]) == fuller
+    return classes
+
+
+def part_classes(pulses: Pulses, lone: IntArray, parts: IntArray | None) -> IntArray:
+    """The lean `Shape` of the pulses numbered `lone`: by the parts under them, or else by place."""
     classes = _by_place(pulses, lone)
     if parts is not None:
         for n, pulse in enumerate(lone):
@@ -33,13 +49,10 @@ def _by_parts(counts: list[int]) -> Shape:
         return Shape.LIMB
     if left_leg + right_leg > total / 2:
         return Shape.LEGS_TOGETHER
-    if arms > 0.55 * total:
-        return Shape.OUTSTRETCHED
     if head + neck > total / 2:
-        return Shape.HEAD if head > neck else Shape.NECK
-    if shoulders > trunk:
-        return Shape.SHOULDERS
-    return Shape.TRUNK_WITH_ARMS if arms > total / 10 else Shape.BARE_TRUNK
+        return Shape.HEAD
+    hanging = trunk >= shoulders and 0.1 * total < arms <= 0.55 * total
+    return Shape.TRUNK_WITH_ARMS if hanging else Shape.BARE_TRUNK
 
 
 def _by_place(pulses: Pulses, lone: IntArray) -> IntArray:
@@ -51,12 +64,10 @@ def _by_place(pulses: Pulses, lone: IntArray) -> IntArray:
     widths = pulses.stop[lone] - pulses.start[lone]
     wide = widths / np.median(np.bincount(pulses.line, pulses.stop - pulses.start)[top:].clip(1))
     rules = {
-        Shape.OUTSTRETCHED: (down < 0.4) & (wide > 2),
         Shape.LIMB: (down > 0.5) & (wide < 0.45),
         Shape.LEGS_TOGETHER: down > 0.55,
-        Shape.HEAD: (down < 0.12) & (wide < 0.75),
-        Shape.NECK: (down < 0.25) & (wide < 0.75),
-        Shape.SHOULDERS: down < 0.25,
+        Shape.HEAD: (down < 0.25) & (wide < 0.75),
+        Shape.BARE_TRUNK: (down < 0.25) | ((down < 0.4) & (wide > 2)),
         Shape.TRUNK_WITH_ARMS: wide > 1.2,
     }
     return np.select(list(rules.values()), list(rules), Shape.BARE_TRUNK)

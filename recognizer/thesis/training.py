@@ -18,7 +18,7 @@ from .pulses import SAMPLES, split
 from .settings import ThesisSettings
 from .stages import Stages, check_rig, least_lift, run_chain
 from .symbols import ALONE, line_symbols
-from .teacher import shape_classes
+from .teacher import part_classes, split_by_shape
 from .waveforms import fir_taps, low_pass
 
 PULSES_A_CLASS = 1000
@@ -37,7 +37,7 @@ class Lesson:
     shapes: FloatArray
     """Those pulses."""
     classes: IntArray
-    """Their true `Shape`."""
+    """The lean `Shape` of the part under each."""
 
 
 def fit(
@@ -80,7 +80,7 @@ def study(
             pulses = split(_loosened(stages, rig, settings, rng), least_lift(rig))
         symbols, firsts = line_symbols(pulses, rig, settings)
         lone = firsts[symbols == ALONE]
-        classes = shape_classes(pulses, lone, example.parts)
+        classes = part_classes(pulses, lone, example.parts)
         lessons.append(
             Lesson(example.label, example.subject, symbols, pulses.shapes[lone], classes)
         )
@@ -105,6 +105,7 @@ def fit_shapes(lessons: list[Lesson], settings: ThesisSettings, seed: int) -> Sh
         raise InputError(
             "no training scan shows a lone pulse, such as a head or a trunk would give"
         )
+    classes = split_by_shape(shapes, classes)
     order = np.random.default_rng(seed).permutation(len(classes))
     chosen = np.concatenate(
         [order[classes[order] == c][:PULSES_A_CLASS] for c in np.unique(classes)]

@@ -14,7 +14,8 @@ from stripescan.recognizer.thesis.pulses import split
 from stripescan.recognizer.thesis.settings import ThesisSettings
 from stripescan.recognizer.thesis.shape_set import SHAPES, shape_set
 from stripescan.recognizer.thesis.stages import run_chain
-from stripescan.recognizer.thesis.symbols import spell, symbol
+from stripescan.recognizer.thesis.symbols import Shape, spell, symbol
+from stripescan.recognizer.thesis.teacher import split_by_shape
 from stripescan.recognizer.thesis.waveforms import fir_taps, wall_level
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
@@ -110,7 +111,7 @@ def test_the_chain_labels_new_people_from_head_to_legs(thesis_model, basic_scans
 @pytest.mark.parametrize("classifier", ["distance", "fourier", "hmm"])
 def test_each_pulse_classifier_trains_without_part_truth(basic_scans, classifier):
     blind = [replace(each, parts=None) for each in basic_scans[0][:120]]
-    settings = {"classifier": classifier, "extraction": "brightest", "retrain": 0}
+    settings = {"classifier": classifier, "extraction": "brightest", "retrain": 1}
     assert accuracy(Recognizer.train(blind, "thesis", settings=settings), basic_scans[1]) > 0.75
 
 
@@ -137,3 +138,10 @@ def test_both_backgrounds_give_the_same_lift():
 def test_another_rig_is_refused_by_name(thesis_model, keys, words):
     with pytest.raises(InputError, match=words):
         thesis_model.recognize(VirtualScanner(load_scene("reference", keys)).capture())
+
+
+def test_the_pulses_of_a_part_are_split_by_shape():
+    across = np.linspace(-1, 1, 20)
+    shapes = np.array([1 - np.abs(across), 1 - across**8] * 3)
+    parts = np.repeat([Shape.HEAD, Shape.LIMB, Shape.LEGS_TOGETHER], 2)
+    assert spell(split_by_shape(shapes, parts)) == "ABEFaa"

@@ -14,7 +14,8 @@ from ...core.progress import counted
 from ...recognizer.thesis.estimators import PostureHMM, shape_classifier
 from ...recognizer.thesis.settings import PUBLISHED, PulseClassifier, ThesisSettings
 from ...recognizer.thesis.shape_set import model_shapes, shape_set
-from ...recognizer.thesis.symbols import Shape
+from ...recognizer.thesis.symbols import TRUNK
+from ...recognizer.thesis.teacher import split_by_shape
 from ...recognizer.thesis.training import Lesson, fit_shapes, spelt, study
 from ...scenes.scene import load_scene
 from ..data import Data, open_data
@@ -36,6 +37,10 @@ TABLE_4_11: dict[PulseClassifier, tuple[str, float, float]] = {
     "retrained": ("MLP, retrained", 61.8, 95.1),
 }
 TABLE_4_12 = (99.0, 100.0, 99.0, 98.0, 100.0, 97.0, 99.0)
+PULSE_CLASSES = (
+    *("A head or neck, lean", "B head or neck, full", "C trunk, lean", "D trunk, full"),
+    *("E limb, lean", "F limb, full", "G or a, touching limbs"),
+)
 TABLE_5_1 = {
     100: (90.0, 93.0, 93.0, 96.0),
     300: (97.0, 98.0, 98.0, 99.0),
@@ -120,13 +125,15 @@ def table_4_11(request: Request) -> Table:
 
 
 def _table_4_12(train: list[Lesson], test: list[Lesson], seed: int) -> Table:
-    classes = np.concatenate([lesson.classes for lesson in test])
-    shapes = np.concatenate([lesson.shapes for lesson in test])
-    right = fit_shapes(train, PUBLISHED, seed).predict(shapes) == classes
+    """Seven classes: six of single pulses, and touching limbs, whether arms or legs."""
+    known = sum(len(lesson.classes) for lesson in train)
+    parts = np.concatenate([lesson.classes for lesson in train + test])
+    shapes = np.concatenate([lesson.shapes for lesson in train + test])
+    classes = split_by_shape(shapes, parts, known)[known:].clip(max=TRUNK)
+    right = fit_shapes(train, PUBLISHED, seed).predict(shapes[known:]).clip(max=TRUNK) == classes
     rows: list[list[Cell]] = []
-    for shape, paper in zip(Shape, (*TABLE_4_12, None), strict=True):
-        chosen = right[classes == shape]
-        name = f"{chr(64 + shape)} {shape.name.lower().replace('_', ' ')}"
+    for number, (name, paper) in enumerate(zip(PULSE_CLASSES, TABLE_4_12, strict=True), 1):
+        chosen = right[classes == number]
         rows.append([name, len(chosen), paper, 100 * chosen.mean() if len(chosen) else None])
     ours = [row[3] for row in rows if isinstance(row[3], float)]
     rows.append(["mean", len(right), float(np.mean(TABLE_4_12)), float(np.mean(ours))])
@@ -135,7 +142,8 @@ def _table_4_12(train: list[Lesson], test: list[Lesson], seed: int) -> Table:
         ["our class", "pulses", "paper", "ours"],
         rows,
         "The rows do not correspond. The paper's seven classes were groups of similar shapes, "
-        "whose drawings are lost. Ours are the body parts under the pulse, on unseen subjects.",
+        "whose drawings are lost. Ours go by the part under the pulse and then by its shape, "
+        "and are scored on unseen subjects.",
     )
 
 
@@ -154,8 +162,8 @@ def _table_5_1(halves: dict[str, Halves], request: Request) -> Table:
         ["", "trained on", *BASIC_POSTURES, "mean"],
         rows,
         f"Trained on so many scans a posture, and tested on {len(test)} scans of other subjects. "
-        "Our defaults use sub-pixel centres; grade legs by their spacing, since trousers upset "
-        "the thesis's gap over width; and retrain the HMMs on their errors.",
+        "Our defaults use sub-pixel centres, and grade legs by their spacing, since trousers upset "
+        "the thesis's gap over width.",
     )
 
 
