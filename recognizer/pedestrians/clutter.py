@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -43,9 +44,8 @@ def clutter(height: int, width: int, rng: np.random.Generator) -> IntArray:
         if rng.random() < 0.7:
             cv2.fillConvexPoly(mask, corners - corner, [255], cv2.LINE_AA)
         else:
-            cv2.ellipse(
-                mask, ((shape[0] - corner).tolist(), shape[1], turn), [255], -1, cv2.LINE_AA
-            )
+            oval: Any = (shape[0] - corner).tolist(), *shape[1:]
+            cv2.ellipse(mask, oval, [255], -1, cv2.LINE_AA)
         patch += mask / np.float32(255) * (_texture(*patch.shape, rng) - patch)
     return np.clip(picture, 0, 255).astype(np.uint8)
 

@@ -47,7 +47,7 @@ def figure(x=None, height=120, size=(200, 160), seed=0):
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     """Trained on photographs with a boxes.csv, as a spreadsheet saves it."""
-    folder, rows = tmp_path_factory.mktemp("photographs"), ["file,xmin,ymin,xmax,ymax"]
+    folder, rows = tmp_path_factory.mktemp("photographs"), ["File, xmin, ymin, xmax, ymax", ",,,,"]
     for n in range(12):
         image, box = figure(60 + 7 * n, 100 + 3 * n, seed=n)
         cv2.imwrite(folder / f"사진 {n}.PNG", image)

@@ -111,12 +111,17 @@ def _box(corners: list[str], place: str) -> FloatArray:
     return box
 
 
-def _rows(path: Path, *columns: str) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(path: Path, *columns: str) -> list[tuple[str, dict[str, str]]]:
     """Each row of a CSV file, and what to call its place."""
-    rows = csv.DictReader(read_text(path).splitlines(), restval="")
+    rows = csv.DictReader(read_text(path).splitlines(), restval="", skipinitialspace=True)
     try:
-        if not set(columns) <= set(rows.fieldnames or ()):
-            raise InputError(f"{path}: line 1 must name the columns {','.join(columns)}")
-        yield from ((f"{path}: line {rows.line_num}", row) for row in rows)
+        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
+        if not set(columns) <= set(rows.fieldnames):
+            raise InputError(f"{path}: line 1 must be the names {','.join(columns)}, with commas")
+        filled = (row for row in rows if any(row[name] for name in columns))
+        found = [(f"{path}: line {rows.line_num}", row) for row in filled]
     except csv.Error as error:
         raise InputError(f"{path}: line {rows.line_num}: {error}") from None
+    if not found:
+        raise InputError(f"{path}: there are no rows under the names")
+    return found
