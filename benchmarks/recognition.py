@@ -35,6 +35,16 @@ OTHER_RIG = {
     "laser.tilt": [19, -44],
 }
 THINGS = ["animal", "chair", "box", "coat_stand", "plant"]
+LEFT_OUT = [
+    "lying",
+    "sitting",
+    "bending",
+    "lunging",
+    "hands_up",
+    "crouching",
+    "walking",
+    "one_arm_up",
+]
 
 
 class Bench:
@@ -170,7 +180,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--small", nargs="+", type=int, default=[2000, 5000], help="for `small`")
     parser.add_argument("--caution", type=float, help="for `unknown`, in a FOLDER of its own")
-    parser.add_argument("--leave", nargs="+", default=POSTURES[4:], help="postures for `unknown`")
+    parser.add_argument("--leave", nargs="+", default=LEFT_OUT, help="postures for `unknown`")
     arguments = parser.parse_args()
     for row in arguments.rows:
         getattr(Bench(arguments), row)()

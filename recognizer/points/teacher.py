@@ -28,7 +28,7 @@ USUAL, STRANGE = 0.9, 1.4  # a quantile of the gaps between poses; a multiple of
 _FROM, _TO = [PELVIS, *HIP, *KNEE, *SHOULDER], [NECK, *KNEE, *ANKLE, *WRIST]
 _WEIGHTS = np.array([2, 1.3, 1.3, 1, 1, 0.5, 0.5], np.float32)[:, None]
 # Likewise of `cues`: the stride's length, the straighter knee, and the lower and the higher hand.
-_CUES, _CUE_WEIGHTS = [1, 6, 9, 10], np.float32([1, 1, 0.8, 0.8])
+_CUES, _CUE_WEIGHTS = [1, 6, 9, 10], np.array([1, 1, 0.8, 0.8], np.float32)
 
 
 class Teacher:
@@ -37,7 +37,7 @@ class Teacher:
     def __init__(
         self, joints: FloatArray, classes: IntArray, labels: int, rng: np.random.Generator
     ) -> None:
-        both = np.concatenate([joints, joints[:, OPPOSITE] * np.float32([-1, 1, 1])])
+        both = np.concatenate([joints, joints[:, OPPOSITE] * np.array([-1, 1, 1], np.float32)])
         inputs, targets = _inputs(both), np.eye(labels, dtype=np.float32)[np.tile(classes, 2)]
         self._mean, steps = inputs.mean(axis=0), min(100 + len(joints) // 8, MOST_STEPS)
         descent = Descent([inputs.shape[1], 64, 64, labels], steps, rng)
@@ -75,7 +75,7 @@ def cues(joints: FloatArray) -> FloatArray:
     knees = _angles(own[:, KNEE] - own[:, HIP], own[:, ANKLE] - own[:, KNEE])
     hands = np.tanh((own[:, FINGERTIP, 2] - own[:, [CROWN], 2]) / 0.15)
     feet = [4 * stride, 5 * abs(stride), 5 * np.hypot(across, stride)]
-    bends = [3 * _angles(spine, np.float32([0, 0, 1])), 2 * knees, 2 * knees.min(axis=1)]
+    bends = [3 * _angles(spine, np.array([0, 0, 1], np.float32)), 2 * knees, 2 * knees.min(axis=1)]
     arms = [hands, np.sort(hands), _angles(own[:, ELBOW] - own[:, SHOULDER], -spine)]
     return np.column_stack([*feet, *bends, 1.5 * np.hstack(arms)])
 
