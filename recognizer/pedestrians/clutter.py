@@ -46,7 +46,7 @@ def clutter(height: int, width: int, rng: np.random.Generator) -> IntArray:
         else:
             oval: Any = (shape[0] - corner).tolist(), *shape[1:]
             cv2.ellipse(mask, oval, [255], -1, cv2.LINE_AA)
-        patch += mask / np.float32(255) * (_texture(*patch.shape, rng) - patch)
+        patch += mask / np.float32(255) * (_texture(len(patch), patch.shape[1], rng) - patch)
     return np.clip(picture, 0, 255).astype(np.uint8)
 
 
