@@ -127,7 +127,8 @@ def _parse(path: Path) -> Any:
     except (InputError, MemoryError, PermissionError):
         raise
     except ImportError as error:
-        raise InputError(f"{path}: reading .{kind} needs the extra `meshes`: {error}") from None
+        cure = "run pip install '.[meshes]' in your clone of stripescan"
+        raise InputError(f"{path}: {error}; to read .{kind}, {cure}") from None
     except IndexError as error:
         cause = "a face uses a vertex that is not there, or the file is truncated"
         raise InputError(f"{path}: {cause} ({error})") from None
