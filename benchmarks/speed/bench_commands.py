@@ -28,8 +28,8 @@ COMMANDS = {
     "inspect": ("250 scans", "{i.train}"),
     "redraw": ("one scan", "{i.train} 7 -o out"),
     "sweep": (
-        "2 designs of 50 scans",
-        "reference --vary laser.lines=8,16 -n 50 --workers 1 -o out",
+        "2 designs of 50 scans, `thesis`",
+        "reference --vary laser.lines=8,16 -n 50 --method thesis --workers 1 -o out",
     ),
     "studio": ("until it serves", "--model {i.model} --port 0"),
     "preview": ("`reference`", "reference -o out.png"),
@@ -135,7 +135,7 @@ def cold(stopwatch: Stopwatch, name: str, size: str, command: Command, folder: P
 @pytest.mark.parametrize("name", NAMES)
 def bench_warm(stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, name: str) -> None:
     size, words = COMMANDS[name]
-    rounds = 5 if name in ("scan", "recognize") else 1
+    rounds = 3 if name in ("scan", "recognize") else 1
     seconds = warm(stopwatch, name, size, Command(name, words, inputs, tmp_path), rounds)
     if name == "recognize":
         stopwatch.judge(duration(RECOGNIZE_SECONDS), seconds < RECOGNIZE_SECONDS)

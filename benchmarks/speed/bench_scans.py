@@ -113,6 +113,7 @@ def ours(job: str, scene: Scene, batch: int, folder: Path) -> tuple[Job, dict[st
 def bench_labelled_scan(stopwatch: Stopwatch, tmp_path: Path, name: str) -> None:
     title, stages, target = JOBS["labelled"]
     job, options = ours("labelled", load_scene(name), BATCH, tmp_path)
+    options["rounds"] = 3 if name == "reference" else 1  # the others take seconds a round
     stopwatch(title, f"`{name}`", job, yardstick().peer(*stages), target, **options)
 
 
@@ -169,4 +170,4 @@ def bench_size(
     job, options = ours(name, load_scene("reference", keys), size.batch, tmp_path)
     body = f"{size.triangles:,} triangles" if size.triangles else "a measured person"
     words = "{} lines, {}×{}, {}".format(size.lines, *size.pixels, body)
-    stopwatch(title, words, job, theirs.peer(*stages), target, **options | {"rounds": 3})
+    stopwatch(title, words, job, theirs.peer(*stages), target, **options | {"rounds": 2})

@@ -71,6 +71,7 @@ class Stopwatch:
                 theirs.append(peer.seconds())
 
         mine = self.median(repeated, 1 if once > LONG_ROUND else rounds, between) / repeats / per
+        between()
         self.row |= {"Job": job, "Size": size, "Time": duration(mine)}
         if peer:
             ratio = median(theirs) / mine
