@@ -48,7 +48,7 @@ def find_suspects(centres: FloatArray, room: Backdrop) -> tuple[Suspects, FloatA
     column, trace = np.divmod(places, len(centres.T))
     doubt = _doubtful(column, trace, joined, moved, marks)
     present = np.zeros(room.rows.shape, np.float32)
-    present.put((column * present.shape[1] + line)[~doubt], 1)
+    present.put((column * len(room.order) + line)[~doubt], 1)
     rows, kept = centres.take(places), np.flatnonzero(doubt)
     after = (kept + 1) % max(len(rows), 1)
     kink, next_kink = _kinks(rows, joined, kept), _kinks(rows, joined, after)
