@@ -12,7 +12,7 @@ from .clustering import memberships
 
 Consequent = Literal["constant", "linear", "quadratic", "modified"]
 CONSEQUENTS: tuple[Consequent, ...] = get_args(Consequent)
-BATCH_VALUES = 2**22
+BATCH_VALUES = 2**16  # so that a batch stays in the cache
 
 
 def terms(inputs: FloatArray, consequent: Consequent) -> FloatArray:
@@ -52,7 +52,7 @@ class Rules:
     def outputs(self, points: FloatArray) -> FloatArray:
         """The rules' polynomials at `points` (N, D), weighted by membership: (N, outputs)."""
         rules, count, outputs = self.coefficients.shape
-        batch = max(BATCH_VALUES // max(count, rules * outputs), 1)
+        batch = max(BATCH_VALUES // max(count, rules * outputs), 64)
         if len(points) > batch:
             starts = range(0, len(points), batch)
             return np.vstack([self.outputs(points[start : start + batch]) for start in starts])
