@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import is_jitted
 from numpy.typing import NDArray
