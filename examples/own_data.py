@@ -1,4 +1,4 @@
-"""Make folders of images and of clips, and train a model on each.
+"""Make folders of images and of clips, and teach a model the clips.
 
 python examples/own_data.py own-data
 """
@@ -31,7 +31,7 @@ def place(*parts: str) -> Path:
 
 
 for half, split in enumerate(["train", "test"]):
-    for n in range(8):
+    for n in range(4):
         # Crops of three photographs: the upper halves to learn from, and the lower to test on.
         for name in "brick", "grass", "gravel":
             top, left = 256 * half + rng.integers(128), rng.integers(384)
@@ -47,10 +47,9 @@ for half, split in enumerate(["train", "test"]):
             path = place("strokes", split, name, f"{n}.gif")
             frames[0].save(path, save_all=True, append_images=frames[1:], duration=50)
 
-for name, method, one in ("textures", "codebook", "grass/0.png"), ("strokes", None, "up/0.gif"):
-    train([folder / name / "train"], folder / f"{name}.zip", method)
-    kind, model = open_model(folder / f"{name}.zip")
-    scores = kind.evaluate(model, folder / name / "test", silent)
-    print(f"{name}: {scores.accuracy:.0%} of {scores.count} {scores.unit}")
-    for source, result in kind.recognize(model, [folder / name / "test" / one], silent):
-        print(f"{source}: {result.label}", *result.rules, sep="\n  ")
+train([folder / "strokes" / "train"], folder / "strokes.zip")
+kind, model = open_model(folder / "strokes.zip")
+scores = kind.evaluate(model, folder / "strokes" / "test", silent)
+print(f"{scores.accuracy:.0%} of {scores.count} unseen clips")
+for source, result in kind.recognize(model, [folder / "strokes" / "test" / "up"], silent):
+    print(f"{source}: {result.label}", *result.rules, sep="\n  ")

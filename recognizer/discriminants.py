@@ -13,6 +13,7 @@ from ..core.arrays import FloatArray, IntArray
 from .tables import checked_table
 
 SURVEYED = 4000  # rows from which the principal components are found
+FAINTEST = 1e-3  # of the first component's spread
 
 
 class Discriminants(TransformerMixin, BaseEstimator):
@@ -32,7 +33,9 @@ class Discriminants(TransformerMixin, BaseEstimator):
         self.mean_ = rows.mean(axis=0)
         some = rows[np.random.default_rng(0).permutation(len(rows))[:SURVEYED]] - self.mean_
         options: Any = {"n_iter": 2, "random_state": 0}
-        axes: Any = randomized_svd(some, min(self.components, *some.shape), **options)[2].T
+        found: Any = randomized_svd(some, min(self.components, *some.shape), **options)
+        # Along any further axis these rows do not vary, and a later step would blow up what does.
+        axes = found[2][: max(np.sum(found[1] > FAINTEST * found[1][0]), 1)].T
         points = (rows @ axes - self.mean_ @ axes).astype(float)
         directions = _fisher(points, classes)[:, : self.most]
         plain = np.eye(axes.shape[1])[:, : self.kept]

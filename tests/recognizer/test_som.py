@@ -102,6 +102,11 @@ def test_discriminants_span_those_of_lda():
     assert abs(np.corrcoef(ours[:, 0], theirs[:, 0])[0, 1]) > 0.99
 
 
+def test_discriminants_keep_no_axis_along_which_nothing_varied():
+    rows = np.random.default_rng(0).normal(size=(6, 50))
+    assert Discriminants().fit_transform(rows, [0, 1] * 3).shape == (6, 1 + 5)
+
+
 @given(arrays(float, (5, 2), elements=st.sampled_from([0, 1, 1e6])), st.integers(1, 5))
 def test_degenerate_tables_give_finite_answers(table, classes):
     labels = np.arange(5) % classes
