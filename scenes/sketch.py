@@ -8,7 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from ..core.arrays import FloatArray, IntArray
 from ..core.rig import Rig
-from .instrument import CameraSettings, LaserSettings
+from .geometry import build_rig
+from .room import Furniture
 from .settings import Settings
 
 _SIDE = 320  # of each view, in pixels
@@ -20,11 +21,11 @@ _ACROSS = np.linspace(-0.5, 0.5, 9)
 def sketch(settings: Settings) -> IntArray:
     """An RGB picture of what the laser sweeps, what the camera sees, and what stands there."""
     room, subject = settings.room, settings.subject
-    beams = _of_rig(Rig.load(settings.rig)) if settings.rig else _described(settings)
+    beams = _beams(build_rig(settings))
     place = subject.offset + subject.distance * math.tan(math.radians(subject.bearing))
     foot = subject.mesh_position if subject.mesh else (place, subject.distance, 0)
     shapes = [
-        (_turn(item.yaw).apply(_CORNERS * item.size) + item.position, _THING, 1.0)
+        (_corners(item), _THING, 1.0)
         for item in room.furniture
     ]
     for (origin, rays), colour in zip(beams, (_CAMERA, _LASER), strict=True):
@@ -50,32 +51,19 @@ def sketch(settings: Settings) -> IntArray:
     return np.hstack(views)
 
 
-def _turn(yaw: float, pitch: float = 0, roll: float = 0) -> Rotation:
-    return Rotation.from_euler("ZXY", (yaw, pitch, roll), degrees=True)
+def _corners(item: Furniture) -> FloatArray:
+    turn = Rotation.from_euler("z", item.yaw, degrees=True)
+    return turn.apply(_CORNERS * item.size) + item.position
 
 
-def _fan(angle: float, cone: float = 0) -> FloatArray:
+def _fan(angle: float, cone: float) -> FloatArray:
     """Rays across a sheet, as right, forward and up."""
     turns, rise = np.radians(angle * _ACROSS), math.tan(math.radians(cone))
     return np.column_stack([np.sin(turns), np.cos(turns), np.full_like(turns, rise)])
 
 
-def _described(settings: Settings) -> list[tuple[FloatArray, FloatArray]]:
+def _beams(rig: Rig) -> list[tuple[FloatArray, FloatArray]]:
     """Where the camera and the laser are, each with the rays at the edges of its reach."""
-
-    def placed(device: CameraSettings | LaserSettings, rays: FloatArray) -> tuple:
-        return np.array(device.position), _turn(device.yaw, device.pitch, device.roll).apply(rays)
-
-    camera, laser, lens = settings.camera, settings.laser, settings.lens
-    (width, height), half = camera.size, math.tan(math.radians(camera.fov / 2))
-    if focal := camera.focal or 1000 * (lens.focal_mm or 0) / settings.sensor.pixel_um:
-        half = width / 2 / focal
-    corners = [(x * half, 1, z * half * height / width) for x in (-1, 1) for z in (-1, 1)]
-    swept = np.vstack([_turn(0, tilt).apply(_fan(laser.fan)) for tilt in laser.tilt])
-    return [placed(camera, np.array(corners)), placed(laser, swept)]
-
-
-def _of_rig(rig: Rig) -> list[tuple[FloatArray, FloatArray]]:
     corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * rig.camera.size
     ends = [
         _fan(rig.sheets[n].fan, rig.sheets[n].cone)[:, [0, 2, 1]] @ rig.axes[n] for n in (0, -1)

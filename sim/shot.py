@@ -10,9 +10,9 @@ import numpy as np
 from ..core.arrays import FloatArray, IntArray
 from ..core.capture import ALL_LINES, check_capture_size
 from ..core.streams import stream, words
+from ..scenes.geometry import build_rig
 from ..scenes.settings import Settings
 from .backdrop import Backdrop, backdrop
-from .geometry import build_rig
 from .imaging import optics, speckle
 from .imaging.ambient import ambient
 from .imaging.develop import develop, is_developed

@@ -14,8 +14,8 @@ from ..core.errors import InputError
 from ..core.files import writing
 from ..core.validation import validate
 from ..hardware.settings import HardwareSettings
+from ..scenes.geometry import build_rig
 from ..scenes.scene import load_scene
-from ..sim.geometry import build_rig
 from ..sim.scanner import VirtualScanner
 from ..sim.shot import Shot
 from .bench_board import EmulatedBoard, Pins

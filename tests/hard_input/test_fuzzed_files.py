@@ -20,10 +20,10 @@ from stripescan.hardware.recording import Recording
 from stripescan.recognizer import Recognizer
 from stripescan.recognizer.media.model import Labelled, MediaModel
 from stripescan.scenes import load_scene
+from stripescan.scenes.geometry import build_rig
 from stripescan.scenes.motion import JointNames
 from stripescan.scenes.sources import DepthSettings
 from stripescan.sim.bodies.skeleton import neutral_pose
-from stripescan.sim.geometry import build_rig
 from stripescan.sim.mesh_files import load_mesh
 from stripescan.sim.motion.retarget import load_clip
 from stripescan.sim.room import build_room

@@ -14,9 +14,9 @@ from ...core.rig import Rig
 from ...core.streams import stream
 from ...core.triangulation import triangulate
 from ...hardware.calibration.boards import Board
+from ...scenes.geometry import build_rig
 from ...scenes.scene import Scene
 from ...scenes.settings import Settings
-from ...sim.geometry import build_rig
 from ...sim.mesh import Material, Mesh
 from ...sim.shot import Shot
 from ...sim.subjects import Subject

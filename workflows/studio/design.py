@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.labels import NOT_A_PERSON, POSTURES
+from ...scenes.geometry import build_rig
 from ...scenes.scene import Scene
 from ...scenes.settings import Settings
 from ...scenes.writing import save_scene
-from ...sim.geometry import build_rig
 from ...sim.scanner import VirtualScanner
 from .reading import Sight
 

@@ -11,9 +11,9 @@ from pydantic import Field
 from ...core.rig import Rig
 from ...core.validation import Number, Section, validate
 from ...scenes.distributions import KINDS, Distribution
+from ...scenes.geometry import build_rig
 from ...scenes.instrument import LaserSettings
 from ...scenes.scene import Scene
-from ...sim.geometry import build_rig
 
 PUPIL = 0.007  # metres
 CLASS_1_MW = 0.39  # IEC 60825-1's limit for a steady red or green beam

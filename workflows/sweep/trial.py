@@ -19,9 +19,9 @@ from ...core.validation import Section
 from ...recognizer.example import Example
 from ...recognizer.model_file import Arrays
 from ...recognizer.recognizer import Header, Recognizer
+from ...scenes.geometry import build_rig
 from ...scenes.scene import Scene
 from ...scenes.settings import Settings
-from ...sim.geometry import build_rig
 from ...sim.scanner import VirtualScanner
 from ...sim.shot import Shot
 from ..dataset.shards import prepared, shape_of

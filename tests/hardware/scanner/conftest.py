@@ -7,7 +7,7 @@ import pytest
 import tomli_w
 
 from stripescan.scenes import load_scene
-from stripescan.sim.geometry import build_rig
+from stripescan.scenes.geometry import build_rig
 from stripescan.workflows.bench import lit_steps
 from stripescan.workflows.bench_camera import StreamingCamera
 from stripescan.workflows.bench_grbl import ModelledGrbl

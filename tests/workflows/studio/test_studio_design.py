@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from stripescan.core.errors import InputError
 from stripescan.scenes import load_scene
+from stripescan.scenes.geometry import build_rig
 from stripescan.sim import VirtualScanner
-from stripescan.sim.geometry import build_rig
 from stripescan.workflows.studio.design import POSTURE, Design
 from stripescan.workflows.studio.design_page import DesignPage
 from stripescan.workflows.studio.reading import examine

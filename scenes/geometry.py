@@ -8,8 +8,8 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.caching import remembered
 from ..core.rig import Camera, Rig, Sheet
-from ..scenes.instrument import CameraSettings, LaserSettings, LensSettings
-from ..scenes.settings import Settings
+from .instrument import CameraSettings, LaserSettings, LensSettings
+from .settings import Settings
 
 
 def build_rig(settings: Settings) -> Rig:
