@@ -24,10 +24,7 @@ def sketch(settings: Settings) -> IntArray:
     beams = _beams(build_rig(settings))
     place = subject.offset + subject.distance * math.tan(math.radians(subject.bearing))
     foot = subject.mesh_position if subject.mesh else (place, subject.distance, 0)
-    shapes = [
-        (_corners(item), _THING, 1.0)
-        for item in room.furniture
-    ]
+    shapes = [(_corners(item), _THING, 1.0) for item in room.furniture]
     for (origin, rays), colour in zip(beams, (_CAMERA, _LASER), strict=True):
         shapes.append((np.vstack([origin, origin + 4 * room.wall * rays]), colour, 0.2))
     shapes.append((_CORNERS * (0.45, 0.25, subject.stature) + foot, _INK, 0.8))
