@@ -10,7 +10,6 @@ from ...core.reading import Reading
 from ...core.rig import Rig
 from ...core.triangulation import triangulate
 from ..parallax import as_pixels, parallax
-from .numbering import number_lines
 from .room import CEILING, FLOOR, WALL, Wall, find_wall, floor_level, tolerance
 
 RANGE = 30.0  # metres
@@ -34,6 +33,8 @@ def foreground(reading: Reading, step: int, every: int) -> Samples:
     rig, centres, lines = reading.rig, reading.stripes.centres, reading.lines
     wall, floor = None, FLOOR
     if ALL_LINES in lines:
+        from .numbering import number_lines  # slow to import, and most rigs have no use for it
+
         centres, lines = number_lines(reading)[:, ::step], np.arange(rig.lines)
     else:
         if reading.empty:
