@@ -4,6 +4,7 @@ import logging
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -38,7 +39,8 @@ def kernel(function: Function) -> Function:
     # one calls, and fails on an earlier release's files if they name a type that has gone.
     function.__qualname__ += f"_{_version(function.__module__):08x}"
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = _Cache(function)
+    with suppress(RuntimeError):  # there is nowhere to write, so each run compiles
+        compiled._cache = _Cache(function)
     return compiled
 
 

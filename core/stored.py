@@ -30,7 +30,10 @@ def stored(kind: type[Tables]) -> Callable[[Callable[[], Tables]], Callable[[], 
         @wraps(build)
         def load() -> Tables:
             source = Path(getfile(build))
-            path = Path(FunctionCache(build).cache_path, f"{source.stem}.{build.__name__}.npz")
+            try:
+                path = Path(FunctionCache(build).cache_path, f"{source.stem}.{build.__name__}.npz")
+            except RuntimeError:  # there is nowhere to write
+                return build()
             version = _checksum(source.parent), _checksum(Path(__file__).parent)
             with suppress(OSError, EOFError, KeyError, ValueError, BadZipFile, NotImplementedError):
                 with np.load(path) as arrays:

@@ -24,12 +24,13 @@ from .imaging.timing import skewed, swept
 from .mesh import Mesh
 from .room import build_room
 from .subjects import Subject, make_subject
+from .traces import Patch
 from .tracing.influence import influence
 from .tracing.sheets import Sheets, shine
 from .tracing.trace import Lit, trace
 from .tracing.view import View, view_of
 from .tracing.world import gather
-from .truth import Patch, Truth, crossings
+from .truth import Truth, crossings
 
 BATCH_PIXELS = 2**25
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
+from ..core.arrays import BoolArray, FloatArray, IntArray, kernel
 from ..core.labels import Part
-from ..core.stripes import STEPS_PER_PIXEL
+from .traces import Patch, Traces, laid_out
 from .tracing.sampling import CROSSING, DEPTH, U, X, Y
 from .tracing.sheets import Sheets
 from .tracing.trace import Lit
@@ -18,7 +18,7 @@ from .tracing.view import View
 POINT = np.dtype(
     [("line", "i2"), ("column", "i2"), ("row", "f4"), ("ray", "f4", 3), ("part", "u1")], align=True
 )
-_STEPS = np.float32(STEPS_PER_PIXEL)
+_BYTES = np.dtype(f"V{POINT.itemsize}")  # NumPy copies records field by field, but these whole
 
 
 def crossings(lit: Lit, sheets: Sheets, view: View) -> np.ndarray:
@@ -28,31 +28,13 @@ def crossings(lit: Lit, sheets: Sheets, view: View) -> np.ndarray:
     )
 
 
-class Traces(NamedTuple):
-    """Points laid out like `Stripes`.
-
-    Trace i is line i. Where a line crosses a column again, further traces follow those.
-    """
-
-    line: IntArray
-    centres: FloatArray
-    parts: IntArray
-
-
 class Room:
     """The empty room's points, which stand for every column that a subject does not change."""
 
     def __init__(self, points: np.ndarray, lines: int, columns: int) -> None:
-        self.points = points
-        self.traces = _laid_out([Patch((0, lines), (0, columns), points)], None, lines, columns)
-
-
-class Patch(NamedTuple):
-    """The points of some lines, which count within the columns `window`."""
-
-    lines: tuple[int, int]
-    window: tuple[int, int]
-    points: np.ndarray
+        ordered, self.starts = _in_order(points, (0, lines), (0, columns))
+        self.points = ordered.view(_BYTES)
+        self.traces = laid_out([Patch((0, lines), (0, columns), points)], None, lines, columns)
 
 
 class Truth:
@@ -63,16 +45,19 @@ class Truth:
 
     @cached_property
     def _crossings(self) -> np.ndarray:
-        found = []
-        for lines, window, points in self._patches:
-            found.append(points.compress(_counting(points, lines, window, True)))
-            if room := self._room:
-                found.append(room.points.compress(_counting(room.points, lines, window, False)))
-        # NumPy copies records field by field, unless they are plain bytes.
-        points = np.concatenate([each.view(f"V{POINT.itemsize}") for each in found]).view(POINT)
-        # Floats that are not negative sort as their bits do.
-        key = points["line"].astype(np.int64) << 16 | points["column"]
-        return points.take(np.argsort(key << 32 | abs(points["row"]).view("i4"), kind="stable"))
+        found, room, columns = [], self._room, self._view.projection.width
+        for (first, stop), (left, right), points in self._patches:
+            own, starts = _in_order(points, (first, stop), (left, right))
+            own = own.view(_BYTES)
+            if not room:
+                found.append(own)
+                continue
+            ends = starts[np.arange(stop - first + 1) * (right - left)].tolist()
+            places = np.arange(first, stop)[:, None] * columns + (0, left, right, columns)
+            beside = room.starts[places].tolist()
+            for (a, b, c, d), (e, f) in zip(beside, pairwise(ends), strict=True):
+                found += room.points[a:b], own[e:f], room.points[c:d]
+        return np.concatenate(found).view(POINT)
 
     @property
     def line(self) -> IntArray:
@@ -98,7 +83,7 @@ class Truth:
     def traces(self, lines: int) -> Traces:
         """The truth laid out like `Stripes`."""
         room = self._room.traces if self._room else None
-        return _laid_out(self._patches, room, lines, self._view.projection.width)
+        return laid_out(self._patches, room, lines, self._view.projection.width)
 
     def save(self, path: Path) -> None:
         """Write `truth.csv`."""
@@ -141,91 +126,33 @@ def _placed(points: np.ndarray, axes: FloatArray, eye: FloatArray) -> FloatArray
 
 
 @kernel
-def _counting(
-    points: np.ndarray, lines: tuple[int, int], window: tuple[int, int], inside: bool
-) -> BoolArray:
-    """Which points are of these lines, and on the wanted side of the window."""
-    counts = np.empty(len(points), np.bool_)
+def _in_order(
+    points: np.ndarray, lines: tuple[int, int], window: tuple[int, int]
+) -> tuple[np.ndarray, IntArray]:
+    """The points within a window, by line, column and row; and where each column's start."""
+    width, u = window[1] - window[0], np.uintp
+    starts = np.zeros((lines[1] - lines[0]) * width + 2, np.uint32)
+    inside, cells = np.empty(len(points) + 1, np.uint32), np.empty(len(points) + 1, np.uint32)
+    count = u(0)
     for i in range(len(points)):
-        within = window[0] <= points[i].column < window[1]
-        counts[i] = within == inside and lines[0] <= points[i].line < lines[1]
-    return counts
-
-
-def _laid_out(patches: Sequence[Patch], room: Traces | None, lines: int, columns: int) -> Traces:
-    total = lines + 8
-    while True:
-        shape, used = (total, columns), lines
-        line, after = np.arange(total, dtype=np.int16), np.zeros(total, np.int64)
-        traces = Traces(line, np.full(shape, np.nan, np.float32), np.zeros(shape, np.uint8))
-        for patch in patches:
-            used = _lay_out(patch.points, patch.window, used, after, traces)
-            if room:
-                used = _surround(room, patch.lines, patch.window, used, after, traces)
-        if used <= total:
-            return Traces(line[:used], traces.centres[:used], traces.parts[:used])
-        total *= 2
-
-
-@kernel
-def _lay_out(
-    points: np.ndarray, window: tuple[int, int], used: int, after: IntArray, traces: Traces
-) -> int:
-    """Add points to the traces; `after` links each trace to its line's next one, or is 0.
-
-    Returns how many traces are used, which is more than there are if they ran out.
-    """
-    (line, centres, parts), u = traces, np.uintp
-    for point in points:
-        if not window[0] <= point.column < window[1]:
-            continue
-        trace, column = u(point.line), u(point.column)
-        while not np.isnan(centres[trace, column]):
-            used = _lengthen(trace, used, after, line)
-            if used > len(line):
-                return used
-            trace = u(after[trace])
-        centres[trace, column] = np.rint(point.row * _STEPS) * (np.float32(1) / _STEPS)
-        parts[trace, column] = point.part
-    return used
-
-
-@kernel
-def _surround(
-    room: Traces,
-    lines: tuple[int, int],
-    window: tuple[int, int],
-    used: int,
-    after: IntArray,
-    traces: Traces,
-) -> int:
-    """The same for the room's traces of some lines, outside the window."""
-    (line, centres, parts), u = traces, np.uintp
-    sides = (u(0), u(window[0])), (u(window[1]), u(centres.shape[1]))
-    latest = np.arange(len(line))  # of each line's traces, the one that the room has reached
-    for source in range(len(room.line)):
-        own, found = room.line[source], False
-        for first, stop in sides:
-            for x in range(first, stop if source != own else first):
-                found |= not np.isnan(room.centres[source, x])
-        if not (lines[0] <= own < lines[1] and (found or source == own)):
-            continue
-        if found:
-            used = _lengthen(u(latest[own]), used, after, line)
-            if used > len(line):
-                return used
-            latest[own] = after[latest[own]]
-        trace = u(latest[own])
-        for first, stop in sides:
-            for x in range(first, stop):
-                centres[trace, x], parts[trace, x] = room.centres[source, x], room.parts[source, x]
-    return used
-
-
-@inlined
-def _lengthen(trace: Whole, used: int, after: IntArray, line: IntArray) -> int:
-    """See that a trace has a next one, if there is room. Returns how many are then used."""
-    if not after[trace] and used < len(line):
-        after[trace], line[used] = used, line[trace]
-        return used + 1
-    return used if after[trace] else len(line) + 1
+        column = points[i].column - window[0]
+        inside[count], cells[count] = i, (points[i].line - lines[0]) * width + column
+        count += u(0 <= column < width)
+    for k in range(count):
+        starts[cells[k] + u(2)] += np.uint32(1)
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    order, own = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    for k in range(count):
+        place = starts[cells[k] + u(1)]
+        order[place], own[place] = inside[k], cells[k]
+        starts[cells[k] + u(1)] = place + np.uint32(1)
+    for k in range(1, count):
+        at = k
+        while at and own[at - 1] == own[k] and points[order[at - 1]].row > points[order[at]].row:
+            order[at - 1], order[at] = order[at], order[at - 1]
+            at -= 1
+    ordered = np.empty(count, POINT)
+    for k in range(count):
+        ordered[k] = points[order[k]]
+    return ordered, starts[:-1]

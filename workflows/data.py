@@ -34,7 +34,7 @@ def open_data(path: str | Path) -> Data:
 
     `DATASET:train`, `:validation` or `:test` is one split of a dataset.
     """
-    if found := _dataset(Path(path)):
+    if found := dataset_at(Path(path)):
         from .dataset.reader import Dataset
 
         return Dataset(*found)
@@ -43,10 +43,11 @@ def open_data(path: str | Path) -> Data:
 
 def holds_scans(path: Path) -> bool:
     """Whether a path is a dataset, or has a capture at or below it."""
-    return bool(_dataset(path)) or (path.is_dir() and any(path.rglob(captures.MANIFEST)))
+    return bool(dataset_at(path)) or (path.is_dir() and any(path.rglob(captures.MANIFEST)))
 
 
-def _dataset(path: Path) -> tuple[Path, str | None] | None:
+def dataset_at(path: Path) -> tuple[Path, str | None] | None:
+    """The folder and the split that a path names, if it is a dataset's."""
     folder, _, split = (path, "", None) if path.exists() else str(path).rpartition(":")
     return (Path(folder), split) if folder and is_dataset(Path(folder)) else None
 

@@ -18,8 +18,8 @@ from ..recognizer.actions.track import LONGEST_TRACK, Glimpse
 from ..recognizer.actions.training import Take
 from ..recognizer.example import Example
 from ..recognizer.model_file import blaming
-from .data import _dataset, find_captures
-from .dataset.reader import _ARRAYS, _PLAIN, Dataset, _example
+from .data import dataset_at, find_captures
+from .dataset.reader import Dataset
 
 TIMING = "sequence.toml"
 
@@ -71,7 +71,7 @@ class Runs:
     """
 
     def __init__(self, path: Path, rate: float) -> None:
-        if found := _dataset(path):
+        if found := dataset_at(path):
             self._runs = _Sequences(Dataset(*found))
         else:
             self._runs = [_recording(path, rate)] if path.is_file() else _folders(path, rate)
@@ -97,20 +97,13 @@ class _Sequences:
         return len(self._numbers)
 
     def __iter__(self) -> Iterator[Run]:
-        for _, group in groupby(self._scans(), lambda scan: scan[0]["sequence"]):
+        stored = self._dataset.scans("action", "sequence", "time")
+        for _, group in groupby(stored, lambda scan: scan[0]["sequence"]):
             scans = list(group)
             first, source = scans[0][0], f"{self._dataset.folder}#{scans[0][0]['index']}"
             facts = dict(first["shape"]) | {key: first[key] for key in ("y", "yaw")}
             glimpses = partial(_stored, scans, source)
             yield Run(source, glimpses, first["action"], first["subject"], facts)
-
-    def _scans(self) -> Iterator[Stored]:
-        dataset, plain = self._dataset, [*_PLAIN, "action", "sequence", "time"]
-        for table in dataset.tables([*plain, *_ARRAYS]):
-            for number, row in enumerate(table.select(plain).to_pylist()):
-                if dataset.holds(row["subject"]):
-                    joints = len(dataset.manifest.joints)
-                    yield row, partial(_example, row, table, number, "", joints)
 
 
 def _stored(scans: list[Stored], source: str) -> Iterator[Glimpse]:
@@ -119,8 +112,11 @@ def _stored(scans: list[Stored], source: str) -> Iterator[Glimpse]:
         times = np.array([row["time"] for row, _ in scans], float)
         if not (np.isfinite(times).all() and np.all(np.diff(times) > 0)):
             raise InputError("time must rise through a sequence")
-        for time, (_, example) in zip((times - times[0]).tolist(), scans, strict=True):
-            yield Glimpse.of(example().reading, time)
+    for time, (_, example) in zip((times - times[0]).tolist(), scans, strict=True):
+        reading = example().reading
+        with blaming(source):
+            glimpse = Glimpse.of(reading, time)
+        yield glimpse
 
 
 def _folders(folder: Path, rate: float) -> list[Run]:

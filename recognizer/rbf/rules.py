@@ -56,8 +56,15 @@ class Rules:
         if len(points) > batch:
             starts = range(0, len(points), batch)
             return np.vstack([self.outputs(points[start : start + batch]) for start in starts])
-        values = terms((points - self.mean) / self.scale, self.consequent) @ self.coefficients
-        return np.einsum("rn,rno->no", memberships(points, self.centres, self.fuzzifier), values)
+        weights = self.coefficients.transpose(0, 2, 1).reshape(-1, count)
+        if self.consequent == "linear":  # scaling the weights spares three passes over the points
+            slopes = weights[:, 1:] / self.scale
+            values = slopes @ points.T
+            values += (weights[:, 0] - slopes @ self.mean)[:, None]
+        else:
+            values = weights @ terms((points - self.mean) / self.scale, self.consequent).T
+        shares = memberships(points, self.centres, self.fuzzifier)
+        return np.einsum("rn,ron->on", shares, values.reshape(rules, outputs, -1)).T
 
     @property
     def arrays(self) -> Arrays:

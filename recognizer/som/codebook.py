@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray, IntArray, kernel
 from ..tables import checked_table
+from .delta import sums
 
 ALONE = 0.25  # the radius, in nodes, at which the winner has no neighbours
 ORDERING = 0.4  # the share of training over which it shrinks to that
@@ -77,8 +78,13 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
         return self.codebook_[nearest]
 
     def _nearest(self, rows: FloatArray) -> IntArray:
-        pieces = np.array_split(rows, len(rows) * len(self.codebook_) // 2**18 + 1)
-        return np.concatenate([_squares(each, self.codebook_).argmin(axis=1) for each in pieces])
+        # A row's own length is the same for every word, so it is left out.
+        middle = self.codebook_.mean(axis=0)
+        words = self.codebook_ - middle
+        layer = np.vstack([-2 * words.T, np.vecdot(words, words + 2 * middle)])
+        step = 2**16 // len(words) + 1
+        found = [sums(layer, rows[n : n + step]).argmin(axis=1) for n in range(0, len(rows), step)]
+        return np.concatenate(found)
 
 
 def _squares(rows: FloatArray, words: FloatArray) -> FloatArray:

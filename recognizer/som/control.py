@@ -17,7 +17,7 @@ TRIED = 4  # units made for each that is kept
 
 def codes(layer: FloatArray, patterns: FloatArray) -> FloatArray:
     """Each pattern's address (N, units): 1 where a unit is on, and −1 where it is off."""
-    return np.where(sums(layer, patterns) > 0, np.float32(1), np.float32(-1))
+    return (2 * (sums(layer, patterns) > 0).view(np.int8) - 1).astype(np.float32)
 
 
 def controlled_layer(

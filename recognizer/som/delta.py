@@ -13,7 +13,8 @@ from ...core.arrays import FloatArray, IntArray, inlined, kernel
 
 def sums(layer: FloatArray, inputs: FloatArray) -> FloatArray:
     """What each unit receives (N, units) from inputs (N, features)."""
-    return inputs @ layer[:-1] + layer[-1]
+    found = inputs @ layer[:-1]
+    return np.add(found, layer[-1], out=found)
 
 
 @kernel

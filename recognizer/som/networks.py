@@ -60,7 +60,10 @@ class SigmoidClassifier(ClassifierMixin, BaseEstimator):
     def hidden_outputs(self, X: ArrayLike) -> FloatArray:
         """What the hidden layer passes on (N, units)."""
         rows = checked_table(self, X)
-        return self._hidden(self._scaled(rows))
+        # Scaling the weights spares two passes over the rows.
+        weights = self.hidden_layer_[:-1].astype(float) / self.scale_
+        offsets = self.hidden_layer_[-1] - self.middle_ @ weights
+        return self._hidden(np.vstack([weights, offsets]), rows)
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
         scores = self.class_scores(X)
@@ -85,7 +88,7 @@ class SigmoidClassifier(ClassifierMixin, BaseEstimator):
             if self.converged:
                 return
 
-    def _hidden(self, patterns: FloatArray) -> FloatArray:
+    def _hidden(self, layer: FloatArray, patterns: FloatArray) -> FloatArray:
         raise NotImplementedError
 
     def _learn(self, patterns: FloatArray, targets: FloatArray, rng: np.random.RandomState) -> None:
@@ -95,8 +98,11 @@ class SigmoidClassifier(ClassifierMixin, BaseEstimator):
 class BackPropagation(SigmoidClassifier):
     """A sigmoid hidden layer, trained with the outputs from random weights."""
 
-    def _hidden(self, patterns: FloatArray) -> FloatArray:
-        return expit(self.slope * sums(self.hidden_layer_, patterns))
+    def _hidden(self, layer: FloatArray, patterns: FloatArray) -> FloatArray:
+        outputs = sums(layer * (self.slope / 2), patterns)
+        np.tanh(outputs, out=outputs)  # vectorised, which the logistic function is not
+        outputs += 1
+        return np.multiply(outputs, 0.5, out=outputs)
 
     def _learn(self, patterns: FloatArray, targets: FloatArray, rng: np.random.RandomState) -> None:
         shapes = (patterns.shape[1] + 1, self.hidden), (self.hidden + 1, targets.shape[1])
@@ -109,7 +115,7 @@ class BackPropagation(SigmoidClassifier):
             backward_pass(
                 first, second, patterns, targets, order, float(self.rate), float(self.slope)
             )
-            return self._hidden(patterns)
+            return self._hidden(first, patterns)
 
         self._descend(one_pass, targets)
 
@@ -120,12 +126,12 @@ class ControlledNetwork(SigmoidClassifier):
     The address memory holds each pattern's hidden code, which is therefore computed once.
     """
 
-    def _hidden(self, patterns: FloatArray) -> FloatArray:
-        return codes(self.hidden_layer_, patterns)
+    def _hidden(self, layer: FloatArray, patterns: FloatArray) -> FloatArray:
+        return codes(layer, patterns)
 
     def _learn(self, patterns: FloatArray, targets: FloatArray, rng: np.random.RandomState) -> None:
         self.hidden_layer_ = controlled_layer(patterns, targets.argmax(axis=1), self.hidden, rng)
-        memory = self._hidden(patterns)
+        memory = self._hidden(self.hidden_layer_, patterns)
         self.output_layer_ = layer = np.zeros((self.hidden + 1, targets.shape[1]), np.float32)
 
         def one_pass() -> FloatArray:

@@ -55,9 +55,6 @@ class View(NamedTuple):
         columns = max(left, -MARGIN), min(right, self.projection.width + MARGIN)
         return self._replace(projection=self.projection._replace(columns=columns))
 
-    def world(self, points: FloatArray) -> FloatArray:
-        return points @ self.axes + self.camera.position
-
 
 def view_of(rig: Rig) -> View:
     return _view(rig.camera, rig.vertical)

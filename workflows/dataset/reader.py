@@ -2,8 +2,8 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,13 +48,19 @@ class Dataset:
         return len(self.indices)
 
     def __iter__(self) -> Iterator[Example]:
-        for table in self.tables([*_PLAIN, *_ARRAYS]):
-            for number, row in enumerate(table.select(_PLAIN).to_pylist()):
-                if row["label"] is not None and self.holds(row["subject"]):
-                    source = f"{self.folder}#{row['index']}"
-                    with blaming(source):
-                        example = _example(row, table, number, source, len(self.manifest.joints))
-                    yield example
+        return (example() for row, example in self.scans() if row["label"] is not None)
+
+    def scans(self, *more: str) -> Iterator[tuple[dict[str, Any], Callable[[], Example]]]:
+        """Every scan, labelled or not: its plain columns and `more`, and what decodes the rest."""
+        for table in self.tables([*_PLAIN, *more, *_ARRAYS]):
+            for number, row in enumerate(table.select([*_PLAIN, *more]).to_pylist()):
+                if self.holds(row["subject"]):
+                    yield row, partial(self._decoded, row, table, number)
+
+    def _decoded(self, row: dict[str, Any], table: pa.Table, number: int) -> Example:
+        source = f"{self.folder}#{row['index']}"
+        with blaming(source):
+            return _example(row, table, number, source, len(self.manifest.joints))
 
     def _repr_png_(self) -> bytes:
         """In a notebook: the stripes of the first scans of each label."""
