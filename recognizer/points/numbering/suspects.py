@@ -39,7 +39,8 @@ class Suspects(NamedTuple):
 def find_suspects(centres: FloatArray, room: Backdrop) -> tuple[Suspects, FloatArray]:
     """The suspects among `centres` (columns, traces); and 1 where a line surely meets the room."""
     places, joined = _strung(centres, _follow(centres))
-    line, shift = (each.take(places) for each in _match(centres, room.rows, room.noise))
+    line, shift = _match(centres, room.rows, room.noise)
+    line, shift = line.take(places), shift.take(places)
     # The whole frame may be noisier than the empty room's was, or its rig may have drifted.
     usual = float(np.median(shift[::16]).clip(0.5, 10)) if len(shift) else 1.0
     odds = np.minimum(MATCHING + STRAYING / usual * shift, SUREST)
