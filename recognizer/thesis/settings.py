@@ -29,9 +29,9 @@ class ThesisSettings(Section):
     """Grade legs by how far apart their middles are, or by the thesis's gap over their width."""
     states: Count = Field(default=3, ge=1, le=32)
     """The states of each posture's HMM."""
-    retrain: Count = Field(default=0, ge=0, le=20)
+    retrain: Count = Field(default=6, ge=0, le=20)
     """Further rounds of Baum-Welch that stress the HMMs' errors. The thesis has none."""
 
 
-PUBLISHED = ThesisSettings(extraction="brightest", legs="gap")
-"""The chain without our two changes to it."""
+PUBLISHED = ThesisSettings(extraction="brightest", legs="gap", retrain=0)
+"""The chain without our three changes to it."""

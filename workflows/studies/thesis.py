@@ -162,8 +162,8 @@ def _table_5_1(halves: dict[str, Halves], request: Request) -> Table:
         ["", "trained on", *BASIC_POSTURES, "mean"],
         rows,
         f"Trained on so many scans a posture, and tested on {len(test)} scans of other subjects. "
-        "Our defaults use sub-pixel centres, and grade legs by their spacing, since trousers upset "
-        "the thesis's gap over width.",
+        "Our defaults use sub-pixel centres, retrain the HMMs on their errors, and grade legs by "
+        "their spacing, since trousers upset the thesis's gap over width.",
     )
 
 
