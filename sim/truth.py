@@ -147,9 +147,10 @@ def _in_order(
         place = starts[cells[k] + u(1)]
         order[place], own[place] = inside[k], cells[k]
         starts[cells[k] + u(1)] = place + np.uint32(1)
+    rows = points["row"]
     for k in range(1, count):
         at = k
-        while at and own[at - 1] == own[k] and points[order[at - 1]].row > points[order[at]].row:
+        while at and own[at - 1] == own[k] and rows[order[at - 1]] > rows[order[at]]:
             order[at - 1], order[at] = order[at], order[at - 1]
             at -= 1
     ordered = np.empty(count, POINT)
