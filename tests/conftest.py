@@ -11,6 +11,8 @@ settings.load_profile("quick")
 # depend on the order of the tests.
 providers._get_local_constants = lambda: providers._local_constants
 
+os.environ["STRIPESCAN_PREVIEW"] = "0"  # it takes seconds a report, and has tests of its own
+
 DATA = Path(os.environ.get("STRIPESCAN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 

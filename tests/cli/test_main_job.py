@@ -47,7 +47,7 @@ def test_the_demo_learns_the_postures_and_reports_in_one_file(demo):
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert answer["count"] == 400
     assert answer["accuracy"] > 0.96
-    assert len(re.findall('src="data:image/', page)) == page.count("src=") == 13
+    assert len(re.findall('src="data:image/', page)) == page.count("src=") == 12
     assert len(re.findall(r"Symbols: <code>[A-j]{15,}</code>", page)) == 4
 
 
