@@ -1,9 +1,10 @@
 """The main job from end to end: simulate, train, score and report."""
 
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +14,13 @@ from joblib.externals.loky import ProcessPoolExecutor
 from ..core.display import overlaid
 from ..core.files import check_target
 from ..core.progress import Progress, silent
-from ..recognizer.extraction import extract
 from ..recognizer.read import read
 from ..recognizer.recognizer import Recognizer
 from ..recognizer.thesis.method import Thesis
 from ..recognizer.thesis.stages import Stages
-from ..scenes.scene import Scene, load_scene
+from ..scenes.scene import Scene
 from ..sim.scanner import Scan, VirtualScanner
+from .compiling import compile_frames, compile_subjects, compile_tracing
 from .data import open_data
 from .dataset.generation import generate
 from .evaluation import Evaluation, evaluate
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 MODEL, REPORT = "model.zip", "report.html"
 _SHOWN = 4
-_NOBODY = {"subject.labels": ["nobody"]}
 
 
 def run_demo(
@@ -47,12 +47,13 @@ def run_demo(
     folder.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the work
     with tempfile.TemporaryDirectory(prefix="stripescan-") as scratch:
         training, test = Path(scratch, "training"), Path(scratch, "test")
-        # One process beside this one uses a second core, and keeps the whole under 1 GB.
-        with _second_process() as second:
-            others = second.submit(_compile_all_but_tracing, scene)
-            _ = VirtualScanner(load_scene("reference", _NOBODY)).shot(0).truth
+        # One process beside this one uses a second core. It is renewed after each part, to be rid
+        # of the memory that the compiler keeps.
+        with ThreadPoolExecutor(1) as beside:
+            others = beside.submit(_in_turn, partial(compile_subjects, scene), compile_frames)
+            compile_tracing()
             others.result()
-        with _second_process() as second:  # a fresh one, without what the compiler leaves behind
+        with _second_process() as second:
             testing = second.submit(generate, scene, count, test, seed + 1, workers=1)
             generate(scene, count, training, seed, workers=1, progress=progress)
             testing.result()
@@ -82,11 +83,10 @@ def _second_process() -> Iterator[Executor]:
         executor.shutdown(kill_workers=True)
 
 
-def _compile_all_but_tracing(scene: Scene) -> None:
-    """On a first run this halves the wait, since compiled kernels are shared through the disk."""
-    _ = VirtualScanner(scene).shot(0).subject
-    off = VirtualScanner(load_scene("reference", _NOBODY | {"sensor.dsnu_e": 1})).shot(0).off
-    extract(np.asarray(off)[None], vertical=False)
+def _in_turn(*jobs: Callable[[], None]) -> None:
+    for job in jobs:
+        with _second_process() as second:
+            second.submit(job).result()
 
 
 def _example(recognizer: Recognizer, scan: Scan) -> dict[str, Any]:
