@@ -90,7 +90,7 @@ class Inputs:
 
     @cached_property
     def rig_on_bench(self) -> Path:
-        """The rig file of an emulated scanner, which runs until the session ends."""
+        """The rig file of an emulated scanner, which runs until the benchmarks end."""
         path = self.folder / "bench.toml"
         self._stack.enter_context(Bench("reference")).save_rig(path)
         return path
