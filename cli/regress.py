@@ -58,7 +58,8 @@ def regress(
         "report": str(output / PAGE),
         "junit": str(output / JUNIT),
     }
-    text = f"Accepted {len(outcome.verdicts)} cases" if accept else outcome.summary()
+    count = len(outcome.verdicts)
+    text = f"Accepted {count} case{'s' * (count != 1)}" if accept else outcome.summary()
     answer(as_json, value, f"{text}\n{output / PAGE}")
     if outcome.failures:
         raise typer.Exit(1)

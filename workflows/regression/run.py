@@ -40,7 +40,8 @@ class Outcome:
             stages = ", ".join(f"{stage} ({count})" for stage, count in self.stages.items())
             return f"{len(self.failures)} of {checked} cases regressed, first in: {stages}"
         new = len(self.verdicts) - checked
-        return f"No regression in {checked} cases" + f"; {new} are not in the baseline" * (new > 0)
+        cases = f"{checked} case{'s' * (checked != 1)}"
+        return f"No regression in {cases}" + f"; {new} are not in the baseline" * (new > 0)
 
     def summary(self) -> str:
         """The first few failures, and then the headline."""
