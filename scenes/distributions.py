@@ -10,6 +10,11 @@ from ..core.validation import Number, Section
 KINDS = frozenset({"uniform", "log_uniform", "normal", "choice"})
 
 
+def is_distribution(node: Any) -> bool:
+    """Whether a value in a scene's tables is to be drawn."""
+    return isinstance(node, dict) and not KINDS.isdisjoint(node)
+
+
 class Distribution(Section):
     """A table that stands in place of any value of a scene."""
 

@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.files import check_version
 from ..core.streams import fraction
 from ..core.validation import read_toml, suggestion, validate
-from .distributions import KINDS, Distribution
+from .distributions import Distribution, is_distribution
 from .settings import SET_BY_RIG, Settings
 
 FORMAT = 1
@@ -124,7 +124,7 @@ def _anchored(tables: dict[str, Any], folder: Path, name: str) -> dict[str, Any]
     """The tables with their relative paths made absolute, starting from `folder`."""
 
     def absolute(value: Any) -> Any:
-        if _is_distribution(value):
+        if is_distribution(value):
             return {"choice": [absolute(each) for each in value["choice"]]}
         if "\0" in str(value):
             raise InputError(f"{name}: {value!r:.60} is not a path")
@@ -168,17 +168,13 @@ def _overridden(node: Any, steps: list[str], value: Any, key: str) -> Any:
 
 
 def _merged(base: Any, top: Any) -> Any:
-    if all(isinstance(node, dict) and not _is_distribution(node) for node in (base, top)):
+    if all(isinstance(node, dict) and not is_distribution(node) for node in (base, top)):
         return base | {key: _merged(base.get(key), value) for key, value in top.items()}
     return top
 
 
-def _is_distribution(node: Any) -> bool:
-    return isinstance(node, dict) and not KINDS.isdisjoint(node)
-
-
 def _distributions(node: Any, place: Place = ()) -> Iterator[tuple[Place, dict[str, Any]]]:
-    if place and _is_distribution(node):
+    if place and is_distribution(node):
         yield place, node
     elif isinstance(node, dict | list | tuple):
         for step, child in node.items() if isinstance(node, dict) else enumerate(node):

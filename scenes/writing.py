@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..core.files import writing
-from .distributions import KINDS
+from .distributions import is_distribution
 from .scene import FORMAT, Scene
 
 _PREFACE = """\
@@ -34,7 +34,7 @@ def _table(section: BaseModel, given: Mapping[str, Any], place: tuple[str, ...])
     usual, inner = section.model_dump(mode="json", exclude_none=True), []
     for key, field in type(section).model_fields.items():
         value = getattr(section, key)
-        if isinstance(value, BaseModel) and KINDS.isdisjoint(given.get(key, {})):
+        if isinstance(value, BaseModel) and not is_distribution(given.get(key)):
             inner.append((key, value))
             continue
         yield from wrap(field.description or "", 98, initial_indent="## ", subsequent_indent="## ")
@@ -57,7 +57,7 @@ def _value(value: Any) -> str:
         return f"{{ {', '.join(pairs)} }}" if value else "{}"
     if not isinstance(value, list | tuple):
         return json.dumps(value, ensure_ascii=False)
-    if any(isinstance(item, Mapping) and KINDS.isdisjoint(item) for item in value):
+    if any(isinstance(item, Mapping) and not is_distribution(item) for item in value):
         return "[\n" + "".join(f"    {_value(item)},\n" for item in value) + "]"
     return f"[{', '.join(map(_value, value))}]"
 
