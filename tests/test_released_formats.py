@@ -1,20 +1,41 @@
-"""Files that earlier releases wrote, from a 96 × 72 camera and eight lines, still open whole."""
+"""Files that earlier releases wrote still open whole, and give the answers that they gave.
+
+The scans are simulated, by cameras of about 100 pixels, and the pictures are drawn. The largest
+arrays of the models were rounded to pack small, before their answers were recorded.
+"""
 
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from stripescan.cli.main import app
 from stripescan.core.capture import Capture
 from stripescan.core.rig import Rig
 from stripescan.recognizer import Recognizer
+from stripescan.recognizer.estimator_file import load_estimator
 from stripescan.scenes.scene import Scene
 from stripescan.workflows.data import open_data
 from stripescan.workflows.regression import regress
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("[0-9]*"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+COMMANDS = [
+    pytest.param(path.parent, command, printed, id=f"{path.parent.name} {command}")
+    for path in (release / "commands.json" for release in RELEASES[1:])
+    for command, printed in json.loads(path.read_text()).items()
+]
+
+
+def nearly(value):
+    """A JSON value that equals any other whose numbers are close."""
+    if isinstance(value, dict):
+        return {key: nearly(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(nearly, value))
+    return pytest.approx(value, abs=1e-3) if isinstance(value, float) else value
 
 
 @each_release
@@ -49,3 +70,18 @@ def test_the_scene_in_a_dataset_loads(release):
 def test_an_accepted_baseline_still_passes(release):
     outcome = regress(release / "points.zip", release / "captures")
     assert [(verdict.checked, list(verdict.faults)) for verdict in outcome.verdicts] == [(True, [])]
+
+
+@pytest.mark.parametrize(("release", "command", "printed"), COMMANDS)
+def test_commands_print_what_they_printed(release, command, printed, monkeypatch):
+    monkeypatch.chdir(release)
+    result = CliRunner().invoke(app, [*command.split(), "--json"], catch_exceptions=False)
+    assert json.loads(result.stdout) == nearly(printed)
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)
+def test_saved_estimators_predict_what_they_predicted(release):
+    answers = json.loads((release / "estimators" / "answers.json").read_text())
+    for name, predicted in answers["predictions"].items():
+        estimator = load_estimator(release / "estimators" / f"{name}.zip")
+        assert estimator.predict(np.array(answers["rows"])).tolist() == predicted
