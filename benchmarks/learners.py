@@ -16,7 +16,7 @@ from stripescan.recognizer.points.judge import Judge, both_ways
 from stripescan.recognizer.points.landmarks import spread_landmarks
 from stripescan.recognizer.points.settings import PointsSettings
 from stripescan.recognizer.points.training import fit_samples, sample_of
-from stripescan.workflows.training import Joined
+from stripescan.workflows.data import Joined
 
 
 def learners(*paths: str) -> None:

@@ -19,10 +19,10 @@ from recognition import OTHER_RIG, Bench, show
 from stripescan.core.labels import POSTURES, Part
 from stripescan.recognizer.example import Example
 from stripescan.recognizer.points.numbering import number_lines
+from stripescan.workflows.data import Joined
 from stripescan.workflows.dataset.columns import numbers
 from stripescan.workflows.dataset.reader import Dataset, stored_centres, stored_parts
 from stripescan.workflows.evaluation import evaluate
-from stripescan.workflows.training import Joined
 
 SHORT_BASELINE = {"camera.position": [0, 0, 1.95], "camera.pitch": -12}
 ROOM, NOTHING = -1, -2

@@ -15,8 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import InputError
-from .model_file import Arrays, blaming, read_model, write_model
+from ..core.errors import InputError, blaming
+from .models.arrays import Arrays
+from .models.file import read_model, write_model
 
 TREE = "estimator.json"
 MAX_TRIAL_FEATURES = 2**22
@@ -45,7 +46,7 @@ STORABLE = {
     "SimpsonMinMax": ".minmax",
     "WeightedMinMax": ".minmax",
     "Chains": ".hmm",
-    "Network": ".network",
+    "Network": ".learning.network",
     "FourierDescriptors": ".thesis.estimators",
     "LeastDistance": ".thesis.estimators",
     "PostureHMM": ".thesis.estimators",
@@ -67,7 +68,7 @@ def load_estimator(path: str | Path) -> Any:
 
 
 def pack(estimator: Any) -> Arrays:
-    """An estimator as members of a model file. `model_file.under` puts them in a folder."""
+    """An estimator as members of a model file. `models.arrays.under` puts them in a folder."""
     arrays: Arrays = {}
     tree = _written(estimator, "fitted", arrays)
     return {TREE: np.array(json.dumps(tree, indent=1, allow_nan=False)), **arrays}

@@ -12,7 +12,7 @@ from ..core.rig import Rig
 from ..core.validation import Section
 from .catalogue import method_class, methods_for
 from .example import Example
-from .model_file import Arrays
+from .models.arrays import Arrays
 from .read import read
 from .result import Result
 
@@ -30,7 +30,7 @@ class Method(ABC, Generic[Options]):
     def __init__(
         self, settings: Options, labels: tuple[str, ...], rig: Rig, arrays: Arrays
     ) -> None:
-        """Subclasses unpack `arrays` with `model_file.take`, which checks them."""
+        """Subclasses unpack `arrays` with `models.arrays.take`, which checks them."""
         self.settings, self.labels, self.rig, self.arrays = settings, labels, rig, arrays
 
     @classmethod

@@ -10,9 +10,10 @@ from ..core.reading import Reading
 from ..core.rig import Rig
 from ..core.validation import validate
 from .example import Example
-from .header import Census, ModelHeader, load_model
 from .method import DEFAULT_METHOD, Method, find_method
-from .model_file import Arrays, write_model
+from .models.arrays import Arrays
+from .models.census import Census
+from .models.model import Model, ModelHeader, load_model
 from .result import Result
 
 
@@ -23,16 +24,15 @@ class Header(ModelHeader):
     """The rig of the first scan that it was trained on."""
 
 
-class Recognizer:
+class Recognizer(Model[Header]):
     """A trained model. Make one with `train` or `load`."""
 
     def __init__(self, header: Header, arrays: Arrays) -> None:
         kind = find_method(header.method)
         settings = validate(kind.Settings, header.settings, "settings")
-        self.header, self.labels, self.rig = header, header.labels, header.rig
+        super().__init__(header, arrays)
+        self.rig = header.rig
         self.method: Method[Any] = kind(settings, header.labels, header.rig, arrays)
-        self.subjects = frozenset(header.provenance.subjects)
-        """Who it was trained on."""
 
     @classmethod
     def train(
@@ -66,10 +66,6 @@ class Recognizer:
     def load(cls, path: str | Path) -> Self:
         """Read a model file."""
         return load_model(path, "scans", Header, cls)
-
-    def save(self, path: str | Path, force: bool = False) -> None:
-        """Write a model file."""
-        write_model(Path(path), self.header.model_dump(mode="json"), self.method.arrays, force)
 
     def recognize(self, capture: Capture) -> Result:
         """What a capture's frames show."""

@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any, Self
 
 import numpy as np
 
 from ..core.errors import InputError
 from ..core.labels import UNKNOWN
+
+_ROW = (
+    '<span>{label}</span><span style="background: #8883; height: .7em; border-radius: 2px">'
+    '<span style="display: block; height: 100%; width: {score:.1%}; border-radius: 2px; '
+    'background: #d62828"></span></span><span style="text-align: right">{score:.0%}</span>'
+)
 
 
 @dataclass(frozen=True)
@@ -27,11 +34,19 @@ class Result:
     rules: tuple[str, ...] = ()
     """The if-then rules behind the answer, from a method that has any."""
 
-    def _repr_html_(self) -> str:
-        """In a notebook: the label, and bars for the likeliest ones."""
-        from .card import card
+    def card(self, most: int = 5) -> str:
+        """HTML of the label, and bars for the `most` likeliest. All text is escaped."""
+        ranked = sorted(self.scores.items(), key=lambda item: -item[1])[:most]
+        rows = "".join(_ROW.format(label=escape(label), score=score) for label, score in ranked)
+        return (
+            '<div style="max-width: 26em">'
+            f'<strong style="font-size: 1.6em">{escape(self.label)}</strong>'
+            '<div style="display: grid; grid-template-columns: 11em 1fr 3em; gap: 0 .5em; '
+            f'align-items: center; font-size: .85em; overflow-wrap: anywhere">{rows}</div></div>'
+        )
 
-        return card(self)
+    def _repr_html_(self) -> str:
+        return self.card()
 
     @classmethod
     def of(

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from ..core.arrays import BoolArray, IntArray
-from ..core.errors import InputError
+from ..core.errors import InputError, blaming
 from ..core.labels import NOT_A_PERSON, POSTURES, UNKNOWN
 from ..core.progress import Progress, counted, silent
-from ..recognizer.model_file import blaming
 from ..recognizer.recognizer import Recognizer
 from ..recognizer.result import Result
 from .data import Data

@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..recognizer.example import Example
 from ..recognizer.media.frames import resized
+from ..recognizer.models.model import Model
 from ..recognizer.points.cloud import find_things
 from .evaluation import Evaluation, Rate
-from .kinds import Model
 from .reports import figure_uri, image_uri, new_figure, write_report
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Band(NamedTuple):
 
 
 def write_evaluation(
-    evaluation: Evaluation, recognizer: Model, source: object, path: Path, force: bool = False
+    evaluation: Evaluation, recognizer: Model[Any], source: object, path: Path, force: bool = False
 ) -> None:
     """Write the report on how a recognizer did on the scans at `source`."""
     breakdowns = {title: by_fact(evaluation, fact) for fact, title in FACTS.items()}

@@ -11,13 +11,12 @@ import numpy as np
 from pydantic import Field
 
 from ..core.capture import MANIFEST, Capture, Manifest
-from ..core.errors import InputError
+from ..core.errors import InputError, blaming
 from ..core.files import check_version
 from ..core.validation import Number, Section, read_toml, validate
 from ..recognizer.actions.track import LONGEST_TRACK, Glimpse
 from ..recognizer.actions.training import Take
 from ..recognizer.example import Example
-from ..recognizer.model_file import blaming
 from .data import dataset_at, find_captures
 from .dataset.reader import Dataset
 

@@ -8,10 +8,8 @@ from ..core.errors import InputError
 from ..core.files import check_target
 from ..core.progress import Progress, silent
 from ..recognizer.catalogue import methods_for
-from .data import Joined
-from .kinds import Model, check_data, data_kind, kind_for
-
-__all__ = ["Joined", "train"]
+from ..recognizer.models.model import Model
+from .kinds import check_data, data_kind, kind_for
 
 
 def train(
@@ -22,7 +20,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
     progress: Progress = silent,
-) -> Model:
+) -> Model[Any]:
     """Train on everything at the paths in `data`, and write the model to `output`.
 
     Without a `method`, it is the default for the kind of data.

@@ -11,7 +11,7 @@ from ..hardware.scanner import HardwareScanner
 from ..recognizer.actions import ActionRecognizer, ActionStream
 from ..recognizer.actions.recognizer import METHOD
 from ..recognizer.actions.track import Glimpse
-from ..recognizer.model_file import read_header
+from ..recognizer.models.file import read_header
 from ..recognizer.recognizer import Recognizer
 
 Watcher = Callable[[Iterable[Capture], HardwareScanner], Iterator[dict[str, Any]]]

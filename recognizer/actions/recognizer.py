@@ -11,11 +11,12 @@ from pydantic import Field
 from ...core.errors import InputError
 from ...core.progress import Progress, silent
 from ...core.validation import Number, validate
-from ..confidence import softmax
-from ..header import Census, ModelHeader, load_model
-from ..model_file import Arrays, write_model
+from ..learning.confidence import softmax
+from ..learning.rule import Rule
+from ..models.arrays import Arrays
+from ..models.census import Census
+from ..models.model import Model, ModelHeader, load_model
 from ..result import Result
-from ..rule import Rule
 from .features import FINEST, NAMES, UNITS, describe
 from .signals import RATE, moving_signals
 from .track import Glimpse, Track
@@ -37,16 +38,14 @@ class ActionHeader(ModelHeader):
     """Scans a second in training, which is taken for recordings that do not state their own."""
 
 
-class ActionRecognizer:
+class ActionRecognizer(Model[ActionHeader]):
     """A trained model of actions. Make one with `train` or `load`."""
 
     def __init__(self, header: ActionHeader, arrays: Arrays) -> None:
         if str(arrays.get(_FEATURES)) != json.dumps(NAMES):
             raise InputError(f"{_FEATURES} does not list this release's features; train it again")
-        self.header, self.labels, self._arrays = header, header.labels, arrays
+        super().__init__(header, arrays)
         self.settings = validate(ActionSettings, header.settings, "settings")
-        self.subjects = frozenset(header.provenance.subjects)
-        """Who it was trained on."""
         self.votes = Votes.restore(arrays, len(NAMES), len(self.labels) + 1)
 
     @classmethod
@@ -86,10 +85,6 @@ class ActionRecognizer:
     def load(cls, path: str | Path) -> Self:
         """Read a model file."""
         return load_model(path, "sequences", ActionHeader, cls)
-
-    def save(self, path: str | Path, force: bool = False) -> None:
-        """Write a model file."""
-        write_model(Path(path), self.header.model_dump(mode="json"), self._arrays, force)
 
     @property
     def rules(self) -> list[Rule]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.errors import InputError
-from ..confidence import fit_temperature, softmax
-from ..model_file import Arrays, take
-from ..rule import Condition, Rule
+from ..learning.confidence import fit_temperature, softmax
+from ..learning.rule import Condition, Rule
+from ..models.arrays import Arrays, take
 
 _KNOTS = [0.01, 0.08, 0.25, 0.5, 0.75, 0.92, 0.99]  # quantiles that part a feature's fuzzy levels
 _ROUNDS = 120

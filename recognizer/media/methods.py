@@ -11,12 +11,12 @@ from ...core.validation import Count, Number
 from ..faces.estimators import LightingRepair, TwoWayPCA
 from ..gestures import GestureFeatures
 from ..gestures.segmentation import Segmentation
-from ..learner import held_out
+from ..learning.learner import held_out
+from ..learning.recipes import ControlledRecipe, MinMaxRecipe, RBFRecipe, Recipe
+from ..learning.rule import Rule
 from ..minmax import explain
 from ..pedestrians.estimators import HOG
 from ..rbf.rules import Consequent
-from ..recipes import ControlledRecipe, MinMaxRecipe, RBFRecipe, Recipe
-from ..rule import Rule
 from ..som.blocks import WordCounts
 from .frames import grey, resized
 

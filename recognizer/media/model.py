@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from ...core.arrays import IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, silent
 from ...core.validation import validate
 from ..catalogue import kind_of, method_class
-from ..header import Census, ModelHeader, load_model
-from ..learner import Learner, check_variety
-from ..model_file import Arrays, blaming, write_model
+from ..learning.learner import Learner, check_variety
+from ..models.arrays import Arrays
+from ..models.census import Census
+from ..models.model import Model, ModelHeader, load_model
 from ..result import Result
 from .methods import MediaMethod
 
@@ -29,11 +30,12 @@ class Labelled(NamedTuple):
     source: str = ""
 
 
-class MediaModel:
+class MediaModel(Model[ModelHeader]):
     """Make one with `train` or `load`."""
 
     def __init__(self, header: ModelHeader, arrays: Arrays) -> None:
-        self.header, self.labels, self.kind = header, header.labels, kind_of(header.method)
+        super().__init__(header, arrays)
+        self.kind = kind_of(header.method)
         self.method = _method(header.method, header.settings, "settings")
         blank = self.method.view(np.zeros(self.method.blank, np.uint8))
         self.learner = Learner.restore(arrays, len(self.labels), blank[None])
@@ -73,10 +75,6 @@ class MediaModel:
     def load(cls, path: str | Path, kind: str = "images") -> Self:
         """Read a model file, of "images" or of "clips"."""
         return load_model(path, kind, ModelHeader, cls)
-
-    def save(self, path: str | Path, force: bool = False) -> None:
-        """Write a model file."""
-        write_model(Path(path), self.header.model_dump(mode="json"), self.learner.arrays, force)
 
     def recognize(self, pixels: IntArray) -> Result:
         """What an image or a clip shows."""

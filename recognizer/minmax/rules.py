@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ..rule import Condition, Rule
+from ..learning.rule import Condition, Rule
 from .estimators import MinMax
 
 LEVELS = ("very low", "low", "medium", "high", "very high")

@@ -11,9 +11,9 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.rig import MAX_SIDE
 from ...core.validation import Count, Number, Section, validate
-from ..header import ModelHeader, load_model
 from ..media.frames import eight_bits, grey
-from ..model_file import Arrays, take, within, write_model
+from ..models.arrays import Arrays, take, within
+from ..models.model import Model, ModelHeader, load_model
 from ..rbf.rules import Rules
 from .boxes import suppress
 from .windows import FEATURES, PERSON, Level, pyramid
@@ -58,11 +58,11 @@ class Detection(NamedTuple):
     """The network's output, limited to between 0 and 1."""
 
 
-class Detector:
+class Detector(Model[ModelHeader]):
     """A linear template passes the likelier windows, and a polynomial RBF network judges them."""
 
     def __init__(self, header: ModelHeader, arrays: Arrays) -> None:
-        self.header, self.arrays = header, arrays
+        super().__init__(header, arrays)
         self.settings = validate(DetectorSettings, header.settings, "settings")
         self._template = take(arrays, "template", FEATURES).astype(np.float32)
         self._bias, self._colour = float(take(arrays, "bias")), bool(take(arrays, "colour"))
@@ -73,10 +73,6 @@ class Detector:
     def load(cls, path: str | Path) -> Self:
         """Read a model file."""
         return load_model(path, "crops", ModelHeader, cls)
-
-    def save(self, path: str | Path, force: bool = False) -> None:
-        """Write a model file."""
-        write_model(Path(path), self.header.model_dump(mode="json"), self.arrays, force)
 
     def detect(
         self, image: IntArray, threshold: float | None = None, least: float | None = None

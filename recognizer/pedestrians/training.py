@@ -11,11 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, counted, silent
 from ...core.streams import stream
-from ..header import Census, ModelHeader
-from ..model_file import blaming, under
+from ..models.arrays import under
+from ..models.census import Census
+from ..models.model import ModelHeader
 from ..rbf.estimators import fit_rules
 from . import samples
 from .clutter import backgrounds

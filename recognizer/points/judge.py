@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...core.arrays import FloatArray
-from ..model_file import Arrays, take, under, within
-from ..network import Network
+from ..learning.network import Network
+from ..models.arrays import Arrays, take, under, within
 from .cloud import Cloud
 from .features import FEATURES
 from .landmarks import measure

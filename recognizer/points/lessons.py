@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.progress import Progress, counted
-from ..confidence import softmax
-from ..network import Network
+from ..learning.confidence import softmax
+from ..learning.network import Network
 from .descent import Descent
 from .limbs import body_axes
 from .oddities import oddity

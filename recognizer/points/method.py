@@ -8,10 +8,10 @@ from ...core.labels import NOT_A_PERSON
 from ...core.progress import Progress
 from ...core.reading import Reading
 from ...core.rig import Rig
-from ..confidence import softmax
 from ..example import Example
+from ..learning.confidence import softmax
 from ..method import Method
-from ..model_file import Arrays, take, take_temperature
+from ..models.arrays import Arrays, take, take_temperature
 from ..result import Result
 from .cloud import find_things
 from .judge import Judge, both_ways

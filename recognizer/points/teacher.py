@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ..confidence import softmax
+from ..learning.confidence import softmax
 from .descent import Descent
 from .judge import unit
 from .limbs import (

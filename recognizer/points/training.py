@@ -10,17 +10,17 @@ from threadpoolctl import threadpool_limits
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.progress import Progress
 from ...core.streams import fraction
-from ..confidence import fit_temperature
 from ..example import Example
-from ..model_file import Arrays
-from ..network import Network
-from ..sightings import subject_of, vacancy
+from ..learning.confidence import fit_temperature
+from ..learning.network import Network
+from ..models.arrays import Arrays
 from .cloud import Cloud, as_seen
 from .judge import Judge, both_ways, unit
 from .landmarks import spread_landmarks
 from .lessons import ROUND, Lessons, fit_network
 from .limbs import JOINTS, bones_of
 from .settings import PointsSettings
+from .sightings import subject_of, vacancy
 from .variants import Shape, Variants
 
 HELD_OUT, MOST_HELD_OUT, FEWEST_HELD_OUT = 0.1, 1500, 30

@@ -11,13 +11,13 @@ from ...core.progress import Progress
 from ...core.reading import Reading
 from ...core.rig import Rig
 from ..example import Example
-from ..learner import Learner, check_variety
+from ..learning.learner import Learner, check_variety
+from ..learning.recipes import Recipe
 from ..method import Method
-from ..model_file import Arrays, take
+from ..models.arrays import Arrays, take
 from ..points.cloud import Cloud, find_things
-from ..recipes import Recipe
+from ..points.sightings import sightings
 from ..result import Result
-from ..sightings import sightings
 from .image import SHAPE, range_images
 
 FEWEST = 1500  # scans to learn from

@@ -7,8 +7,8 @@ from pydantic import Field
 from ...core.validation import Count, Number
 from ..discriminants import Discriminants
 from ..faces.estimators import TwoWayPCA
+from ..learning.recipes import ControlledRecipe, MinMaxRecipe, RBFRecipe, Recipe
 from ..pedestrians.estimators import HOG
-from ..recipes import ControlledRecipe, MinMaxRecipe, RBFRecipe, Recipe
 from ..som.symbols import KohonenHMM
 from .image import HEIGHT
 from .method import RangeMethod

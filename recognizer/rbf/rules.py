@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ..model_file import Arrays, take
+from ..models.arrays import Arrays, take
 from .clustering import memberships
 
 Consequent = Literal["constant", "linear", "quadratic", "modified"]

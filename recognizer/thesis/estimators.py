@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ..hmm import Chains
-from ..model_file import Arrays
-from ..network import Network
+from ..learning.network import Network
+from ..models.arrays import Arrays
 from .settings import PulseClassifier
 from .shape_scores import LEVELS, descriptors, quantised, scorer
 from .symbols import SYMBOLS, observed

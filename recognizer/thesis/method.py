@@ -11,11 +11,11 @@ from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.reading import Reading
 from ...core.rig import Rig
-from ..confidence import softmax
 from ..example import Example
 from ..hmm import Chains
+from ..learning.confidence import softmax
 from ..method import Method
-from ..model_file import Arrays, take, take_temperature, within
+from ..models.arrays import Arrays, take, take_temperature, within
 from ..read import read
 from ..result import Result
 from .pulses import SAMPLES

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ..hmm import Chains
-from ..model_file import Arrays
-from ..network import Network
+from ..learning.network import Network
+from ..models.arrays import Arrays
 from .settings import PulseClassifier
 
 LEVELS = 16

@@ -10,9 +10,9 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.rig import Rig
-from ..confidence import fit_temperature
 from ..example import Example
-from ..model_file import Arrays, under
+from ..learning.confidence import fit_temperature
+from ..models.arrays import Arrays, under
 from .estimators import PostureHMM, ShapeClassifier, shape_classifier
 from .pulses import SAMPLES, split
 from .settings import ThesisSettings

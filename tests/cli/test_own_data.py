@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 
 from stripescan.cli.main import app
 from stripescan.core.errors import InputError
-from stripescan.recognizer import Recognizer, learner
+from stripescan.recognizer import Recognizer
 from stripescan.recognizer.catalogue import METHODS
+from stripescan.recognizer.learning import learner
 from stripescan.recognizer.media import methods
 from stripescan.recognizer.media.model import Labelled, MediaModel
 from stripescan.workflows.folders import labelled_clips, labelled_images, pictures_in

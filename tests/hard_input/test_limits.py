@@ -21,7 +21,7 @@ from stripescan.core.errors import InputError
 from stripescan.core.images import read_image
 from stripescan.core.validation import read_toml
 from stripescan.hardware.recording import Recording
-from stripescan.recognizer.model_file import read_model
+from stripescan.recognizer.models.file import read_model
 from stripescan.scenes.sources import DepthSettings
 from stripescan.sim import mesh_files
 from stripescan.sim.mesh_files import load_mesh

@@ -11,7 +11,7 @@ from stripescan.recognizer.actions.signals import _quantiles, measure, moving_si
 from stripescan.recognizer.actions.track import Glimpse, Track
 from stripescan.recognizer.actions.training import Take
 from stripescan.recognizer.actions.variants import variant
-from stripescan.recognizer.confidence import softmax
+from stripescan.recognizer.learning.confidence import softmax
 from stripescan.recognizer.points.cloud import Cloud
 
 # A post's degrees of tilt towards the scanner, through an action.

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from stripescan.core.errors import InputError
-from stripescan.recognizer import Recognizer, learner
+from stripescan.recognizer import Recognizer
+from stripescan.recognizer.learning import learner
 from stripescan.recognizer.points.cloud import Cloud
 from stripescan.recognizer.ranges import method
 from stripescan.recognizer.ranges.image import FILLED, FRONT, HEIGHT, MIDDLE, range_images

@@ -11,7 +11,6 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
-from stripescan.recognizer.card import card
 from stripescan.recognizer.result import Result
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
@@ -95,7 +94,7 @@ def _values():
     yield "studio_source", Some(source=Some(name=MARKUP, has_laser=False), is_playing=False)
     yield "studio_status", Some(text=MARKUP, is_bad=True)
     sight = Some(label=MARKUP, caption=MARKUP)
-    yield "studio_answer", Some(sight=sight, result=RESULT, notes=[MARKUP], card=card)
+    yield "studio_answer", Some(sight=sight, result=RESULT, notes=[MARKUP])
 
 
 @pytest.mark.parametrize(("name", "values"), list(_values()))

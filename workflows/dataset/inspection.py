@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.labels import Part
 from ...core.progress import Progress, counted, silent
-from ...recognizer.model_file import blaming
 from ...sim.portrait import contact_sheet
 from .columns import SPLITS, split_of
 from .reader import Dataset, stored_centres, stored_parts, stored_rig

@@ -13,14 +13,13 @@ import pyarrow as pa
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.capture import ALL_LINES
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.labels import Part
 from ...core.reading import Reading
 from ...core.rig import Rig
 from ...core.stripes import STEPS_PER_PIXEL, Stripes
 from ...core.validation import suggestion, validate
 from ...recognizer.example import Example
-from ...recognizer.model_file import blaming
 from .columns import MISSING, SPLITS, from_steps, numbers, split_of, to_steps
 from .groups import read_groups, read_row
 from .manifest import Manifest, Order, Shard

@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.images import PILLOW_DAMAGE, check_side
-from ...recognizer.model_file import blaming
 from .manifest import sample_key
 from .reader import Dataset, stored_centres, stored_joints, stored_parts, stored_rig
 

@@ -8,26 +8,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress
 from ...recognizer.catalogue import KINDS, kind_of, methods_for
-from ...recognizer.header import ModelHeader
-from ...recognizer.model_file import blaming, read_header
+from ...recognizer.models.file import read_header
+from ...recognizer.models.model import Model
 from ...recognizer.result import Result
 
 if TYPE_CHECKING:
     from ..evaluation import Evaluation
 
 SHARED = {"images": "media", "clips": "media"}
-
-
-class Model(Protocol):
-    """A trained model of any kind."""
-
-    @property
-    def header(self) -> ModelHeader: ...
-
-    def save(self, path: str | Path, force: bool = False) -> None: ...
 
 
 class Kind(Protocol):
@@ -40,9 +31,9 @@ class Kind(Protocol):
         seed: int,
         settings: Mapping[str, Any],
         progress: Progress,
-    ) -> Model: ...
+    ) -> Model[Any]: ...
 
-    def load(self, path: Path) -> Model: ...
+    def load(self, path: Path) -> Model[Any]: ...
 
     def evaluate(self, model: Any, data: Path, progress: Progress) -> "Evaluation": ...
 
@@ -93,7 +84,7 @@ def _may_fit(kind: str, found: str, path: Path) -> bool:
     return bool(find_clips(path) if kind == "clips" else find_images(path))
 
 
-def open_model(path: Path) -> tuple[Kind, Model]:
+def open_model(path: Path) -> tuple[Kind, Model[Any]]:
     """A model of any kind, and the module that serves it."""
     method = read_header(path).get("method")
     with blaming(path):

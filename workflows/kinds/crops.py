@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import IntArray
+from ...core.errors import blaming
 from ...core.progress import Progress, counted
 from ...core.validation import validate
 from ...hardware.recording import Recording
-from ...recognizer.model_file import blaming
 from ...recognizer.pedestrians.detector import LABELS, Detector, DetectorSettings
 from ...recognizer.pedestrians.pictures import Picture
 from ...recognizer.result import Result

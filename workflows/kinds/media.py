@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ...core.arrays import IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, counted
 from ...recognizer.catalogue import kind_of
 from ...recognizer.media.model import Labelled, MediaModel
-from ...recognizer.model_file import blaming, read_header
+from ...recognizer.models.file import read_header
 from ...recognizer.result import Result
 from ..evaluation import Evaluation, score
 from ..folders import Item, find_clips, find_images, labelled_clips, labelled_images, pictures_in

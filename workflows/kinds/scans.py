@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.capture import Capture
+from ...core.errors import blaming
 from ...core.progress import Progress, counted
-from ...recognizer.model_file import blaming
 from ...recognizer.recognizer import Recognizer
 from ...recognizer.result import Result
 from .. import evaluation

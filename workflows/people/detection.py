@@ -10,12 +10,11 @@ import cv2
 import numpy as np
 
 from ...core.arrays import IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.files import check_target, list_files, writing
 from ...core.images import IMAGE_SUFFIXES, encode_image
 from ...core.progress import Progress, counted, silent
 from ...hardware.recording import VIDEO_SUFFIXES, Recording
-from ...recognizer.model_file import blaming
 from ...recognizer.pedestrians.detector import Detection, Detector
 from ..pictures import MARK, viewable
 

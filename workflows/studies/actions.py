@@ -15,13 +15,12 @@ from sklearn.model_selection import (
 from sklearn.neighbors import KNeighborsClassifier
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import counted
 from ...recognizer.gestures.features import CELLS, convolve
 from ...recognizer.gestures.history import history_volume
 from ...recognizer.gestures.segmentation import Regions, segment
 from ...recognizer.minmax import SimpsonMinMax, WeightedMinMax, class_rules, explain
-from ...recognizer.model_file import blaming
 from ..evaluation import Rate
 from ..reports import new_figure
 from .study import Cell, Findings, Request, Table

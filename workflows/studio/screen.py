@@ -9,7 +9,6 @@ import viser
 
 from ...core.display import overlaid, shrunk, viewable
 from ...core.errors import InputError
-from ...recognizer.card import card
 from ...recognizer.thesis.stages import Stages
 from ..point_clouds import points_of
 from ..preview.parts import KEY, LASER, scan_parts
@@ -92,7 +91,6 @@ class Screen:
             self._frame.image = shrunk(picture, 2 * _WIDTH)
             self._answer.content = fill(
                 "studio_answer.html",
-                card=card,
                 sight=sight,
                 result=findings.result,
                 notes=findings.notes,

@@ -17,7 +17,7 @@ from ...core.reading import Reading
 from ...core.streams import fraction
 from ...core.validation import Section
 from ...recognizer.example import Example
-from ...recognizer.model_file import Arrays
+from ...recognizer.models.arrays import Arrays
 from ...recognizer.recognizer import Header, Recognizer
 from ...scenes.geometry import build_rig
 from ...scenes.scene import Scene

@@ -3,24 +3,21 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..core.archives import opened_zip, read_member
-from ..core.errors import InputError
-from ..core.files import MAX_JSON_BYTES, check_version, writing
+from ...core.archives import opened_zip, read_member
+from ...core.errors import InputError
+from ...core.files import MAX_JSON_BYTES, check_version, writing
+from .arrays import Arrays
 
 FORMAT = 1
 HEADER = "model.json"
 MAX_MODEL_BYTES = 2**30
-_LARGEST = 1e18  # of any number, so that its square fits in single precision
-
-Arrays = dict[str, np.ndarray]
-"""A model's members by name. One whose name ends in ".json" is an array of a single string."""
 
 
 def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays, force: bool = False) -> None:
@@ -62,15 +59,6 @@ def read_header(path: Path) -> dict[str, Any]:
         return _header(archive, path)
 
 
-@contextmanager
-def blaming(source: object) -> Iterator[None]:
-    """Put `source` before the message of any `InputError` that the block raises."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-
-
 def _opened(path: Path) -> AbstractContextManager[zipfile.ZipFile]:
     return opened_zip(path, MAX_MODEL_BYTES, "a model file")
 
@@ -90,38 +78,3 @@ def _header(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not a stripescan model: it has no {HEADER} of ours")
     check_version(header.pop("format"), FORMAT, path)
     return header
-
-
-def take(arrays: Arrays, name: str, *shape: int | None) -> np.ndarray:
-    """An array of finite numbers with this shape, in which None stands for any length."""
-    if name not in arrays:
-        raise InputError(f"{name}.npy is missing")
-    array = arrays[name]
-    fits = array.ndim == len(shape) and all(
-        found > 0 and wanted in (None, found)
-        for found, wanted in zip(array.shape, shape, strict=True)
-    )
-    if not fits:
-        raise InputError(f"{name}.npy has the shape {array.shape}, which does not fit the model")
-    if array.dtype.kind not in "fiu" or not (np.abs(array) < _LARGEST).all():
-        raise InputError(f"{name}.npy holds something other than finite numbers")
-    return array
-
-
-def take_temperature(arrays: Arrays) -> float:
-    """The divisor of a model's scores."""
-    temperature = float(take(arrays, "temperature"))
-    if temperature < 1 / _LARGEST:
-        raise InputError("temperature.npy must be above 0")
-    return temperature
-
-
-def within(arrays: Arrays, folder: str) -> Arrays:
-    """The arrays that `under` put in a folder."""
-    start = f"{folder}/"
-    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
-
-
-def under(folder: str, arrays: Arrays) -> Arrays:
-    """The arrays of one part of a model, named so as to lie in a folder of their own."""
-    return {f"{folder}/{name}": array for name, array in arrays.items()}

@@ -1,60 +1,12 @@
-"""What a trained model of any kind says of itself in `model.json`."""
+"""Keeping count of what a model is trained on."""
 
 from collections import Counter
-from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, TypeVar
 
-from pydantic import Field
-
-from ..core.errors import InputError
-from ..core.labels import UNKNOWN
-from ..core.validation import Section, validate
-from .catalogue import check_kind
-from .model_file import Arrays, blaming, read_model
-
-MAX_LABELS = 256
-
-
-class Provenance(Section):
-    """What a model was trained on."""
-
-    stripescan: str
-    """The release that trained it."""
-    seed: int
-    sources: tuple[str, ...]
-    """The datasets and folders."""
-    counts: dict[str, int]
-    """How many examples had each label."""
-    subjects: tuple[str, ...]
-    """Whom `evaluate` must leave out."""
-
-
-class ModelHeader(Section):
-    """The contents of `model.json`. A kind of model may add to them."""
-
-    method: str
-    settings: dict[str, Any]
-    labels: tuple[str, ...] = Field(min_length=2, max_length=MAX_LABELS)
-    provenance: Provenance
-
-
-Head = TypeVar("Head", bound=ModelHeader)
-Built = TypeVar("Built")
-
-
-def load_model(
-    path: str | Path, kind: str, schema: type[Head], build: Callable[[Head, Arrays], Built]
-) -> Built:
-    """Read a model of one kind. An `InputError` from `build` is given the file's name."""
-    tables, arrays = read_model(Path(path))
-    with blaming(path):
-        if isinstance(method := tables.get("method"), str):
-            check_kind(method, kind)
-    header = validate(schema, tables, path)
-    with blaming(path):
-        return build(header, arrays)
+from ...core.errors import InputError
+from ...core.labels import UNKNOWN
+from ...core.validation import Section
+from .model import MAX_LABELS, ModelHeader, Provenance
 
 
 class Census:

@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
-from ..core.validation import Count, Number, Section
-from .discriminants import Discriminants
-from .minmax import WeightedMinMax
-from .rbf.estimators import PolynomialRBF
-from .rbf.rules import Consequent
-from .som.networks import ControlledNetwork
+from ...core.validation import Count, Number, Section
+from ..discriminants import Discriminants
+from ..minmax import WeightedMinMax
+from ..rbf.estimators import PolynomialRBF
+from ..rbf.rules import Consequent
+from ..som.networks import ControlledNetwork
 
 
 class Recipe(Section):

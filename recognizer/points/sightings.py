@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray
-from ..core.errors import InputError
-from .example import Example
-from .model_file import blaming
-from .points.cloud import Cloud, find_things
+from ...core.arrays import FloatArray, IntArray
+from ...core.errors import InputError, blaming
+from ..example import Example
+from .cloud import Cloud, find_things
 
 
 class Sightings(NamedTuple):

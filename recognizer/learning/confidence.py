@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray, IntArray
 
 
 def softmax(scores: FloatArray) -> FloatArray:

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from ..core.arrays import FloatArray, IntArray
-from ..core.errors import InputError
-from ..core.progress import Progress
-from ..core.streams import fraction
+from ...core.arrays import FloatArray, IntArray
+from ...core.errors import InputError
+from ...core.progress import Progress
+from ...core.streams import fraction
+from ..estimator_file import pack, unpack
+from ..models.arrays import Arrays, take_temperature
 from .confidence import fit_temperature, softmax
-from .estimator_file import pack, unpack
-from .model_file import Arrays, take_temperature
 
 FOLDS = 5
 MOST = 12_000  # examples to learn from, which keeps memory under 2 GB

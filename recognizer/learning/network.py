@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from ..core.arrays import FloatArray
-from .model_file import Arrays, take
+from ...core.arrays import FloatArray
+from ..models.arrays import Arrays, take
 
 Activation = Literal["logistic", "relu"]
 

@@ -1,0 +1,1 @@
+"""The parts of classifiers that several methods use. None of them knows about scans."""
