@@ -142,4 +142,4 @@ def test_a_model_survives_its_file_and_a_tampered_one_is_refused(model, tmp_path
     again = ActionRecognizer.load(tmp_path / "m.zip")
     assert again.classify(acting("rise")) == model.classify(acting("rise"))
     with pytest.raises(InputError, match=r"features\.npy must hold whole numbers"):
-        ActionRecognizer(again.header, again._arrays | {"features": again.votes.features + 10**6})
+        ActionRecognizer(again.header, again.arrays | {"features": again.votes.features + 10**6})
