@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -29,7 +29,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JS
 
 def answer(as_json: bool, value: Any, text: str) -> None:
     """Print a command's result, for programs or for people."""
-    print(json.dumps(value, allow_nan=False) if as_json else text)
+    print(json.dumps(value, allow_nan=False) if as_json else text, flush=True)
 
 
 def notify(text: str) -> None:
@@ -41,7 +41,7 @@ def notify(text: str) -> None:
 def progress_bars() -> Iterator[Progress]:
     """One bar for each stage, on standard error. A log gets a line every few seconds instead."""
     if not sys.stderr.isatty():
-        yield _Log()
+        yield _log_lines()
         return
     from rich import progress as rich
     from rich.console import Console
@@ -52,24 +52,42 @@ def progress_bars() -> Iterator[Progress]:
         rich.MofNCompleteColumn(),
         rich.TimeRemainingColumn(elapsed_when_finished=True),
     )
-    with rich.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
+    # Refreshing by itself takes a thread, and a process that has one cannot fork its workers.
+    console, is_due = Console(stderr=True), _every(0.1)
+    with rich.Progress(
+        *columns, console=console, auto_refresh=False, redirect_stdout=False
+    ) as bars:
         tasks: dict[str, rich.TaskID] = {}
 
         def show(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
-                tasks[stage] = bars.add_task(stage)
-            bars.update(tasks[stage], completed=done, total=total)
+                tasks[stage] = bars.add_task(stage, total=total, completed=done)
+            bars.update(
+                tasks[stage], completed=done, total=total, refresh=done == total or is_due()
+            )
 
         yield show
 
 
-class _Log:
+def _log_lines() -> Progress:
     """Progress as lines, of which a job that ends within seconds prints none."""
+    is_due = _every(5)
 
-    def __init__(self) -> None:
-        self._last = time.monotonic()
+    def show(stage: str, done: int, total: int) -> None:
+        if is_due():
+            notify(f"{stage}: {done} of {total}")
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        if time.monotonic() - self._last > 5:
-            self._last = time.monotonic()
-            print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
+    return show
+
+
+def _every(seconds: float) -> Callable[[], bool]:
+    """A function that is true at most once in so many seconds."""
+    last = time.monotonic()
+
+    def is_due() -> bool:
+        nonlocal last
+        if due := time.monotonic() - last > seconds:
+            last = time.monotonic()
+        return due
+
+    return is_due

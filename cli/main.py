@@ -73,6 +73,20 @@ for command in COMMANDS:
     app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 
 
+class _WithoutPandas:
+    """No command uses pandas, but Arrow takes a quarter of a second to import it if it can."""
+
+    def __enter__(self) -> None:
+        sys.meta_path.insert(0, self)
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("stripescan's commands do not use pandas", name=name)
+
+
 def main() -> None:
     """Run a command. Bad input prints one line and exits with status 2."""
     # Leaving by an exception lets every `finally` run, so nothing stays half-written.
@@ -88,7 +102,8 @@ def main() -> None:
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
     try:
-        app(prog_name="stripescan")
+        with _WithoutPandas():
+            app(prog_name="stripescan")
     except InputError as error:
         _refuse(str(error))
     except OSError as error:

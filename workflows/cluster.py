@@ -36,15 +36,23 @@ def connect(address: str) -> Iterator["Cluster"]:
 class Cluster:
     """Dask runs a lost worker's jobs again on the others."""
 
-    is_here = False
-
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self._staffed = time.monotonic()
+        self._staffed, self._is_started = time.monotonic(), False
         while not self._count_threads():
             time.sleep(0.2)
 
-    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
+    def start(self, warm_up: Callable[[], object]) -> None:
+        if not self._is_started:  # workers that share this disk will find the kernels compiled
+            self._is_started = True
+            warm_up()
+
+    def map(
+        self,
+        work: Callable[[Job], Done],
+        jobs: Sequence[Job],
+        work_here: Callable[[Job], Done] | None = None,
+    ) -> Iterator[Done]:
         from distributed import KilledWorker, wait
         from distributed.comm.core import CommClosedError
 

@@ -1,16 +1,25 @@
-"""Running independent jobs here, on this machine's cores, or on a Dask cluster."""
+"""Running independent jobs on this machine's cores, or on a Dask cluster.
 
+A new process takes as long to load the simulator as hundreds of scans take to make. So the calling
+process works too, and its helpers are forked from it once it has loaded everything. Where that is
+unsafe they start afresh, and none is given a job until it is as ready as the caller.
+"""
+
+import multiprocessing
 import os
+import signal
+import sys
 import threading
-import time
-import warnings
+import traceback
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import islice
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
-
-import cv2
 
 from ..core.errors import InputError
 
@@ -23,11 +32,20 @@ class Pool(Protocol):
 
     size: int
     """How many jobs run at once."""
-    is_here: bool
-    """Whether they run in this process."""
 
-    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
-        """The results, in the order in which they are ready."""
+    def start(self, warm_up: Callable[[], object]) -> None:
+        """Get the workers ready, unless that is done. `warm_up` is a small job of the usual kind.
+
+        It runs here before it does anywhere else, so that kernels are compiled only once.
+        """
+
+    def map(
+        self,
+        work: Callable[[Job], Done],
+        jobs: Sequence[Job],
+        work_here: Callable[[Job], Done] | None = None,
+    ) -> Iterator[Done]:
+        """The results, as they are ready. This process uses `work_here` instead, if it is given."""
         ...
 
 
@@ -35,7 +53,7 @@ class Pool(Protocol):
 def open_pool(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[Pool]:
     """The cluster at `scheduler`, or else `workers` processes, but no more than there are `jobs`.
 
-    The default is a process for every core.
+    This process is one of them. The default is a process for every core.
     """
     if workers and scheduler:
         raise InputError("give --workers or --scheduler, not both")
@@ -44,63 +62,152 @@ def open_pool(workers: int | None, scheduler: str | None, jobs: int) -> Iterator
 
         with connect(scheduler) as cluster:
             yield cluster
-    elif (size := min(workers or _cores(), jobs)) <= 1:
-        yield _Here()
     else:
-        from joblib import Parallel
-
-        options: Any = {"return_as": "generator_unordered", "batch_size": 1}
-        parallel = Parallel(size, **options)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*tasks ", UserWarning, "joblib")  # were cancelled
-            with parallel:
-                yield _Processes(parallel, size)
+        is_alone = jobs <= 1 or multiprocessing.current_process().daemon  # which has no children
+        with ExitStack() as stack:
+            yield _Cores(1 if is_alone else min(workers or _count_cores(), jobs), stack)
 
 
-def _cores() -> int:
+def _count_cores() -> int:
     from joblib import cpu_count
 
     return cpu_count()  # unlike os.cpu_count, it heeds a container's quota
 
 
-class _Here:
-    size, is_here = 1, True
-
-    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
-        return map(work, jobs)
+def _can_fork() -> bool:
+    """A fork would keep for ever any lock that another thread holds. macOS forbids it outright."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
-class _Processes:
-    is_here = False
+class _Cores:
+    """This process, and `size` − 1 helpers."""
 
-    def __init__(self, parallel: Callable, size: int) -> None:
-        self._parallel, self.size = parallel, size
+    def __init__(self, size: int, stack: ExitStack) -> None:
+        self.size, self._stack = size, stack
+        self._helpers: list[_Helper] = []
 
-    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
-        from joblib import delayed
+    def start(self, warm_up: Callable[[], object]) -> None:
+        if self._helpers or self.size == 1:
+            return
+        self._stack.enter_context(_one_core())
+        if _can_fork():
+            warm_up()
+            self._hire(multiprocessing.get_context("fork"))
+            return
+        from joblib.externals.loky.backend import get_context
 
+        self._hire(get_context("loky"))  # unlike "spawn", it does not run the user's script again
+        for helper in self._helpers:
+            helper.later(helper.call, partial(id, warm_up))  # receiving it imports what it needs
+        warm_up()
+        for helper in self._helpers:
+            helper.later(helper.call, warm_up)
+
+    def map(
+        self,
+        work: Callable[[Job], Done],
+        jobs: Sequence[Job],
+        work_here: Callable[[Job], Done] | None = None,
+    ) -> Iterator[Done]:
+        waiting, finished = deque(jobs), SimpleQueue[Future[Done]]()
+
+        def feed(helper: _Helper) -> None:
+            for job in _taken(waiting):
+                finished.put(helper.call(partial(work, job)))
+
+        for helper in self._helpers:
+            helper.later(feed, helper)
         try:
-            yield from self._parallel(delayed(_as_child)(os.getpid(), work, job) for job in jobs)
-        except BrokenExecutor:
+            for _ in jobs:
+                if finished.empty() and (mine := list(islice(_taken(waiting), 1))):
+                    yield (work_here or work)(mine[0])
+                else:
+                    yield finished.get().result()
+        finally:
+            waiting.clear()
+
+    def _hire(self, context: Any) -> None:
+        for _ in range(self.size - 1):
+            self._helpers.append(_Helper(context, self._helpers))
+            self._stack.callback(self._helpers[-1].close)
+
+
+def _taken(waiting: deque[Job]) -> Iterator[Job]:
+    """Jobs from a queue that other threads take from too."""
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
+
+
+class _Helper:
+    """Another process, and a thread of this one that waits on it."""
+
+    def __init__(self, context: Any, others: Sequence["_Helper"]) -> None:
+        self._pipe, theirs = context.Pipe()
+        is_fork = context.get_start_method() == "fork"
+        inherited = [helper._pipe for helper in (*others, self)] * is_fork
+        self._process = context.Process(target=_serve, args=(theirs, inherited), daemon=True)
+        self._process.start()
+        theirs.close()
+        self._thread = ThreadPoolExecutor(1)  # which starts with its first task, after any forks
+        self.later = self._thread.submit
+
+    def call(self, task: Callable[[], Done]) -> Future[Done]:
+        """Wait for the process to run a task. The future is done, and holds any exception."""
+        outcome = Future[Done]()
+        try:
+            self._pipe.send(task)
+            value, error = self._pipe.recv()
+        except (EOFError, OSError):
             cause = "a worker was killed, perhaps for want of memory"
-            raise InputError(f"{cause}; run the same command to go on") from None
+            value, error = None, InputError(f"{cause}; run the same command to go on")
+        except Exception as unpicklable:
+            value, error = None, unpicklable
+        outcome.set_exception(error) if error else outcome.set_result(value)
+        return outcome
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.join()
+        self._thread.shutdown(cancel_futures=True)
+        self._pipe.close()
 
 
-def _as_child(parent: int, work: Callable[[Job], Done], job: Job) -> Done:
-    _settle(parent)
-    return work(job)
+def _serve(pipe: Connection, inherited: Sequence[Connection]) -> None:
+    """A helper's life: it runs the tasks that come, and ends the moment that its parent has."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets Ctrl-C too
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for each in inherited:
+        each.close()
+    tasks = SimpleQueue[Callable[[], object]]()
+
+    def listen() -> None:
+        try:
+            while True:
+                tasks.put(pipe.recv())
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=listen, daemon=True).start()
+    with _one_core():
+        while True:
+            try:
+                pipe.send((tasks.get()(), None))
+            except Exception as error:
+                error.add_note(f"In a worker:\n{traceback.format_exc()}")
+                pipe.send((None, error))
 
 
-@cache
-def _settle(parent: int) -> None:
-    """Keep this worker to one core, and end it if its parent is killed."""
+@contextmanager
+def _one_core() -> Iterator[None]:
+    """Stop the libraries' own threads, which would compete, and would be missing after a fork."""
+    import cv2
+    from threadpoolctl import threadpool_limits
 
-    def watch() -> None:
-        while os.getppid() == first:
-            time.sleep(0.25)
-        os._exit(1)
-
-    if os.getpid() != parent:  # joblib stays in one process where it cannot start others
-        first = parent if os.name == "posix" else os.getppid()
-        cv2.setNumThreads(1)
-        threading.Thread(target=watch, daemon=True).start()
+    usual = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(usual)

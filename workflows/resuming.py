@@ -17,6 +17,7 @@ from ..core.files import check_target, check_version, is_litter, read_json, writ
 from ..core.validation import Model, validate
 
 LOCK = ".lock"
+_DYING_SECONDS = 0.5  # a killed run's forked workers share its lock until they too have ended
 
 
 @contextmanager
@@ -30,16 +31,14 @@ def claimed(folder: Path, markers: Collection[str], force: bool) -> Iterator[Non
         folder.unlink()
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    # Another run's marker may not be there yet, but its lock is.
-    if (names := _names(folder)) and names.isdisjoint(markers) and not (folder / LOCK).exists():
-        raise InputError(f"{folder}: a folder that holds other things; choose another name")
+    if not (folder / LOCK).exists():  # which a run takes before it writes its marker
+        _check_ours(folder, markers)
     try:
-        lock = FileLock(folder / LOCK).acquire(timeout=0)
+        lock = FileLock(folder / LOCK).acquire(timeout=_DYING_SECONDS)
     except Timeout:
         raise InputError(f"{folder}: another run is writing there; wait for it to end") from None
     with lock:
-        if (names := _names(folder)) and names.isdisjoint(markers):
-            raise InputError(f"{folder}: a folder that holds other things; choose another name")
+        _check_ours(folder, markers)
         try:
             yield
         except OSError as error:
@@ -50,6 +49,11 @@ def claimed(folder: Path, markers: Collection[str], force: bool) -> Iterator[Non
         finally:
             if is_new and not _names(folder):
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _check_ours(folder: Path, markers: Collection[str]) -> None:
+    if (names := _names(folder)) and names.isdisjoint(markers):
+        raise InputError(f"{folder}: a folder that holds other things; choose another name")
 
 
 def _names(folder: Path) -> set[str]:

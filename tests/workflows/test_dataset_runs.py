@@ -47,7 +47,9 @@ def stop_at(scans):
 
 
 def test_the_files_do_not_depend_on_the_workers(made, tmp_path):
-    generate(SCENE, 10, tmp_path / "two", workers=2)
+    heard = []
+    generate(SCENE, 10, tmp_path / "two", workers=2, progress=lambda _, n, __: heard.append(n))
+    assert heard == sorted(heard) and heard[-1] == 10
     assert contents(tmp_path / "two") == contents(made)
 
 

@@ -20,7 +20,7 @@ LAYERED_SHARD_SCANS = 25  # with frames, about 120 MB
 MAX_SCANS = 10_000_000
 STAGE = "Scanning"
 _LONG_SHARDS = 4  # a run of this many shards gets a forecast
-_TRIAL_SHARE = 18  # the forecast is made from one part in this many of a shard
+_TRIAL_SHARE = 18  # a trial is one part in this many of a shard: a scan of each of 14 labels
 
 
 def generate(
@@ -52,11 +52,11 @@ def generate(
         jobs = [Job(order, n, s, site.scratch) for n, s in enumerate(shards) if n not in site.done]
         new = sum(len(job.indices) for job in jobs)
         with open_pool(workers, scheduler, len(jobs)) as pool:
+            if jobs:
+                pool.start(partial(_try_out, jobs[0]))
             if notify and len(jobs) >= _LONG_SHARDS:
                 notify(_forecast(site, jobs, pool.size))
-            elif jobs and not pool.is_here:
-                _try_out(jobs[0], 1)  # kernels are then compiled once, not once in each worker
-            _fill(site, pool, jobs, count - new, partial(progress, STAGE), count)
+            _fill(site, pool, jobs, count - new, count, progress)
         site.finish()
     return new
 
@@ -68,28 +68,25 @@ def _chosen(layers: set[str]) -> tuple[str, ...]:
 
 
 def _fill(
-    site: Site,
-    pool: Pool,
-    jobs: Sequence[Job],
-    done: int,
-    progress: Callable[[int, int], None],
-    count: int,
+    site: Site, pool: Pool, jobs: Sequence[Job], done: int, count: int, progress: Progress
 ) -> None:
-    def tick(scans: int = 1) -> None:
-        nonlocal done
-        done += scans
-        progress(done, count)
+    begun = 0  # scans of the shard that this process is making
 
-    tick(0)
-    for made in pool.map(partial(write_shard, tick=tick if pool.is_here else None), jobs):
+    def tick() -> None:
+        nonlocal begun
+        begun += 1
+        progress(STAGE, done + begun, count)
+
+    progress(STAGE, done, count)
+    for made in pool.map(write_shard, jobs, partial(write_shard, tick=tick)):
         site.accept(made)
-        if not pool.is_here:
-            tick(made.files[0].count)
+        done, begun = done + made.files[0].count, 0
+        progress(STAGE, done, count)
 
 
-def _try_out(job: Job, scans: int) -> tuple[float, float]:
-    """The bytes and the seconds that a scan takes."""
-    indices, start = job.indices[:scans], time.perf_counter()
+def _try_out(job: Job) -> tuple[float, float]:
+    """The bytes and the seconds that a scan takes, from the first few of a job."""
+    indices, start = job.indices[: len(job.indices) // _TRIAL_SHARE + 1], time.perf_counter()
     made = write_shard(job._replace(indices=indices))
     seconds = time.perf_counter() - start
     size = sum(path.stat().st_size for path in made.folder.iterdir())
@@ -99,9 +96,9 @@ def _try_out(job: Job, scans: int) -> tuple[float, float]:
 
 def _forecast(site: Site, jobs: Sequence[Job], workers: int) -> str:
     """The size and the time of the jobs, in words. It refuses those that clearly will not fit."""
-    scans, trial = sum(len(job.indices) for job in jobs), len(jobs[0].indices) // _TRIAL_SHARE + 1
-    _try_out(jobs[0], trial)  # loads the kernels, and draws the empty room
-    size, seconds = (scans * each for each in _try_out(jobs[0], trial))
+    scans = sum(len(job.indices) for job in jobs)
+    _try_out(jobs[0])  # loads the kernels, and draws the empty room
+    size, seconds = (scans * each for each in _try_out(jobs[0]))
     seconds /= min(workers, len(jobs))
     free = shutil.disk_usage(site.folder).free
     if size > 1.2 * free:

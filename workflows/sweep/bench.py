@@ -6,6 +6,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,14 +17,13 @@ from ...core.progress import Progress
 from ...core.validation import Count
 from ...recognizer.recognizer import Recognizer
 from ...scenes.scene import Scene
-from ..measure import measure
 from ..pool import Pool
 from ..recipe import Recipe
 from ..resuming import claimed, load_record, save_record
 from .eye import EyeCap
 from .measures import Row
 from .space import Design
-from .trial import FORMAT, Outcome, Scans, Trial, run_trial, train_on_half
+from .trial import FORMAT, Outcome, Scans, Trial, run_trial, train_on_half, warm_up
 
 PLAN, RESULTS, REPORT, BEST = "sweep.json", "results.csv", "report.html", "best.toml"
 _TRIALS, _MODEL = "trials", "model.zip"
@@ -95,7 +95,7 @@ class Bench:
     ) -> None:
         self.plan, self.scene_of = plan, scene_of
         self._folder, self._pool, self._progress = folder, pool, progress
-        self._run, self._is_warm = uuid.uuid4().hex, pool.is_here
+        self._run = uuid.uuid4().hex
         if plan.drift and not model:
             model = self._calibrated_model()
         self._model = model and (model.header, model.method.arrays)
@@ -110,8 +110,8 @@ class Bench:
         outcomes = {name: found for name in trials if (found := self._stored(name))}
         waiting = [trial for name, trial in trials.items() if name not in outcomes]
         self._progress(stage, len(outcomes), len(trials))
-        if waiting and not self._is_warm:
-            self._warm_up(waiting[0])
+        if waiting:
+            self._pool.start(partial(warm_up, waiting[0].recipe))
         for outcome in self._pool.map(run_trial, waiting):
             save_record(outcome, self._path(outcome.name))
             outcomes[outcome.name] = outcome
@@ -133,13 +133,6 @@ class Bench:
         facts = [recipe.model_dump(), count, plan.method, plan.model, plan.drift]
         name = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:20]
         return row, Trial(name, self._run, recipe, count, plan.method, self._model, believed)
-
-    def _warm_up(self, trial: Trial) -> None:
-        """One scan here, so that kernels are compiled once, not once in each worker."""
-        self._is_warm = True
-        with suppress(InputError):
-            scanner = trial.recipe.scanner()
-            measure(scanner, scanner.shot(0))
 
     def _stored(self, name: str) -> Outcome | None:
         with suppress(InputError):

@@ -3,6 +3,7 @@
 import math
 import traceback
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -86,6 +87,13 @@ def run_trial(trial: Trial) -> Outcome:
     return Outcome(
         name=trial.name, figures=figures, reason=" ".join(reason.split()), picture=picture
     )
+
+
+def warm_up(recipe: Recipe) -> None:
+    """Make one scan, so that the simulator's kernels are loaded."""
+    with suppress(InputError):  # the trial will give it as its reason
+        scanner = recipe.scanner()
+        measure(scanner, scanner.shot(0))
 
 
 @dataclass(frozen=True)
