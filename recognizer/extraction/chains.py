@@ -2,124 +2,137 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
+from ...core.lanes import LANES, NUMBERS, bits, first_true, load, store, total, where
 from ...core.stripes import STEPS_PER_PIXEL
-from .crests import Index
-from .peaks import CENTRE, HEIGHT, WIDTH
+from .peaks import CENTRE, HEIGHT, WIDTH, Peaks
 
 SHORTEST = 3  # columns; and a stripe is longer than it is wide, which a glint is not
 EVIDENCE = 2.5  # a chain's heights add up to this many thresholds for each pixel of its width
-_NONE, _STEPS = np.uint32(2**32 - 1), np.float32(STEPS_PER_PIXEL)
+_START, _LENGTH, _LIGHT, _BREADTH = range(4)  # a chain's first column, and sums over its peaks
+_STEPS = np.float32(STEPS_PER_PIXEL)
 
 
 @kernel
-def chain(
-    crests: IntArray, peaks: FloatArray, thresholds: FloatArray, columns: int, stripes: int
-) -> tuple[FloatArray, FloatArray]:
-    """Centres and heights (frames × stripes, columns) of each column's strongest stripes."""
-    centres = np.full((len(thresholds) * stripes, columns), np.nan, np.float32)
-    heights = np.zeros(centres.shape, np.float32)
-    bounds, most, u = np.zeros(len(thresholds) + 1, np.intp), 0, np.uintp
-    for f in range(len(thresholds)):
-        bounds[f + 1] = _first_after(crests[0], f)
-        most = max(most, bounds[f + 1] - bounds[f])
-    heads, above = np.empty(columns + 1, np.uint32), np.empty(most, np.uint32)
-    chains, sums = np.empty(most, np.uint32), np.empty((most, 3), np.float32)
-    for f in range(len(thresholds)):
-        own = slice(bounds[f], bounds[f + 1])
-        xs, centre = crests[2][own], peaks[CENTRE][own]
-        height, width = peaks[HEIGHT][own], peaks[WIDTH][own]
-        # Each column's peaks form a list from the bottom up.
-        heads[:] = _NONE
-        for i in range(len(xs)):
-            chains[i] = _NONE
-            if width[i] < np.inf:
-                x = u(xs[i] + 1)
-                above[i], heads[x] = heads[x], i
-        _link(centre, height, width, heads, above, chains, sums)
-        judged, sound = _NONE, False
-        for i in range(len(xs)):
-            if chains[i] != judged:
-                judged = chains[i]
-                sound = judged != _NONE and _is_stripe(sums, judged, thresholds[f])
-            if sound:
-                rounded = np.rint(max(centre[i], np.float32(0)) * _STEPS) * (np.float32(1) / _STEPS)
-                if stripes > 1:
-                    rows = f * stripes, (f + 1) * stripes
-                    _keep(centres, heights, rows, u(xs[i]), rounded, height[i])
-                elif height[i] > heights[f, u(xs[i])]:
-                    centres[f, u(xs[i])], heights[f, u(xs[i])] = rounded, height[i]
-    return centres, heights
+def chain(peaks: Peaks, threshold: float, centres: FloatArray, heights: FloatArray) -> None:
+    """Fill `centres` and `heights` (stripes, columns) with each column's strongest stripes."""
+    (table, counts), (stripes, columns) = peaks, centres.shape
+    chains, sums = _link(table, counts, columns)
+    # Most columns keep just what they hold. The others are marked, and sifted.
+    excess, sound = np.empty(len(counts), np.int32), np.empty(len(sums), np.bool_)
+    for x in range(len(counts)):
+        excess[x] = counts[x] > stripes
+    for k in range(len(sums)):
+        sound[k] = _is_stripe(sums, k, threshold)
+        if not sound[k]:
+            excess[int(sums[k, _START]) : int(sums[k, _START] + sums[k, _LENGTH])] = 1
+    x = 0
+    while x < columns:
+        plain = first_true(load(excess, (x,)) > 0)
+        x += plain
+        if plain < LANES and x < columns:
+            counts[x] = _sift(table, chains, sound, x, counts[x], stripes)
+            x += 1
+    for stripe in range(stripes):
+        layer = min(stripe, len(table) - 1)
+        for x in range(columns):
+            centre, height = table[layer, CENTRE, x], table[layer, HEIGHT, x]
+            rounded = np.rint(max(centre, np.float32(0)) * _STEPS) / _STEPS
+            centres[stripe, x] = rounded if stripe < counts[x] else np.float32(np.nan)
+            heights[stripe, x] = height if stripe < counts[x] else np.float32(0)
 
 
 @inlined
-def _first_after(rising: IntArray, value: int) -> int:
-    low, high = 0, len(rising)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if rising[middle] <= value else (low, middle)
-    return low
+def _link(table: FloatArray, counts: IntArray, columns: int) -> tuple[IntArray, FloatArray]:
+    """Join each peak to the chain of one that it overlaps in the column before.
+
+    Returns each peak's chain (layers, columns), and each chain's `_START` and sums.
+    """
+    layers, peaks = np.int32(1), 0
+    for x in range(columns):
+        layers, peaks = max(layers, counts[x]), peaks + counts[x]
+    chains, sums = np.empty((layers, len(counts)), np.int32), np.empty((peaks, 4), np.float32)
+    x = begun = 0
+    while x < columns:
+        j = counts[x - 1] - 1 if x else -1
+        for i in range(counts[x] - 1, -1, -1):  # from the bottom up
+            while j >= 0 and _is_below(table, (j, x - 1), (i, x)):
+                j -= 1
+            if j < 0 or _is_below(table, (i, x), (j, x - 1)):
+                k, begun = begun, begun + 1
+                sums[k, _START], sums[k, _LENGTH], sums[k, _LIGHT], sums[k, _BREADTH] = x, 0, 0, 0
+            else:
+                k = chains[j, x - 1]
+            chains[i, x] = k
+            _grow(sums, k, 1, table[i, HEIGHT, x], table[i, WIDTH, x])
+        x = _follow(table, counts, chains, sums, x) if counts[x] == 1 else x + 1
+    return chains, sums[:begun]
 
 
 @inlined
-def _is_stripe(sums: FloatArray, chain: Index, threshold: float) -> bool:
-    length, light, breadth = sums[chain, 0], sums[chain, 1], sums[chain, 2]
+def _is_below(table: FloatArray, one: tuple[Whole, int], other: tuple[Whole, int]) -> bool:
+    """Whether one peak, given as (layer, column), lies clear below another."""
+    drop = table[one[0], CENTRE, one[1]] - table[other[0], CENTRE, other[1]]
+    return drop + drop > table[one[0], WIDTH, one[1]] + table[other[0], WIDTH, other[1]]
+
+
+@inlined
+def _follow(table: FloatArray, counts: IntArray, chains: IntArray, sums: FloatArray, x: int) -> int:
+    """A shortcut along a lone stripe from column `x`. Returns the first column that it leaves."""
+    k, x, length = chains[0, x], x + 1, LANES
+    while length == LANES:
+        height, width = load(table, (0, HEIGHT, x)), load(table, (0, WIDTH, x))
+        drop = 2 * (load(table, (0, CENTRE, x)) - load(table, (0, CENTRE, x - 1)))
+        reach = width + load(table, (0, WIDTH, x - 1))
+        ends = ~((load(counts, (x,)) == 1) & (drop <= reach) & (-drop <= reach))
+        if bits(ends):
+            length = first_true(ends)
+            within = load(NUMBERS, (0,)) < length
+            height, width = where(within, height, 0), where(within, width, 0)
+        store(chains, (0, x), k)
+        _grow(sums, k, length, total(height), total(width))
+        x += length
+    return x
+
+
+@inlined
+def _grow(sums: FloatArray, k: Whole, length: Whole, light: float, breadth: float) -> None:
+    sums[k, _LENGTH] += np.float32(length)
+    sums[k, _LIGHT] += light
+    sums[k, _BREADTH] += breadth
+
+
+@inlined
+def _is_stripe(sums: FloatArray, k: int, threshold: float) -> bool:
+    length, light, breadth = sums[k, _LENGTH], sums[k, _LIGHT], sums[k, _BREADTH]
     long = length >= SHORTEST and length * length >= breadth
     return long and light * length >= EVIDENCE * threshold * breadth
 
 
 @inlined
-def _link(
-    centre: FloatArray,
-    height: FloatArray,
-    width: FloatArray,
-    heads: IntArray,
-    above: IntArray,
-    chains: IntArray,
-    sums: FloatArray,
-) -> None:
-    """Join each peak to the chain of one that it overlaps in the column before.
-
-    `sums` gets each chain's count of peaks, and their heights and widths.
-    """
-    zero, one, two = np.float32(0), np.float32(1), np.float32(2)
-    # The latest chain's sums stay in registers, since the next peak mostly continues it.
-    latest, length, light, breadth = _NONE, zero, zero, zero
-    for x in range(1, len(heads)):
-        i, j = heads[x], heads[x - 1]
-        while i != _NONE:
-            while j != _NONE and two * (centre[j] - centre[i]) > width[i] + width[j]:
-                j = above[j]
-            if j == _NONE or two * (centre[i] - centre[j]) > width[i] + width[j]:
-                latest, length, light, breadth = i, zero, zero, zero
-            elif chains[j] != latest:
-                latest = chains[j]
-                length, light, breadth = sums[latest, 0], sums[latest, 1], sums[latest, 2]
-            length, light, breadth = length + one, light + height[i], breadth + width[i]
-            sums[latest, 0], sums[latest, 1], sums[latest, 2] = length, light, breadth
-            chains[i], i = latest, above[i]
+def _sift(
+    table: FloatArray, chains: IntArray, sound: BoolArray, x: int, count: int, stripes: int
+) -> int:
+    """Move a column's strongest peaks of `sound` chains into its top layers, and count them."""
+    kept = 0
+    for layer in range(count):
+        if not sound[chains[layer, x]]:
+            continue
+        if kept == stripes:
+            weakest = 0
+            for k in range(kept):
+                weakest = k if table[k, HEIGHT, x] < table[weakest, HEIGHT, x] else weakest
+            if table[weakest, HEIGHT, x] >= table[layer, HEIGHT, x]:
+                continue
+            kept -= 1
+            for k in range(weakest, kept):
+                _move(table, x, k + 1, k)
+        _move(table, x, layer, kept)
+        kept += 1
+    return kept
 
 
 @inlined
-def _keep(
-    centres: FloatArray,
-    heights: FloatArray,
-    rows: tuple[int, int],
-    x: Index,
-    centre: float,
-    height: float,
-) -> None:
-    """Put a peak below the others of its column, pushing out the weakest if there is no room."""
-    first, last = np.uintp(rows[0]), np.uintp(rows[1] - 1)
-    place = weakest = first
-    while place <= last and heights[place, x]:
-        weakest = place if heights[place, x] < heights[weakest, x] else weakest
-        place += np.uintp(1)
-    if place > last:
-        if heights[weakest, x] >= height:
-            return
-        for place in range(weakest, last):
-            after = place + np.uintp(1)
-            centres[place, x], heights[place, x] = centres[after, x], heights[after, x]
-        place = last
-    centres[place, x], heights[place, x] = centre, height
+def _move(table: FloatArray, x: int, source: int, goal: int) -> None:
+    table[goal, CENTRE, x] = table[source, CENTRE, x]
+    table[goal, HEIGHT, x] = table[source, HEIGHT, x]

@@ -3,31 +3,18 @@
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.rig import MAX_LINES
 from ...core.stripes import Stripes
 from ...core.validation import suggestion
-from .chains import chain
 from .conditioning import brightness, is_grey, laser_channel
-from .crests import find_crests
-from .levels import (
-    LENGTH,
-    LEVEL,
-    LOW,
-    MEDIAN,
-    NOISE,
-    OFF_LEVEL,
-    SIGMAS,
-    SPREAD,
-    levels,
-    probes,
-    threshold_of,
-)
-from .peaks import Floors, measure_peaks
+from .even import trace_even
+from .levels import LENGTH, probes
 
 METHODS = ("brightest", "gravity", "gaussian", "steger")
 DEFAULT_METHOD = "gravity"
+_EVERYWHERE = np.full((1, 4), -1, np.int32)
 
 Traces = tuple[FloatArray, FloatArray]
 
@@ -62,8 +49,7 @@ def extract(
         frames, off = frames.swapaxes(1, 2), None if off is None else _upright(off.swapaxes(0, 1))
     widest = max(max(frames.shape[1:3]) // 16, 15)
     if (frames.ndim == 3 or off is not None) and stripes and method == DEFAULT_METHOD:
-        centres, heights = _even(frames, off, spans, widest, stripes)
-        return Stripes(centres, heights, np.repeat(np.arange(len(frames)), stripes), vertical)
+        return Stripes(*_even(frames, off, spans, widest, stripes), vertical)
     if spans is not None:
         raise WholeFramesNeeded
     found = [_cluttered(frame, off, widest, stripes, method) for frame in frames]
@@ -102,34 +88,17 @@ def _upright(image: IntArray) -> IntArray:
 
 def _even(
     frames: IntArray, off: IntArray | None, spans: IntArray | None, widest: int, stripes: int
-) -> Traces:
+) -> tuple[FloatArray, FloatArray, IntArray]:
     """All frames at once, but for those whose background turns out to be uneven."""
     light, dark = _monochrome(frames, off)
-    found = levels(light, dark, probes(*light.shape[1:]), MEDIAN if stripes <= 4 else LOW)
-    floors, limits, uneven = _floors(found)
+    where = _EVERYWHERE if spans is None else spans, probes(*light.shape[1:])
+    centres, heights, numbers, uneven = trace_even(light, dark, *where, widest, stripes)
     if spans is not None and len(uneven):
         raise WholeFramesNeeded
-    crests = find_crests(light, dark, spans, limits)
-    peaks = measure_peaks(light, dark, crests, floors, widest)
-    centres, heights = chain(crests, peaks, floors.threshold, frames.shape[2], stripes)
     for f in uneven.tolist():
         rows = slice(f * stripes, (f + 1) * stripes)
         centres[rows], heights[rows] = _cluttered(frames[f], off, widest, stripes, DEFAULT_METHOD)
-    return centres, heights
-
-
-@kernel
-def _floors(found: FloatArray) -> tuple[Floors, IntArray, IntArray]:
-    """From frames' `levels`: their floors, what a crest must exceed, and which are uneven."""
-    floors = Floors(np.empty(len(found)), np.empty(len(found)), np.empty(len(found)))
-    limits, uneven, count = np.empty(len(found), np.int32), np.empty(len(found), np.intp), 0
-    for f in range(len(found)):
-        threshold = threshold_of(found[f, NOISE], SIGMAS)
-        if found[f, SPREAD] > threshold / 2:
-            uneven[count], count, threshold = f, count + 1, 2.0**17  # above any pixel
-        floors.level[f], floors.off_level[f] = found[f, LEVEL], found[f, OFF_LEVEL]
-        floors.threshold[f], limits[f] = threshold, np.floor(found[f, LEVEL] + threshold)
-    return floors, limits, uneven[:count]
+    return centres, heights, numbers
 
 
 def _monochrome(frames: IntArray, off: IntArray | None) -> tuple[IntArray, IntArray | None]:

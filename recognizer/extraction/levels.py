@@ -1,18 +1,30 @@
 """A frame's background and noise, judged from a few short patches."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.lanes import LANES, first_true, load, prefetch, where
 
-PATCHES = 16
+PATCHES = LANES
 LENGTH = 32
 LEVEL, NOISE, SPREAD, OFF_LEVEL = range(4)
 # Which of the patches to believe: the median, unless many stripes light most of them.
 MEDIAN, LOW = PATCHES // 2 - 1, 2
 SIGMAS = 4.0  # of one pixel's noise, which is about 7 of the three-row mean that is tested
 LEAST = 4.0  # grey levels
+
+
+class Floor(NamedTuple):
+    """What a frame's peaks stand on, in grey levels."""
+
+    level: float
+    threshold: float
+    """The least height of a peak."""
+    off_level: float = 0.0
+    """The laser-off level at which that threshold holds."""
 
 
 @lru_cache(maxsize=8)
@@ -37,33 +49,36 @@ def levels(frames: IntArray, off: IntArray | None, patches: IntArray, rank: int)
 
     Level and noise are the patch values of this `rank`, so stripes through the rest do no harm.
     """
-    found = np.zeros((len(frames), 4))
-    means, deviations, offs = np.empty(PATCHES), np.empty(PATCHES), np.empty(PATCHES)
+    found, count = np.empty((len(frames), 4)), patches[0, 2] - patches[0, 1]
+    sums, scatters, offs = np.empty(PATCHES), np.empty(PATCHES), np.empty(PATCHES)
     for frame in range(len(frames)):
         for patch in range(PATCHES):
-            y, first, last = patches[patch, 0], patches[patch, 1], patches[patch, 2]
+            y, first = np.uintp(patches[patch, 0]), np.uintp(patches[patch, 1])
+            prefetch(frames, (frame + 1, y, first))
             total = squares = under = 0
-            for x in range(np.uintp(first), np.uintp(last)):
+            for x in range(first, first + np.uintp(count)):
                 value = np.int64(frames[frame, y, x])
                 if off is not None:
                     value -= off[y, x]
                     under += np.int64(off[y, x])
                 total += value
                 squares += value * value
-            count = last - first
-            _insert(means, patch, total / count)
-            _insert(deviations, patch, np.sqrt((squares - total * total / count) / (count - 1)))
-            _insert(offs, patch, under / count)
-        middle, quarter = PATCHES // 2, PATCHES // 4
-        found[frame, LEVEL], found[frame, NOISE] = means[rank], deviations[rank + 1]
-        found[frame, SPREAD] = means[rank + quarter] - means[max(rank - quarter, 0)]
-        found[frame, OFF_LEVEL] = offs[middle]
+            sums[patch], scatters[patch], offs[patch] = total, squares - total**2 / count, under
+        quarter = PATCHES // 4
+        lower, upper = _ranked(sums, max(rank - quarter, 0)), _ranked(sums, rank + quarter)
+        found[frame, LEVEL] = _ranked(sums, rank) / count
+        found[frame, NOISE] = np.sqrt(_ranked(scatters, rank + 1) / (count - 1))
+        found[frame, SPREAD] = upper / count - lower / count
+        found[frame, OFF_LEVEL] = 0 if off is None else _ranked(offs, PATCHES // 2) / count
     return found
 
 
 @inlined
-def _insert(ordered: FloatArray, count: int, value: float) -> None:
-    while count and ordered[count - 1] > value:
-        ordered[count] = ordered[count - 1]
-        count -= 1
-    ordered[count] = value
+def _ranked(values: FloatArray, rank: int) -> float:
+    """What sorting the patches' values would put at `rank`. Counting takes no branches."""
+    lanes = load(values, (0,))
+    below = within = where(lanes == lanes, np.int8(0), 0)
+    for k in range(PATCHES):
+        below = where(values[k] < lanes, below + 1, below)
+        within = where(values[k] <= lanes, within + 1, within)
+    return values[first_true((below <= rank) & (within > rank))]

@@ -1,194 +1,182 @@
-"""From crests to peaks: each one's height, width and sub-pixel centre."""
+"""From crests to peaks: each one's height, width and sub-pixel centre.
+
+The crests that share a row are measured together, in lanes of neighbouring columns.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
-from .crests import Index
+from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
+from ...core.lanes import (
+    LANES,
+    NUMBERS,
+    bits,
+    cast,
+    first_true,
+    larger,
+    load,
+    smaller,
+    sqrt,
+    store,
+    where,
+)
+from .crests import find_crests, lit_rows, signal
+from .levels import Floor
 
 CENTRE, HEIGHT, WIDTH = range(3)
-SKIRT = np.float32(3)  # the most pixels beyond half height that count towards a centre
+SKIRT = 3.0  # the most pixels beyond half height that count towards a centre
 
-_FIRST_LOOK = 5  # rows each way, which hold most stripes
-_BLOCK = 256  # crests measured side by side, in a table with these rows:
-_LEVEL, _NEEDED, _TOP, _ABOVE, _BELOW, _LOW, _HIGH, _MASS, _MOMENT = range(9)
-_RUN = 16
-_PITCH = _BLOCK + 16  # keeps the rows apart in the cache
-_OPEN = np.float32(np.inf)  # the width of a stripe that reaches beyond the rows looked at
-_NAN, _ZERO, _HALF = np.array([np.nan, 0, 0.5], np.float32)
+_USUAL = 4  # rows each way that hold most stripes. Loops over just these are unrolled.
+_BITS = 1 << NUMBERS
+
+Fields = tuple[FloatArray, FloatArray, FloatArray]
+Flank = tuple[FloatArray, FloatArray, FloatArray, FloatArray]
+"""How far the stripe reaches one way, infinite until that is known, and the last rows passed."""
 
 
-class Floors(NamedTuple):
-    """For each frame, in grey levels."""
+class Peaks(NamedTuple):
+    """A frame's peaks. Both arrays have `LANES` spare columns."""
 
-    level: FloatArray
-    threshold: FloatArray  # the least height of a peak
-    off_level: FloatArray  # the laser-off level at which that threshold holds
+    table: FloatArray
+    """(layers, 3, columns): the `CENTRE`, `HEIGHT` and `WIDTH` of each column's, from the top."""
+    counts: IntArray
+    """(columns,): how many layers each column fills."""
+
+
+@inlined
+def room_for_peaks(height: int, width: int) -> Peaks:
+    """Enough for a crest in every other row. Memory that is never touched costs nothing."""
+    table = np.empty((height // 2 + 1, 3, width + LANES), np.float32)
+    return Peaks(table, np.zeros(width + LANES, np.int32))
 
 
 @kernel
-def measure_peaks(
-    frames: IntArray, off: IntArray | None, crests: IntArray, floors: Floors, widest: int
-) -> FloatArray:
-    """`CENTRE`, `HEIGHT` and `WIDTH` (3, N). A crest that is no stripe has no finite width."""
-    rows, some = _FIRST_LOOK, crests
-    peaks, places = np.empty((3, 0), np.float32), np.empty(crests.shape[1], np.uint32)
-    while True:
-        found, first, count = _measure(frames, off, some, floors, rows), rows == _FIRST_LOOK, 0
-        peaks = found if first else peaks
-        for k in range(0 if first else found.shape[1]):
-            for field in range(3):
-                peaks[field, places[k]] = found[field, k]
-        for k in range(found.shape[1]):
-            if found[WIDTH, k] == _OPEN:
-                places[count], count = (k if first else places[k]), count + 1
-        if not count or rows >= widest:
-            return peaks
-        rows, some = min(3 * rows, widest), np.empty((3, count), crests.dtype)
-        for k in range(count):
-            for field in range(3):
-                some[field, k] = crests[field, places[k]]
-
-
-@inlined
-def _measure(
-    frames: IntArray, off: IntArray | None, crests: IntArray, floors: Floors, rows: int
-) -> FloatArray:
-    """Measure every crest within `rows` rows each way."""
-    total, edge = crests.shape[1], np.float32(rows + 0.5)
-    peaks = np.empty((3, total), np.float32)
-    raw = np.empty((2 * rows + 1, _PITCH), np.int32)
-    window, work = np.empty(raw.shape, np.float32), np.empty((9, _PITCH), np.float32)
-    for first in range(0, total, _BLOCK):
-        start, size = np.uintp(first), np.uintp(min(_BLOCK, total - first))
-        _copy_columns(frames, off, crests, start, size, floors, raw, work)
-        for r in range(len(window)):
-            for k in range(size):
-                window[r, k] = np.float32(raw[r, k]) - work[_LEVEL, k]
-        for k in range(size):
-            top = work[_TOP, k] = window[rows - 1, k] + window[rows, k] + window[rows + 1, k]
-            reach = _OPEN if top > np.float32(3) * work[_NEEDED, k] else _NAN
-            work[_ABOVE, k], work[_BELOW, k] = reach, reach
-        for step in range(1, rows):
-            _flank(window, size, step, -1, work[_TOP], work[_ABOVE])
-            _flank(window, size, step, 1, work[_TOP], work[_BELOW])
-        _gravity(window, size, work)
-        for k in range(size):
-            low, high, mass = work[_LOW, k], work[_HIGH, k], work[_MASS, k]
-            shift, middle = work[_MOMENT, k] / mass, _HALF * (low + high)
-            sound = (mass > _ZERO) & (low < shift) & (shift < high)
-            peaks[CENTRE, start + k] = np.float32(crests[1, start + k]) + (
-                shift if sound else middle
-            )
-        for k in range(size):
-            width, beyond = work[_ABOVE, k] + work[_BELOW, k], -work[_LOW, k] > edge
-            peaks[WIDTH, start + k] = _OPEN if beyond | (work[_HIGH, k] > edge) else width
-            peaks[HEIGHT, start + k] = work[_TOP, k] * np.float32(1 / 3)
+def find_peaks(image: IntArray, floor: Floor, widest: int) -> Peaks:
+    """All the peaks of an image that reach no more than `widest` rows each way."""
+    frames, limit = image.reshape((1, *image.shape)), int(floor.level + floor.threshold)
+    peaks = room_for_peaks(*image.shape)
+    crests = find_crests(frames, None, 0, lit_rows(frames, None, 0, limit), limit)
+    measure(image, None, crests, floor, widest, peaks)
     return peaks
 
 
-@inlined
-def _copy_columns(
-    frames: IntArray,
-    off: IntArray | None,
-    crests: IntArray,
-    start: Index,
-    size: Index,
-    floors: Floors,
-    raw: IntArray,
-    work: FloatArray,
+@kernel
+def measure(
+    frame: IntArray, off: IntArray | None, crests: IntArray, floor: Floor, widest: int, peaks: Peaks
 ) -> None:
-    """Lay the pixels above and below a block of crests side by side. The frame's edges repeat."""
-    levels, thresholds, off_levels = floors
-    (height, width), rows, u = frames.shape[1:], len(raw) // 2, np.uintp
-    pixels, table = frames.reshape(-1), raw.reshape(-1)
-    k = u(0)
-    while k < size:
-        i, count = start + k, u(0)
-        f, y, x = u(crests[0, i]), crests[1, i], u(crests[2, i])
-        column = f * u(height * width) + x
-        # A level stripe's crests lie side by side, and are copied a row at a time.
-        while k + count + u(_RUN) <= size and _continues(crests, i, count):
-            count += u(_RUN)
-        if not count and rows == _FIRST_LOOK and rows <= y < height - rows:
-            place = u((y - _FIRST_LOOK) * width)
-            for r in range(2 * _FIRST_LOOK + 1):  # a fixed count compiles tighter
-                table[k + u(r * _PITCH)] = _less(pixels[column + place], off, place + x)
-                place += u(width)
+    """Add to `peaks` those `crests` that are tall enough, and reach no more than `widest` rows."""
+    table, counts = peaks
+    for k in range(len(crests)):
+        y, x, lanes = crests[k, 0], crests[k, 1], (load(_BITS, (0,)) & crests[k, 2]) > 0
+        above, below, top = _extent(frame, off, y, x, lanes, floor, widest)
+        # These limits are symmetric about the stripe, so the pixel grid adds no bias.
+        width = above + below
+        skirt = smaller(SKIRT, 0.4 * width)
+        low, high = -above - skirt, below + skirt
+        reach, rows = larger(-low, high), _USUAL
+        fits = reach <= widest + 0.5
+        while bits(fits & (reach > rows + 0.5)):
+            rows += 1
+        if rows == _USUAL:
+            shift = _gravity(frame, off, y, x, floor.level, (low, high), _USUAL)
         else:
-            for r in range(len(raw)):
-                place = u(min(max(y - rows + r, 0), height - 1) * width)
-                for j in range(max(count, u(1))):
-                    raw[r, k + j] = _less(pixels[column + place + j], off, place + x + j)
-        count, level, needed = max(count, u(1)), levels[f], thresholds[f]
-        for j in range(count):
-            work[_LEVEL, k + j], work[_NEEDED, k + j] = level, needed
-            if off is not None:
-                # Shot noise grows with the room light under the stripe.
-                work[_NEEDED, k + j] *= np.sqrt(
-                    max(off[u(y), x + j] / max(off_levels[f], 1.0), 1.0)
-                )
-        k += count
+            shift = _gravity(frame, off, y, x, floor.level, (low, high), rows)
+        _add(table, counts, x, fits, (y + shift, top * (1 / 3), width))
 
 
 @inlined
-def _continues(crests: IntArray, first: Index, done: Index) -> bool:
-    """Whether `_RUN` more crests lie in the row of the `first`, in the columns that come next."""
-    start, last, x = first + done, first + done + np.uintp(_RUN - 1), crests[2, first]
-    if crests[1, last] != crests[1, first] or crests[0, last] != crests[0, first]:
-        return False
-    strays = 0
-    for k in range(np.uintp(_RUN)):
-        strays |= crests[1, start + k] ^ crests[1, first]
-    return not strays and np.uintp(crests[2, last] - x) == last - first
+def _light(frame: IntArray, off: IntArray | None, y: int, x: int, level: float) -> FloatArray:
+    return cast(signal(frame, off, y, x), np.float32) - level
 
 
 @inlined
-def _less(pixel: Index, off: IntArray | None, place: Index) -> np.int32:
+def _extent(
+    frame: IntArray,
+    off: IntArray | None,
+    y: int,
+    x: int,
+    lanes: BoolArray,
+    floor: Floor,
+    widest: int,
+) -> Fields:
+    """How far above and below row `y` the three-row sum falls to half its top, and that top.
+
+    The distances are not finite in a lane that holds no stripe.
+    """
+    level = floor.level
+    over, under = _light(frame, off, y - 1, x, level), _light(frame, off, y + 1, x, level)
+    at = _light(frame, off, y, x, level)
+    top = over + at + under
+    reach = where(lanes & _is_tall(top, off, y, x, floor), np.float32(np.inf), np.nan)
+    up, down = (reach, under, at, over), (reach, over, at, under)
+    tie = 0.25  # of two equal crests, the lower one is kept
+    for step in range(1, _USUAL):
+        up = _descend(up, _light(frame, off, y - step - 1, x, level), step, top, tie)
+        down = _descend(down, _light(frame, off, y + step + 1, x, level), step, top, -tie)
+    step = _USUAL
+    while (step < widest) & (bits(up[0] + down[0] == np.inf) > 0):
+        up = _descend(up, _light(frame, off, y - step - 1, x, level), step, top, tie)
+        down = _descend(down, _light(frame, off, y + step + 1, x, level), step, top, -tie)
+        step += 1
+    return up[0], down[0], top
+
+
+@inlined
+def _is_tall(top: FloatArray, off: IntArray | None, y: int, x: int, floor: Floor) -> BoolArray:
+    """Which three-row sums pass the threshold. Shot noise grows with the room light beneath."""
+    threshold = np.float32(floor.threshold)
     if off is None:
-        return np.int32(pixel)
-    return np.int32(np.int32(pixel) - np.int32(off.flat[place]))
+        return top > np.float32(3) * threshold
+    room = cast(load(off, (y, x)), np.float64) / max(floor.off_level, 1.0)
+    return top > 3 * cast(threshold * sqrt(larger(room, 1)), np.float32)
 
 
 @inlined
-def _flank(
-    window: FloatArray, size: Index, step: int, way: int, tops: FloatArray, reach: FloatArray
-) -> None:
-    """Close each open `reach` at which the three-row sum falls to half its top in this step.
+def _descend(flank: Flank, ahead: FloatArray, step: int, top: FloatArray, tie: float) -> Flank:
+    """Pass the row `ahead`, and close each reach at which the three-row sum falls to half its top.
 
-    It becomes NaN if the sum climbs past the top: that higher crest speaks for the stripe.
+    A reach becomes NaN if the sum climbs past the top: that higher crest speaks for the stripe.
     """
-    tie = np.float32(-0.25 if way > 0 else 0.25)  # of two equal crests, the lower one is kept
-    r = len(window) // 2 + way * step
-    a, b, c, d = window[r - 2 * way], window[r - way], window[r], window[r + way]
-    for k in range(size):
-        shared, top, known = b[k] + c[k], tops[k], reach[k]
-        before, now, goal = shared + a[k], shared + d[k], _HALF * top
-        crossing = np.float32(step) - (goal - now) / (before - now)
-        otherwise = _NAN if now > top + tie else _OPEN
-        found = crossing if now <= goal else otherwise
-        reach[k] = found if known == _OPEN else known
+    reach, a, b, c = flank
+    before, now, goal = b + c + a, b + c + ahead, 0.5 * top
+    crossing = step - (goal - now) / (before - now)
+    found = where(now <= goal, crossing, where(now > top + tie, np.nan, reach))
+    return where(reach == np.inf, found, reach), b, c, ahead
 
 
 @inlined
-def _gravity(window: FloatArray, size: Index, work: FloatArray) -> None:
-    """The light between `_LOW` and `_HIGH`, and its moment. The two end pixels count in part.
+def _gravity(
+    frame: IntArray,
+    off: IntArray | None,
+    y: int,
+    x: int,
+    level: float,
+    limits: tuple[FloatArray, FloatArray],
+    rows: int,
+) -> FloatArray:
+    """The centre of the light between `limits`. All count from `y`, and lie within `rows`."""
+    low, high = limits
+    mass = moment = where(low < high, np.float32(0), 0)
+    row = mass - rows
+    for step in range(-rows, rows + 1):
+        share = smaller(row + 0.5, high) - larger(row - 0.5, low)  # the end pixels count in part
+        light = larger(share, 0) * _light(frame, off, y + step, x, level)
+        mass, moment, row = mass + light, moment + light * row, row + 1
+    shift = moment / mass
+    return where((mass > 0) & (low < shift) & (shift < high), shift, 0.5 * (low + high))
 
-    Those limits are symmetric about the stripe wherever it lies, so the pixel grid adds no bias.
-    """
-    for k in range(size):
-        above, below = work[_ABOVE, k], work[_BELOW, k]
-        skirt = np.float32(0.4) * (above + below)
-        skirt = SKIRT if skirt > SKIRT else skirt
-        work[_LOW, k], work[_HIGH, k] = -above - skirt, below + skirt
-        work[_MASS, k], work[_MOMENT, k] = _ZERO, _ZERO
-    for r in range(len(window)):
-        y = np.float32(r - len(window) // 2)
-        start, end = y - _HALF, y + _HALF
-        for k in range(size):
-            low, high, value = work[_LOW, k], work[_HIGH, k], window[r, k]
-            share = (end if end < high else high) - (start if start > low else low)
-            light = (share if share > _ZERO else _ZERO) * value
-            work[_MASS, k] += light
-            work[_MOMENT, k] += light * y
+
+@inlined
+def _add(table: FloatArray, counts: IntArray, x: int, lanes: BoolArray, peak: Fields) -> None:
+    """Put each of these `lanes` into its column's next layer."""
+    filled = load(counts, (x,))
+    left = added = lanes & (filled < len(table))
+    while bits(left):
+        layer = counts[x + first_true(left)]
+        these = left & (filled == layer)
+        for field in range(3):
+            place = layer, field, x
+            store(table, place, where(these, peak[field], load(table, place)))
+        left = left & ~these
+    store(counts, (x,), where(added, filled + 1, filled))

@@ -6,10 +6,9 @@ from scipy import sparse
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from .chains import EVIDENCE
 from .conditioning import RIVAL, Layers, bloomed, eight_bits, layers, ridges
-from .crests import find_crests
-from .levels import LEAST, LEVEL, LOW, MEDIAN, NOISE, SIGMAS, levels, probes, threshold_of
+from .levels import LEAST, LEVEL, LOW, MEDIAN, NOISE, SIGMAS, Floor, levels, probes, threshold_of
 from .methods import across, locate
-from .peaks import CENTRE, HEIGHT, WIDTH, Floors, measure_peaks
+from .peaks import find_peaks
 from .runs import STRIKING, Points, Runs, choose, link
 
 # Places across a ridge, in widths from its centre: three on each side, and five on it.
@@ -57,10 +56,12 @@ def _ridge_points(seen: Layers, widest: int) -> tuple[Points, float]:
     usual, lowest = (threshold_of(each[0, NOISE], SIGMAS) for each in (found, low))
     if seen.colour is None and usual > 4 * lowest:
         found = low
-    level, threshold = found[:, LEVEL].copy(), np.array([threshold_of(found[0, NOISE], _SIGMAS)])
-    crests = find_crests(signal, None, None, np.floor(level + threshold).astype(np.int32))
-    peaks = measure_peaks(signal, None, crests, Floors(level, threshold, level), widest)
-    points = Points(crests[2], peaks[CENTRE], peaks[HEIGHT], peaks[WIDTH])
+    threshold = threshold_of(found[0, NOISE], _SIGMAS)
+    table, counts = find_peaks(
+        np.ascontiguousarray(seen.evidence), Floor(found[0, LEVEL], threshold), widest
+    )
+    column, layer = np.nonzero(counts[:, None] > np.arange(counts.max()))
+    points = Points(column, *table[layer, :, column].T)
     points = points.where(points.width < widest)
     light = _sampled(seen.light, points)
     rise = light[:, 4:7].max(axis=1) - np.maximum(
@@ -72,7 +73,7 @@ def _ridge_points(seen: Layers, widest: int) -> tuple[Points, float]:
     ):  # tint alone would rank a stripe's red reflection above its white core
         points = points._replace(height=np.sqrt(np.maximum(rise, 0) * points.height))
     points = points.where(stands)
-    return points.where(np.lexsort([points.centre, points.column])), float(threshold[0])
+    return points.where(np.lexsort([points.centre, points.column])), threshold
 
 
 def _sampled(image: IntArray, points: Points) -> FloatArray:

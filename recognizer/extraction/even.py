@@ -1,0 +1,70 @@
+"""Stripes on an even background: the compiled path, which datasets and the recognizer take."""
+
+import numpy as np
+
+from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.errors import InputError
+from .chains import chain
+from .crests import find_crests, lit_rows
+from .levels import (
+    LEVEL,
+    LOW,
+    MEDIAN,
+    NOISE,
+    OFF_LEVEL,
+    SIGMAS,
+    SPREAD,
+    Floor,
+    levels,
+    threshold_of,
+)
+from .peaks import measure, room_for_peaks
+
+
+@kernel
+def trace_even(
+    frames: IntArray,
+    off: IntArray | None,
+    spans: IntArray,
+    patches: IntArray,
+    widest: int,
+    stripes: int,
+) -> tuple[FloatArray, FloatArray, IntArray, IntArray]:
+    """Centres and heights (frames × stripes, columns), each trace's frame, and the uneven frames.
+
+    Those last are left unfilled. Only the `spans` are searched: (frame, row, first column, end
+    column), in order. One that has -1 for its frame stands for all of every frame.
+    """
+    count, height, width = frames.shape
+    whole = len(spans) == 1 and spans[0, 0] == -1
+    if not whole and not _are_sound(spans, count, height, width):
+        raise InputError("spans must lie within the frames, in order")
+    found = levels(frames, off, patches, MEDIAN if stripes <= 4 else LOW)
+    centres = np.empty((count * stripes, width), np.float32)
+    heights, numbers = np.empty_like(centres), np.empty(len(centres), np.intp)
+    uneven, skipped, peaks, i = np.empty(count, np.intp), 0, room_for_peaks(height, width), 0
+    for f in range(count):
+        traces = slice(f * stripes, (f + 1) * stripes)
+        floor = Floor(found[f, LEVEL], threshold_of(found[f, NOISE], SIGMAS), found[f, OFF_LEVEL])
+        if found[f, SPREAD] > floor.threshold / 2:
+            uneven[skipped], skipped = f, skipped + 1
+        else:
+            limit = int(np.floor(floor.level + floor.threshold))
+            rest = lit_rows(frames, off, f, limit) if whole else spans[i:]
+            measure(frames[f], off, find_crests(frames, off, f, rest, limit), floor, widest, peaks)
+            chain(peaks, floor.threshold, centres[traces], heights[traces])
+        numbers[traces], peaks.counts[:] = f, 0
+        while i < len(spans) and spans[i, 0] == f:
+            i += 1
+    return centres, heights, numbers, uneven[:skipped]
+
+
+@inlined
+def _are_sound(spans: IntArray, count: int, height: int, width: int) -> bool:
+    sound, before = True, 0
+    for i in range(len(spans)):
+        f, y, first, end = spans[i, 0], spans[i, 1], spans[i, 2], spans[i, 3]
+        sound &= (before <= f) & (f < count) & (y >= 0) & (y < height)
+        sound &= (first >= 0) & (first <= end) & (end <= width)
+        before = f
+    return sound
