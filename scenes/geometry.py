@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.caching import remembered
 from ..core.rig import Camera, Rig, Sheet
-from .instrument import CameraSettings, LaserSettings, LensSettings
+from .instrument import CameraSettings, LensSettings
 from .settings import Settings
 
 
@@ -16,13 +16,18 @@ def build_rig(settings: Settings) -> Rig:
     """The camera and the sheets, free of wobble. Equal geometry gives the same object."""
     if settings.rig:
         return _stored(settings.rig, settings.rig.exists() and settings.rig.stat().st_mtime_ns)
-    return _described(settings.camera, settings.lens, settings.laser, settings.sensor.pixel_um)
+    laser = settings.laser
+    camera = _camera(settings.camera, settings.lens, settings.sensor.pixel_um)
+    cones = laser.mechanism == "mirrors"
+    step = 2 * laser.step_deg / laser.gear if cones else 0  # a beam turns twice as far as a mirror
+    tilts = _tilts(laser.lines, laser.tilt, laser.spacing, step)
+    return _rig(
+        camera, laser.position, (laser.yaw, laser.pitch, laser.roll), tilts, laser.fan, cones
+    )
 
 
 @remembered(4)
-def _described(
-    camera: CameraSettings, lens: LensSettings, laser: LaserSettings, pitch: float
-) -> Rig:
+def _camera(camera: CameraSettings, lens: LensSettings, pitch: float) -> Camera:
     width, height = camera.size
     focal = camera.focal or (
         1000 * lens.focal_mm / pitch
@@ -30,7 +35,7 @@ def _described(
         else round(width / 2 / math.tan(math.radians(camera.fov / 2)), 6)
     )
     right, forward, up = _heading(camera.yaw, camera.pitch, camera.roll)
-    eye = Camera.model_construct(
+    return Camera.model_construct(
         size=camera.size,
         focal=(focal, focal),
         centre=camera.centre or ((width - 1) / 2, (height - 1) / 2),
@@ -38,8 +43,6 @@ def _described(
         position=camera.position,
         rotation=(_point(right), _point(-up), _point(forward)),
     )
-    turn = (laser.yaw, laser.pitch, laser.roll)
-    return _rig(eye, laser.position, turn, _tilts(laser), laser.fan, laser.mechanism == "mirrors")
 
 
 @remembered(4)
@@ -67,16 +70,15 @@ def _rig(
     return Rig(camera=camera, sheets=tuple(sheets))
 
 
-def _tilts(laser: LaserSettings) -> tuple[float, ...]:
-    first, last = laser.tilt
-    count = laser.lines
-    if laser.spacing == "bands" or count == 1:
+@remembered(4)
+def _tilts(count: int, span: tuple[float, float], spacing: str, step: float) -> tuple[float, ...]:
+    first, last = span
+    if spacing == "bands" or count == 1:
         shares = (np.arange(count) + 0.5) / count
     else:
         shares = np.arange(count) / (count - 1)
     tilts = shares * (last - first)
-    if laser.mechanism == "mirrors" and laser.step_deg:
-        step = 2 * laser.step_deg / laser.gear  # a beam turns twice as far as its mirror
+    if step:
         tilts = step * np.round(tilts / step)
     return tuple(np.clip(first + tilts, -85, 85).tolist())
 

@@ -14,7 +14,7 @@ from ..core.files import check_version
 from ..core.streams import fraction
 from ..core.validation import read_toml, suggestion, validate
 from .distributions import Distribution, is_distribution
-from .settings import SET_BY_RIG, Settings
+from .settings import PATHS, SET_BY_RIG, Settings
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("shipped")
@@ -36,16 +36,18 @@ class Scene:
         }
         if _SEQUENCE_LENGTH in self._varying or _SEQUENCE_LENGTH[:2] in self._varying:
             raise InputError(f"{name}: {_dotted(_SEQUENCE_LENGTH)} cannot be a distribution")
+        self._keys = [_dotted(place) for place in self._varying]
         lowest = {place: each.extremes[0] for place, each in self._varying.items()}
-        for place, each in self._varying.items():
-            for value in each.extremes:
-                self._settings(lowest | {place: value})
-        self.typical = self._settings(
-            {at: each.quantile(0.5) for at, each in self._varying.items()}
+        self._shared = _with_sections(
+            self.tables, validate(Settings, _filled(self.tables, lowest), name)
         )
+        for place, each in self._varying.items():
+            for value in each.extremes[1:]:
+                self._settings(lowest | {place: value})
+        medians = {place: each.quantile(0.5) for place, each in self._varying.items()}
+        self.typical = self._settings(medians)
         """The settings with every distribution at its median."""
-        varied = {place[0] for place in self._varying}
-        self._fixed = {key: value for key, value in self.typical if key not in varied}
+        self._latest: tuple[object, Settings] = None, self.typical
 
     def draw(self, seed: int, index: int) -> Settings:
         """The settings of one scan. Each key's draw is independent of every other key.
@@ -53,11 +55,15 @@ class Scene:
         The scans of one sequence share their draws.
         """
         number = index // self.typical.subject.sequence.scans
-        values = {
-            place: each.quantile(fraction(seed, number, _dotted(place)))
-            for place, each in self._varying.items()
-        }
-        return validate(Settings, _filled(self.tables, values) | self._fixed, self.name)
+        drawn, settings = self._latest
+        if drawn != (seed, number):
+            values = {
+                place: each.quantile(fraction(seed, number, key))
+                for (place, each), key in zip(self._varying.items(), self._keys, strict=True)
+            }
+            settings = self._settings(values)
+            self._latest = (seed, number), settings
+        return settings
 
     def resolved(self) -> dict[str, Any]:
         """Every key with its value or distribution, as JSON. `Scene` reads it back."""
@@ -78,7 +84,7 @@ class Scene:
         return encode_image(sketch(self.typical))
 
     def _settings(self, values: Mapping[Place, Any]) -> Settings:
-        return validate(Settings, _filled(self.tables, values), self.name)
+        return validate(Settings, _filled(self._shared, values), self.name)
 
 
 def shipped_scenes() -> list[str]:
@@ -91,7 +97,8 @@ def load_scene(scene: str | Path, overrides: Mapping[str, Any] | Iterable[str] =
 
     `overrides` maps dotted keys to values, or lists them as `--set` does: "laser.lines=8".
     """
-    tables = _read(scene, Path(), ())
+    files = _read(scene, Path(), ())
+    tables = files[-1][1]
     pairs = overrides.items() if isinstance(overrides, Mapping) else map(parse_setting, overrides)
     for key, value in pairs:
         value = str(value) if isinstance(value, Path) else value
@@ -99,11 +106,18 @@ def load_scene(scene: str | Path, overrides: Mapping[str, Any] | Iterable[str] =
         if tables.get("rig") and ".".join(key.split(".")[:2]) in SET_BY_RIG:
             raise InputError(f"{scene}: {key} would have no effect, as the file in `rig` sets it")
     name = f"{scene} with overrides" if overrides else str(scene)
-    return Scene(_anchored(tables, Path(), name), name)
+    try:
+        return Scene(_anchored(tables, Path(), name), name)
+    except InputError:
+        for path, earlier in files:  # a file that is wrong by itself takes the blame
+            Scene(earlier, str(path))
+        raise
 
 
-def _read(scene: str | Path, folder: Path, chain: tuple[Path, ...]) -> dict[str, Any]:
-    """A file's tables, laid over those of its `base`."""
+def _read(
+    scene: str | Path, folder: Path, chain: tuple[Path, ...]
+) -> list[tuple[Path, dict[str, Any]]]:
+    """A file's bases and then the file, each with its tables laid over those of the one before."""
     path = folder / scene
     if str(scene) in shipped_scenes():
         path = SHIPPED / f"{scene}.toml"
@@ -111,36 +125,30 @@ def _read(scene: str | Path, folder: Path, chain: tuple[Path, ...]) -> dict[str,
         raise InputError(f"{path}: no such scene; {suggestion(str(scene), shipped_scenes())}")
     if path.resolve() in chain:
         raise InputError(f"{path}: base leads back to this file")
-    tables = read_toml(path)
+    tables, bases = read_toml(path), []
+    check_version(tables.get("format", FORMAT), FORMAT, path)
     base = tables.pop("base", None)
     if base is not None:
         if not isinstance(base, str) or "\0" in base:
             raise InputError(f"{path}: base must name a scene, not {base!r:.40}")
-        tables = _merged(_read(base, path.parent, (*chain, path.resolve())), tables)
-    return _anchored(tables, path.parent, str(path))
+        bases = _read(base, path.parent, (*chain, path.resolve()))
+        tables = _merged(bases[-1][1], tables)
+    return [*bases, (path, _anchored(tables, path.parent, str(path)))]
 
 
-def _anchored(tables: dict[str, Any], folder: Path, name: str) -> dict[str, Any]:
-    """The tables with their relative paths made absolute, starting from `folder`."""
-
-    def absolute(value: Any) -> Any:
-        if is_distribution(value):
-            return {"choice": [absolute(each) for each in value["choice"]]}
-        if "\0" in str(value):
-            raise InputError(f"{name}: {value!r:.60} is not a path")
-        # Unlike pathlib's, these keep links, and leave an unknown ~user as it is.
-        return os.path.abspath(folder / os.path.expanduser(value))  # noqa: PTH100, PTH111
-
-    places = _paths(Scene(tables, name).typical)
-    return _filled(tables, {place: absolute(_at(tables, place)) for place in places})
-
-
-def _paths(node: Any, place: Place = ()) -> Iterator[Place]:
-    if isinstance(node, Path):
-        yield place
-    elif isinstance(node, BaseModel | tuple):
-        for step, child in enumerate(node) if isinstance(node, tuple) else node:
-            yield from _paths(child, (*place, step))
+def _anchored(node: Any, folder: Path, name: str, key: str = "") -> Any:
+    """The value of `key`, with its relative paths made absolute, starting from `folder`."""
+    if isinstance(node, list | tuple):
+        return [_anchored(each, folder, name, key) for each in node]
+    if isinstance(node, dict):
+        inner = {step: key if step == "choice" else f"{key}.{step}".lstrip(".") for step in node}
+        return {step: _anchored(node[step], folder, name, inner[step]) for step in node}
+    if key not in PATHS or not isinstance(node, str | Path):
+        return node
+    if "\0" in str(node):
+        raise InputError(f"{name}: {node!r:.60} is not a path")
+    # Unlike pathlib's, these keep links, and leave an unknown ~user as it is.
+    return os.path.abspath(folder / os.path.expanduser(node))  # noqa: PTH100, PTH111
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -181,19 +189,34 @@ def _distributions(node: Any, place: Place = ()) -> Iterator[tuple[Place, dict[s
             yield from _distributions(child, (*place, step))
 
 
+def _with_sections(tables: Any, settings: Any) -> Any:
+    """`tables`, with each table that does not vary replaced by its section of `settings`.
+
+    Scans then share that section: it is not validated again, and caches know it at a glance.
+    """
+    if isinstance(tables, dict) and isinstance(settings, BaseModel) and not is_distribution(tables):
+        if not any(_distributions(tables)) and not isinstance(settings, Settings):
+            return settings
+        return {key: _with_sections(node, getattr(settings, key)) for key, node in tables.items()}
+    if isinstance(tables, list) and isinstance(settings, tuple):
+        return [_with_sections(*pair) for pair in zip(tables, settings, strict=True)]
+    return tables
+
+
 def _filled(tables: Any, values: Mapping[Place, Any]) -> Any:
     """A copy with each value in its place. What does not change is shared."""
+    copies: dict[Place, Any] = {}
 
-    def put(node: Any, place: Place, value: Any) -> Any:
-        if not place:
-            return value
-        fresh: Any = dict(node) if isinstance(node, dict) else list(node)
-        fresh[place[0]] = put(node[place[0]], place[1:], value) if place[1:] else value
-        return fresh
+    def copied(place: Place) -> Any:
+        if place not in copies:
+            parent, step = (copied(place[:-1]), place[-1]) if place else ([tables], 0)
+            node = parent[step]
+            parent[step] = copies[place] = dict(node) if isinstance(node, dict) else list(node)
+        return copies[place]
 
     for place, value in values.items():
-        tables = put(tables, place, value)
-    return tables
+        copied(place[:-1])[place[-1]] = value
+    return copied(())
 
 
 def _at(node: Any, place: Place) -> Any:

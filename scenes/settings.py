@@ -1,6 +1,8 @@
 """All the settings of one scan."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, get_args
 
 from pydantic import Field, StrictBool
 
@@ -33,3 +35,17 @@ class Settings(Section):
     room: RoomSettings = RoomSettings()
     surface: SurfaceSettings = SurfaceSettings()
     subject: SubjectSettings = SubjectSettings()
+
+
+def _paths(kind: Any, key: str) -> Iterator[str]:
+    if kind is Path:
+        yield key
+    elif isinstance(kind, type) and issubclass(kind, Section):
+        for name, field in kind.model_fields.items():
+            yield from _paths(field.annotation, f"{key}.{name}".lstrip("."))
+    for inner in get_args(kind):
+        yield from _paths(inner, key)
+
+
+PATHS = frozenset(_paths(Settings, ""))
+"""The dotted keys, without the numbers of list entries, whose values are files or folders."""

@@ -9,6 +9,8 @@ import numpy as np
 from ..core.arrays import FloatArray, IntArray
 from ..core.labels import Part
 
+Position = tuple[float, float, float]
+
 FARTHEST = 1e6  # metres; kernels turn coordinates into indices, which must not overflow
 
 
@@ -48,7 +50,7 @@ class Mesh:
             np.full(len(faces), material, np.uint8),
         )
 
-    def placed(self, position: tuple[float, float, float], yaw: float = 0.0) -> Self:
+    def placed(self, position: Position, yaw: float = 0.0) -> Self:
         """Turned `yaw` degrees anticlockwise, seen from above, then moved to `position`."""
         c, s = np.cos(np.radians(yaw)), np.sin(np.radians(yaw))
         turn = np.array([[c, s, 0], [-s, c, 0], [0, 0, 1]], np.float32)

@@ -1,6 +1,7 @@
 """Drawing people and things from the built-in population."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +11,18 @@ from ..scenes.people import PopulationSettings
 from ..scenes.postures import Posture
 from .bodies.accessories import backpack_mesh, skirt_mesh
 from .bodies.clothes import Skirt, dress
-from .bodies.posing import draw_pose, swayed
+from .bodies.posing import draw_pose, draw_sway, swayed
 from .bodies.rigged import RiggedBody
 from .bodies.shape import build_body, draw_shape
 from .bodies.skeleton import turned
-from .mesh import Mesh
+from .mesh import Mesh, Position
 from .things.objects import make_object
 from .things.seats import clears_seat, seat_under
-
-Position = tuple[float, float, float]
 
 _SITTINGS = 30  # tries at a pose and a seat that suit each other
 
 
-@dataclass(frozen=True, eq=False)
-class Person:
+class Person(NamedTuple):
     """A body with what it wears and carries. `Person(body, shape)` suits any rigged body."""
 
     body: RiggedBody
@@ -51,14 +49,20 @@ class Person:
         return tuple(meshes), joints
 
 
-@dataclass(frozen=True, eq=False)
-class Drawn:
-    """What was drawn for one scan, in the world's coordinates."""
+class Drawn(NamedTuple):
+    """What a scan shows at one moment. `Subject` explains the fields."""
 
-    meshes: tuple[Mesh, ...] = ()
-    shape: dict[str, float] = field(default_factory=dict)
-    pose: FloatArray = field(default_factory=lambda: np.empty((0, 3)))
-    joints: FloatArray = field(default_factory=lambda: np.empty((0, 3)))
+    meshes: tuple[Mesh, ...]
+    label: str | None
+    shape: dict[str, float]
+    pose: FloatArray = np.empty((0, 3))
+    joints: FloatArray = np.empty((0, 3))
+    action: str | None = None
+    time: float | None = None
+
+
+Role = Callable[[Position, float, float], Drawn]
+"""A subject whose random draws are all made. It takes a position, a yaw and the seconds elapsed."""
 
 
 def draw_person(settings: PopulationSettings, seed: int, index: int) -> Person:
@@ -69,35 +73,33 @@ def draw_person(settings: PopulationSettings, seed: int, index: int) -> Person:
     return Person(body, shape, skirt, rng.random() if settings.clothes.backpack else None)
 
 
-def draw_labelled(
-    settings: PopulationSettings,
-    label: str,
-    seed: int,
-    index: int,
-    position: Position,
-    yaw: float,
-    delay: float = 0.0,
-    person: Person | None = None,
-) -> Drawn:
-    """Nobody, an object, or a person in a posture, `delay` seconds into the scan.
+def labelled_role(
+    settings: PopulationSettings, label: str, seed: int, index: int, person: Person | None = None
+) -> Role:
+    """Nobody, an object, or a person in a posture.
 
     The default `person` is that of `draw_person`. Objects and people who lie point any way.
     """
     if label == "nobody":
-        return Drawn()
+        return lambda *_: Drawn((), label, {})
     if label == "object":
         rng = stream(seed, index, "object")
         thing = make_object(settings.objects[rng.integers(len(settings.objects))], rng)
-        return Drawn((thing.placed(position, yaw + rng.uniform(0, 360)),))
+        turn = rng.uniform(0, 360)
+        return lambda position, yaw, _: Drawn((thing.placed(position, yaw + turn),), label, {})
     person = person or draw_person(settings, seed, index)
     rng = stream(seed, index, "pose")
-    pose, posture, seat = _pose_and_seat(settings, label, person.body, rng)
+    first, posture, seat = _pose_and_seat(settings, label, person.body, rng)
     if posture.support == "floor":
-        pose, person = turned(pose, rng.uniform(0, 360)), replace(person, backpack=None)
-    if settings.sway and delay:
-        pose = swayed(pose, settings.sway, delay, stream(seed, index, "sway"))
-    meshes, joints = person.posed(pose, position, yaw, seat)
-    return Drawn(meshes, person.shape, pose, joints)
+        first, person = turned(first, rng.uniform(0, 360)), person._replace(backpack=None)
+    sway = draw_sway(stream(seed, index, "sway")) if settings.sway else None
+
+    def at(position: Position, yaw: float, elapsed: float) -> Drawn:
+        pose = first.copy() if sway is None else swayed(first, sway, settings.sway, elapsed)
+        meshes, joints = person.posed(pose, position, yaw, seat)
+        return Drawn(meshes, label, person.shape, pose, joints)
+
+    return at
 
 
 def _pose_and_seat(

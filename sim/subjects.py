@@ -10,16 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import FloatArray
+from ..core.caching import remembered
 from ..core.labels import NOT_A_PERSON
 from ..core.streams import fraction, stream
 from ..scenes.sources import DepthSettings
 from ..scenes.subject import SubjectSettings
 from .bodies.skeleton import JOINTS
-from .mesh import Mesh
-from .population import Person, Position, draw_labelled, draw_person
+from .mesh import Mesh, Position
+from .population import Person, Role, draw_person, labelled_role
 from .sources.meshes import mesh_in_turn, stored_mesh
 
 __all__ = ["JOINTS", "Subject", "make_subject"]
+
+_RECENT = 64  # subjects: more than a dataset prepares at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class Subject:
 def make_subject(settings: SubjectSettings, seed: int, index: int, delay: float = 0.0) -> Subject:
     """The subject of scan `index`, as it is `delay` seconds into that scan."""
     number, step = divmod(index, settings.sequence.scans)
-    elapsed = step * settings.sequence.interval + delay
+    elapsed = step * settings.sequence.interval + float(delay)
     x = settings.offset + settings.distance * math.tan(math.radians(settings.bearing))
     x, y, z = settings.mesh_position if settings.mesh else (x, settings.distance, 0.0)
     position = x + settings.velocity[0] * elapsed, y + settings.velocity[1] * elapsed, z
@@ -73,57 +76,58 @@ def make_subject(settings: SubjectSettings, seed: int, index: int, delay: float 
         subject = _from_mesh(settings, path, path.parent.name, position, settings.yaw)
     elif settings.depth:
         subject = _from_depth(settings, settings.depth, seed, number, position, elapsed)
-    elif settings.motion or settings.actions:
-        subject = _in_motion(settings, seed, number, position, elapsed)
     else:
-        subject = _in_posture(settings, seed, number, position, elapsed)
+        subject = _from_role(settings, seed, number, position, elapsed)
     if settings.sequence.scans == 1:
         return subject
     return replace(subject, sequence=number, time=elapsed if subject.time is None else subject.time)
 
 
-def _in_posture(
+def _from_role(
     settings: SubjectSettings, seed: int, number: int, position: Position, elapsed: float
 ) -> Subject:
+    # Whoever moves is asked for again and again. But files may change, and may be large.
+    imported = settings.gltf or settings.motion or settings.body != "built_in"
+    cast = _cast_recently if settings.moves and not imported else _cast
+    role, identity = cast(settings, seed, number)
+    meshes, label, shape, pose, joints, action, time = role(position, settings.yaw, elapsed)
+    x, y, _ = joints[0].tolist() if action else position
+    truth = dict(shape), pose, joints, action
+    return Subject(meshes, label, identity, (x, y), settings.yaw, *truth, time=time)
+
+
+def _cast(settings: SubjectSettings, seed: int, number: int) -> tuple[Role, str]:
+    """A subject that is drawn rather than scanned as it is, and its identity."""
+    if settings.motion or settings.actions:
+        from .motion.acting import action_role, clip_role
+
+        person, identity = _person(settings, seed, number)
+        rng = stream(seed, number, "motion")
+        if settings.motion:
+            return clip_role(settings, settings.motion, person, number, rng), identity
+        return action_role(settings, person, number, rng), identity
     label = settings.labels[number % len(settings.labels)]
-    person, identity = _imported(settings, seed, number, label not in NOT_A_PERSON)
-    drawn = draw_labelled(settings, label, seed, number, position, settings.yaw, elapsed, person)
-    truth = drawn.shape, drawn.pose, drawn.joints
-    return Subject(drawn.meshes, label, identity, position[:2], settings.yaw, *truth)
+    if label in NOT_A_PERSON:
+        return labelled_role(settings, label, seed, number), f"{seed}-{number}"
+    person, identity = _person(settings, seed, number)
+    return labelled_role(settings, label, seed, number, person), identity
 
 
-def _in_motion(
-    settings: SubjectSettings, seed: int, number: int, position: Position, elapsed: float
-) -> Subject:
-    from .motion.acting import Cue, act_built_in, act_clip
-
-    person, identity = _imported(settings, seed, number)
-    person = person or draw_person(settings, seed, number)
-    cue, rng = Cue(number, position, elapsed), stream(seed, number, "motion")
-    if settings.motion:
-        drawn, label, action, time = act_clip(settings, settings.motion, person, cue, rng)
-    else:
-        drawn, label, action, time = act_built_in(settings, person, cue, rng)
-    x, y, _ = drawn.joints[0].tolist()
-    truth = drawn.shape, drawn.pose, drawn.joints
-    return Subject(drawn.meshes, label, identity, (x, y), settings.yaw, *truth, action, time=time)
+_cast_recently = remembered(_RECENT)(_cast)
 
 
-def _imported(
-    settings: SubjectSettings, seed: int, number: int, wanted: bool = True
-) -> tuple[Person | None, str]:
-    """The subject's person, unless the built-in population gives it, and its identity."""
-    if wanted and settings.gltf:
+def _person(settings: SubjectSettings, seed: int, number: int) -> tuple[Person, str]:
+    if settings.gltf:
         from .sources.gltf import gltf_body
 
         body, identity = gltf_body(settings.gltf, settings.joint_names, settings.stature)
         return Person(body, {"stature": settings.stature}), identity
-    if wanted and settings.body == "makehuman":
+    if settings.body == "makehuman":
         from .sources.makehuman import draw_makehuman
 
         person = Person(*draw_makehuman(settings, stream(seed, number, "makehuman")))
         return person, f"makehuman-{seed}-{number}"
-    return None, f"{seed}-{number}"
+    return draw_person(settings, seed, number), f"{seed}-{number}"
 
 
 def _from_mesh(

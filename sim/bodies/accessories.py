@@ -9,7 +9,7 @@ from ...core.arrays import FloatArray, IntArray, inlined, kernel
 from ...core.labels import Part
 from ..mesh import Mesh
 from ..things.tubes import Tubes
-from ..tracing.vectors import cross, dot, minus, row, unit
+from ..tracing.vectors import cross, dot, minus, moved, row, scaled, unit
 from .clothes import Skirt
 from .quaternions import span
 from .skeleton import pair
@@ -25,24 +25,32 @@ _HIPS, _SHOULDERS = pair("hip"), pair("shoulder")
 def skirt_mesh(skirt: Skirt, skin: Mesh, joints: FloatArray, floor: float) -> Mesh:
     """Rings of cloth, each stretched about both legs like a rubber band."""
     count = round((_WAIST - skirt.hem) / _STEP) + 1
-    rings = skin.vertices[_rings()[:count]].astype(float)
-    vertices = _wrapped(rings, joints, skirt.flare, skirt.pleats)
-    np.maximum(vertices[:, 2], floor + 0.002, out=vertices[:, 2])
+    rings = _rings()[:count]
+    vertices = _wrapped(skin.vertices, rings, joints, skirt.flare, skirt.pleats, float(floor))
     return Mesh.uniform(vertices, _skirt_faces(count), Part.SKIRT, skirt.material)
 
 
 def backpack_mesh(size: float, skin: Mesh, joints: FloatArray, floor: float) -> Mesh:
     """A pack against the back, from a small daypack (0) to a rucksack (1)."""
-    bottom, top = skin.vertices[_back()].astype(float)
-    up = top - bottom
-    left = (joints[_SHOULDERS[0]] - joints[_SHOULDERS[1]]) / 2
-    back = np.cross(up, left)
-    back *= math.hypot(*up) / math.hypot(*back)
-    axes = np.array([(0.72 + 0.2 * size) * left, (0.2 + 0.16 * size) * back, (0.6 + size / 4) * up])
-    pack = _unit_pack()
-    vertices = pack.vertices @ axes + (0.45 * bottom + 0.55 * top + 0.8 * axes[1])
-    np.maximum(vertices[:, 2], floor, out=vertices[:, 2])
-    return Mesh(vertices.astype(np.float32), pack.faces, pack.parts, pack.materials)
+    pack, spine = _unit_pack(), skin.vertices.take(_back(), 0).astype(float)
+    vertices = _strapped(pack.vertices, spine, joints, size, float(floor))
+    return Mesh(vertices, pack.faces, pack.parts, pack.materials)
+
+
+@kernel
+def _strapped(
+    pack: FloatArray, spine: FloatArray, joints: FloatArray, size: float, floor: float
+) -> FloatArray:
+    """The vertices of `_unit_pack`, set against the two points of `_back`."""
+    up, left = span(spine, 0, 1), scaled(span(joints, _SHOULDERS[1], _SHOULDERS[0]), 0.5)
+    back = scaled(unit(cross(up, left)), (0.2 + 0.16 * size) * math.sqrt(dot(up, up)))
+    centre, vertices = moved(moved(row(spine, 0), up, 0.55), back, 0.8), np.empty_like(pack)
+    for vertex in range(len(pack)):
+        point = moved(centre, left, (0.72 + 0.2 * size) * pack[vertex, 0])
+        point = moved(point, back, np.float64(pack[vertex, 1]))
+        x, y, z = moved(point, up, (0.6 + size / 4) * pack[vertex, 2])
+        vertices[vertex, 0], vertices[vertex, 1], vertices[vertex, 2] = x, y, max(z, floor)
+    return vertices
 
 
 @cache
@@ -86,54 +94,50 @@ def _skirt_faces(rings: int) -> IntArray:
 
 
 @kernel
-def _wrapped(rings: FloatArray, joints: FloatArray, flare: float, pleats: float) -> FloatArray:
-    """For each of `rings` (R, N, 3), a loop just outside its convex hull."""
+def _wrapped(
+    skin: FloatArray, rings: IntArray, joints: FloatArray, flare: float, pleats: float, floor: float
+) -> FloatArray:
+    """For each of `rings` (R, N) of the skin's vertices, a loop just outside its convex hull."""
     count = len(rings)
     centres = np.zeros((count, 3))
     for ring in range(count):
-        for sample in range(_SAMPLES):
+        for vertex in rings[ring]:
             for axis in range(3):
-                centres[ring, axis] += rings[ring, sample, axis] / _SAMPLES
+                centres[ring, axis] += skin[vertex, axis] / _SAMPLES
     loops = np.empty((count * _SIDES, 3), np.float32)
-    local = np.empty((_SAMPLES, 3))
     for ring in range(count):
         down = unit(span(centres, max(ring - 2, 0), min(ring + 2, count - 1)))
         back = unit(cross(span(joints, _HIPS[1], _HIPS[0]), down))
-        left = cross(down, back)
-        for sample in range(_SAMPLES):
-            offset = minus(row(rings[ring], sample), row(centres, ring))
-            local[sample, 0], local[sample, 1] = dot(offset, left), dot(offset, back)
-            local[sample, 2] = dot(offset, down)
-        reach, drop = _supports(local)
+        left, centre = cross(down, back), row(centres, ring)
+        sums = np.zeros((3, _SIDES))
+        for vertex in rings[ring]:
+            offset = minus(row(skin, vertex), centre)
+            _stretch(sums, dot(offset, left), dot(offset, back), dot(offset, down))
         for side in range(_SIDES):
-            radius = _hull_radius(reach, side) + (0.006 if ring else -0.002)
+            radius = _hull_radius(sums[0], side) + (0.006 if ring else -0.002)
             radius += flare * ring / (count - 1) * (1 + 0.3 * pleats * _PLEATS[side])
-            for axis in range(3):
-                out = _COS[side] * left[axis] + _SIN[side] * back[axis]
-                place = centres[ring, axis] + radius * out + drop[side] * down[axis]
-                loops[ring * _SIDES + side, axis] = place
+            point = moved(moved(centre, left, radius * _COS[side]), back, radius * _SIN[side])
+            x, y, z = moved(point, down, sums[1, side] / (sums[2, side] + 1e-12))
+            vertex = ring * _SIDES + side
+            loops[vertex, 0], loops[vertex, 1], loops[vertex, 2] = x, y, max(z, floor + 0.002)
     return loops
 
 
 @inlined
-def _supports(points: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """How far `points` (N, 3) reach in each side's direction, and the mean z of those that do."""
-    reach, drop = np.zeros(_SIDES), np.zeros(_SIDES)
+def _stretch(sums: FloatArray, x: float, y: float, z: float) -> None:
+    """Add a point to each side's furthest reach, and to its weighted sums of z and of 1."""
     for side in range(_SIDES):
-        total = 1e-12
-        for sample in range(len(points)):
-            along = max(points[sample, 0] * _COS[side] + points[sample, 1] * _SIN[side], 0.0)
-            reach[side] = max(reach[side], along)
-            drop[side] += along * along * points[sample, 2]
-            total += along * along
-        drop[side] /= total
-    return reach, drop
+        along = max(x * _COS[side] + y * _SIN[side], 0.0)
+        sums[0, side] = max(sums[0, side], along)
+        sums[1, side] += along * along * z
+        sums[2, side] += along * along
 
 
 @inlined
 def _hull_radius(reach: FloatArray, side: int) -> float:
     """The distance, in one side's direction, to the nearest of the lines that bound the hull."""
-    radius = math.inf
-    for turn in range(1 - _SIDES // 4, _SIDES // 4):
-        radius = min(radius, reach[(side + turn) % _SIDES] / _COS[abs(turn)])
+    radius = reach[side]
+    for turn in range(1, _SIDES // 4):
+        nearer = min(reach[(side + turn) % _SIDES], reach[(side - turn) % _SIDES])
+        radius = min(radius, nearer / _COS[turn])
     return radius

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
-from ..tracing.vectors import Vector
-from .quaternions import inverse, rotate, row
+from ..tracing.vectors import Vector, cross, dot, minus, row
+from .quaternions import inverse, rotate, turn_of
 from .rigged import RiggedBody
 from .skeleton import INDEX
 
-_STRIDE = 5  # a sample of the vertices gives the extent of a bone well enough
 _HEAD, _LEGS = INDEX["head"], INDEX["left_hip"]  # the legs come last
 
 
@@ -25,22 +24,27 @@ class Bulk(NamedTuple):
 
 def measure_bulk(body: RiggedBody) -> Bulk:
     """Measure the boxes on a body's skin."""
-    boxes = _boxes(body.mesh.vertices, body.bones, body.bind, body.joints)
-    return Bulk(body.bind, body.joints, boxes)
+    skin = body.skin
+    boxes = _boxes(body.points, skin.samples, skin.sample_starts, skin.bind, body.joints)
+    return Bulk(skin.bind, body.joints, boxes)
 
 
 @kernel
 def _boxes(
-    vertices: FloatArray, bones: IntArray, bind: FloatArray, joints: FloatArray
+    points: FloatArray, samples: IntArray, starts: IntArray, bind: FloatArray, joints: FloatArray
 ) -> FloatArray:
-    boxes = np.zeros((len(joints), 2, 3))
-    for vertex in range(0, len(vertices), _STRIDE):
-        bone = int(bones[vertex, 0])
-        x, y = vertices[vertex, 0] - joints[bone, 0], vertices[vertex, 1] - joints[bone, 1]
-        local = rotate(inverse(row(bind, bone)), (x, y, vertices[vertex, 2] - joints[bone, 2]))
+    boxes = np.empty((len(joints), 2, 3))
+    for bone in range(len(joints)):
+        turn, joint = turn_of(bind, bone), row(joints, bone)
+        across, back = rotate(turn, (1.0, 0.0, 0.0)), rotate(turn, (0.0, 1.0, 0.0))
+        up, low, high = cross(across, back), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+        for slot in samples[starts[bone] : starts[bone + 1]]:
+            point = minus((points[0, slot], points[1, slot], points[2, slot]), joint)
+            x, y, z = dot(point, across), dot(point, back), dot(point, up)
+            low = min(low[0], x), min(low[1], y), min(low[2], z)
+            high = max(high[0], x), max(high[1], y), max(high[2], z)
         for axis in range(3):
-            boxes[bone, 0, axis] = min(boxes[bone, 0, axis], local[axis])
-            boxes[bone, 1, axis] = max(boxes[bone, 1, axis], local[axis])
+            boxes[bone, 0, axis], boxes[bone, 1, axis] = low[axis], high[axis]
     return boxes
 
 
@@ -60,16 +64,16 @@ def depth_within(boxes: FloatArray, bone: int, point: Vector) -> tuple[float, fl
         size *= 0.85
     half_width, half_depth = size * (high[0] - low[0]), size * (high[1] - low[1])
     x, y = point[0] - (low[0] + high[0]) / 2, point[1] - (low[1] + high[1]) / 2
-    ratio = math.hypot(x / half_width, y / half_depth)
+    ratio = math.sqrt((x / half_width) ** 2 + (y / half_depth) ** 2)
     out_x, out_y = x / half_width**2, y / half_depth**2
-    slope = math.hypot(out_x, out_y)
+    slope = math.sqrt(out_x**2 + out_y**2)
     return (1 - ratio) * ratio / slope, out_x / slope, out_y / slope
 
 
 @inlined
 def underside(boxes: FloatArray, turns: FloatArray, bone: int) -> float:
     """How far below its joint a bone's flesh reaches, as the ellipsoid that fits the box."""
-    down = rotate(inverse(row(turns, bone)), (0.0, 0.0, -1.0))
+    down = rotate(inverse(turn_of(turns, bone)), (0.0, 0.0, -1.0))
     middle = square = 0.0
     for axis in range(3):
         low, high = boxes[bone, 0, axis], boxes[bone, 1, axis]

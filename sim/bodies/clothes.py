@@ -1,10 +1,11 @@
 """Clothes, hair and shoes for the built-in body: its own skin, pushed out and given a material."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
 from ...core.stored import stored
 from ...core.streams import stream
 from ...scenes.people import Clothes
@@ -12,12 +13,15 @@ from ..mesh import Material
 from . import figure
 from .figure import bump, ramp
 from .rigged import RiggedBody
-from .template import LIMBS, blurred, neighbours_in, template, vertex_normals
+from .template import LIMBS, blurred, built_in_skin, neighbours_in, template, vertex_normals
 
 # A garment covers bands of the body: a region, between two of the figure's heights.
 _REGIONS = (*LIMBS, "scalp", "nape")
 _BAND, _BANDS = 10, 180  # millimetres in one, and how many to a region
 _PATTERNS = 12
+# Plain numbers, which NumPy and the kernels take far quicker than an enumeration's members.
+_SKIN, *_WORN = (Material[name].value for name in ("SKIN", "HAIR", "TOP", "BOTTOM", "SHOES"))
+_HAIR, _TOP, _BOTTOM, _SHOES = _WORN
 
 # How far the baggiest cloth stands off the skin at each height, in millimetres.
 _SLACK = {
@@ -37,12 +41,11 @@ _TOPS = {
 }
 _HEMS = {"shorts": (500, 730), "trousers": (60, 130), "skirt": (420, 660), "long_skirt": (130, 320)}
 _COAT_HEM = (440, 720)
-_HAIR = {"short": (4, 16), "thick": (18, 42), "long": (10, 26)}
-_SHOES = {"shoes": (75, 110), "boots": (160, 400)}
+_HAIR_DEPTHS = {"short": (4, 16), "thick": (18, 42), "long": (10, 26)}
+_SHOE_HEIGHTS = {"shoes": (75, 110), "boots": (160, 400)}
 
 
-@dataclass(frozen=True)
-class Skirt:
+class Skirt(NamedTuple):
     """A skirt, or the tails of a coat, which hangs about both legs."""
 
     hem: float  # a height on the figure, in millimetres
@@ -54,32 +57,33 @@ class Skirt:
 def dress(
     body: RiggedBody, shape: dict[str, float], clothes: Clothes, rng: np.random.Generator
 ) -> tuple[RiggedBody, Skirt | None]:
-    """A built-in body in `clothes`, and what hangs free of it."""
+    """A built-in body in `clothes`, and what hangs free of it. Its `points` move in place."""
     shares = iter(rng.random(10).tolist())
-    worn = np.full((len(_REGIONS), _BANDS), Material.SKIN.value, np.uint8)
-    cloth = np.zeros((len(Material), 3), np.float32)  # thickness, and shares of slack and folds
+    covers: list[int] = []
+    cloth = dict.fromkeys(_WORN, (0.0, 0.0, 0.0))  # thickness, and shares of slack and folds
     skirt = None
 
     def within(span: tuple[float, float]) -> float:
         return span[0] + next(shares) * (span[1] - span[0])
 
-    def cover(material: Material, regions: str, low: float, high: float) -> None:
+    def cover(material: int, regions: str, low: float, high: float) -> None:
+        first, end = round(low / _BAND), round(high / _BAND)
         for region in regions.split():
-            worn[_REGIONS.index(region), round(low / _BAND) : round(high / _BAND)] = material.value
+            covers.extend((material, _REGIONS.index(region) * _BANDS + first, end - first))
 
     if clothes.shoes != "none":
-        cover(Material.SHOES, "leg", 0, within(_SHOES[clothes.shoes]))
-        cloth[Material.SHOES] = within((4, 9)), 0.15, 0
+        cover(_SHOES, "leg", 0, within(_SHOE_HEIGHTS[clothes.shoes]))
+        cloth[_SHOES] = within((4, 9)), 0.15, 0
     if clothes.bottom != "none":
         hem, fit = within(_HEMS[clothes.bottom]), clothes.bottom_fit
         if clothes.bottom.endswith("skirt"):
             flare = 0.015 + fit * (figure.HIP - hem) / 4500
             skirt, hem, fit = Skirt(hem, flare, clothes.folds, Material.BOTTOM), hem + 60, 0
-        cover(Material.BOTTOM, "trunk leg", hem, 1040)
-        cloth[Material.BOTTOM] = 2, fit, clothes.folds * (0.1 + 0.25 * fit)
+        cover(_BOTTOM, "trunk leg", hem, 1040)
+        cloth[_BOTTOM] = 2, fit, clothes.folds * (0.1 + 0.25 * fit)
     if clothes.hair != "none":
-        cover(Material.HAIR, "scalp nape" if clothes.hair == "long" else "scalp", 0, 1800)
-        cloth[Material.HAIR] = within(_HAIR[clothes.hair]), 1, 0
+        cover(_HAIR, "scalp nape" if clothes.hair == "long" else "scalp", 0, 1800)
+        cloth[_HAIR] = within(_HAIR_DEPTHS[clothes.hair]), 1, 0
     if clothes.top != "none":
         cuff, hem, thickness = map(within, _TOPS[clothes.top])
         fit = max(clothes.top_fit, 0.5 if clothes.top in ("jacket", "coat") else 0)
@@ -90,55 +94,83 @@ def dress(
             hem = max(hem + 60, 720)
         elif skirt:
             hem = max(hem, 970)  # tucked in
-        cover(Material.TOP, "trunk leg", hem, 1470 + thickness)
-        cover(Material.TOP, "arm", cuff, 1800)
+        cover(_TOP, "trunk leg", hem, 1470 + thickness)
+        cover(_TOP, "arm", cuff, 1800)
         if clothes.top == "hoodie":
-            cover(Material.TOP, "trunk scalp nape", hem, 1800)
-        cloth[Material.TOP] = thickness, fit, clothes.folds * (0.1 + 0.25 * fit)
-    if not cloth.any():
+            cover(_TOP, "trunk scalp nape", hem, 1800)
+        cloth[_TOP] = thickness, fit, clothes.folds * (0.1 + 0.25 * fit)
+    if not covers:
         return body, None
 
     cut, scale = _cutting(), shape["stature"] / figure.STATURE
     folds = cut.folds[rng.integers(_PATTERNS)], cut.folds[rng.integers(_PATTERNS)]
-    fields = cut.bands, cut.directions, cut.firm, cut.slack[round(shape["sex"])], *folds
-    vertices = _padded(body.mesh.vertices, worn.ravel(), cloth * np.float32(scale), *fields)
-    mesh = replace(body.mesh, vertices=vertices, materials=worn.ravel().take(cut.face_bands))
-    return replace(body, mesh=mesh), skirt
+    fields = cut.directions, cut.firm, cut.slack[round(shape["sex"])], *folds
+    table = np.array(covers, np.uint16)
+    depths = np.array([depth for each in cloth.values() for depth in each], np.float32)
+    _pad(body.points, _worn(cut.bands, table), depths, scale, *fields)
+    return RiggedBody(body.skin, body.points, body.joints, _worn(cut.face_bands, table)), skirt
 
 
 @kernel
-def _padded(
-    skin: FloatArray,
+def _worn(bands: IntArray, covers: IntArray) -> IntArray:
+    """What is outermost on each of `bands`. A cover is a material, its first band and its count."""
+    worn = np.full(len(bands), _SKIN, np.uint8)
+    for cover in range(0, len(covers), 3):
+        material, first, count = np.uint8(covers[cover]), covers[cover + 1], covers[cover + 2]
+        for i in range(len(bands)):
+            under = worn[i]
+            worn[i] = material if np.uint16(bands[i] - first) < count else under
+    return worn
+
+
+@kernel
+def _pad(
+    points: FloatArray,
     worn: IntArray,
     cloth: FloatArray,
-    bands: IntArray,
+    scale: float,
     directions: FloatArray,
     firm: FloatArray,
     slack: FloatArray,
     folds: FloatArray,
     more_folds: FloatArray,
-) -> FloatArray:
-    """Each vertex, moved out by the depth of what is worn on its band."""
-    padded = np.empty_like(skin)
-    for vertex in range(len(skin)):
-        material = worn[bands[vertex]]
-        depth = cloth[material, 0] * firm[vertex] + cloth[material, 1] * slack[vertex]
-        depth += cloth[material, 2] * (folds[vertex] + more_folds[vertex])
+) -> None:
+    """Move each point out by the depth of what is worn there. `cloth` has 3 for each `_WORN`."""
+    size = np.float32(scale)
+    thick, loose, creased = _each(cloth, 0, size), _each(cloth, 1, size), _each(cloth, 2, size)
+    for slot in range(len(worn)):
+        material = worn[slot]
+        depth = _pick(thick, material) * firm[slot] + _pick(loose, material) * slack[slot]
+        depth += _pick(creased, material) * (folds[slot] + more_folds[slot])
         for axis in range(3):
-            padded[vertex, axis] = skin[vertex, axis] + depth * directions[vertex, axis]
-    return padded
+            points[axis, slot] += depth * directions[axis, slot]
+
+
+@inlined
+def _each(cloth: FloatArray, n: int, size: Real) -> tuple[Real, ...]:
+    return size * cloth[n], size * cloth[n + 3], size * cloth[n + 6], size * cloth[n + 9]
+
+
+@inlined
+def _pick(values: tuple[Real, ...], material: int) -> Real:
+    """The value for a material. Unlike looking it up, choosing is vectorised."""
+    hair, top, bottom, shoes = values
+    value = hair if material == _HAIR else np.float32(0)
+    value = top if material == _TOP else value
+    value = bottom if material == _BOTTOM else value
+    return shoes if material == _SHOES else value
 
 
 @dataclass(frozen=True, eq=False)
 class _Cutting:
     """What all clothes need to know of the template. Lengths are in millimetres."""
 
-    bands: IntArray  # (V,)
+    bands: IntArray  # (S,): like the others, over the skin's slots
     face_bands: IntArray  # (F,)
-    directions: FloatArray  # (V, 3): outward
-    firm: FloatArray  # (V,): the share of a garment's thickness that shows here
-    slack: FloatArray  # (2, V): for a woman and for a man
-    folds: FloatArray  # (patterns, V)
+    directions: FloatArray  # (3, S): outward
+    firm: FloatArray  # (S,): the share of a garment's thickness that shows here
+    slack: FloatArray  # (2, S): for a woman and for a man
+    folds: FloatArray  # (patterns, S)
 
 
 @stored(_Cutting)
@@ -157,7 +189,7 @@ def _cutting() -> _Cutting:
         (scalp | nape)[skin.faces].any(axis=1), corners.max(axis=1), corners[:, 0]
     )
     face_steps = steps[skin.faces].mean(axis=1).round()
-    face_bands = (face_regions * _BANDS + face_steps).astype(np.intp)
+    face_bands = (face_regions * _BANDS + face_steps).astype(np.uint16)
 
     slack = sum(
         skin.shares[limb] * np.interp(skin.heights, list(table), list(table.values()))
@@ -176,8 +208,9 @@ def _cutting() -> _Cutting:
     inside = np.where(scalp, z - hairline, np.minimum(behind, z - 1470))
     firm = np.where(nape | scalp, 0.35 + 0.65 * ramp(inside, 0, 35), 1)
     firm *= 1 + 1.6 * ramp(skin.heights, 12, 2)  # soles
-    fields = (directions, firm, [slack + bust, slack], folds)
-    return _Cutting(bands, face_bands, *(np.ascontiguousarray(f, np.float32) for f in fields))
+    fields = directions, firm, np.transpose([slack + bust, slack]), np.transpose(folds)
+    arranged = built_in_skin().arranged
+    return _Cutting(arranged(bands), face_bands, *(arranged(f.astype(np.float32)) for f in fields))
 
 
 def _folds(number: int) -> FloatArray:

@@ -1,15 +1,16 @@
 """Corrections that make drawn angles possible: feet on the floor, and arms outside the body.
 
-Each changes `pose` in place. A limb's joints are numbered in a row, from the trunk outward.
+Each changes `pose` in place. `bind`, `joints` and `boxes` are those of a `Bulk`. A limb's joints
+are numbered in a row, from the trunk outward.
 """
 
 import math
 
 from ...core.arrays import FloatArray, inlined, kernel
 from ..tracing.vectors import Vector, minus, moved, scaled
-from .bulk import Bulk, depth_within, underside
-from .quaternions import compose, decompose, inverse, product, rotate, row, span, towards
-from .skeleton import FLEX, INDEX, PARENTS, RADIANS, SPREAD, orientations, pair, positions
+from .bulk import depth_within, underside
+from .quaternions import compose, decompose, inverse, product, rotate, span, towards, turn_of
+from .skeleton import FLEX, INDEX, PARENTS, RADIANS, SPREAD, orientations, pair, positions, set_turn
 
 _HIPS, _SHOULDERS = pair("hip"), pair("shoulder")
 _TRUNK = tuple(INDEX[name] for name in ("pelvis", "waist", "chest"))
@@ -27,17 +28,17 @@ def plant_feet(
     bind: FloatArray,
     joints: FloatArray,
     both: bool,
-    pitch: tuple[float, float] = (0.0, 0.0),
+    pitch: tuple[float, float],
 ) -> bool:
     """Turn the soles to `pitch`, and if `both`, move the legs until the feet are even.
 
     Where an ankle cannot bend far enough, the heel lifts. The result says whether it worked.
     """
     for attempt in range(9):
-        turns = orientations(pose)
+        turns = orientations(pose, 0.0)
         for side in range(2):
             _turn_foot(pose, turns, _HIPS[side] + 2, pitch[side])
-        turns = orientations(pose)
+        turns = orientations(pose, 0.0)
         places = positions(turns, bind, joints)
         rise = _sole(places, turns, _HIPS[0]) - _sole(places, turns, _HIPS[1])
         if not both or abs(rise) < _SLACK / 2:
@@ -54,7 +55,7 @@ def plant_feet(
 
 @inlined
 def _turn_foot(pose: FloatArray, turns: FloatArray, ankle: int, pitch: float) -> None:
-    shin = row(turns, ankle - 1)
+    shin = turn_of(turns, ankle - 1)
     x, y, _ = rotate(shin, (1.0, 0.0, 0.0))
     about_x, about_y, _ = decompose(product(inverse(shin), compose(0.0, 0.0, math.atan2(y, x))))
     level, spread = about_x / RADIANS[ankle, FLEX], about_y / RADIANS[ankle, SPREAD]
@@ -67,8 +68,8 @@ def _turn_foot(pose: FloatArray, turns: FloatArray, ankle: int, pitch: float) ->
 def _sole(places: FloatArray, turns: FloatArray, hip: int) -> float:
     """The height of the lower of a foot's ball and heel, just within the skin."""
     ankle, ball = hip + 2, hip + 3
-    _, ahead, drop = rotate(inverse(row(turns, ankle)), span(places, ankle, ball))
-    heel = rotate(row(turns, ankle), (0.0, -0.3 * ahead, drop))
+    _, ahead, drop = rotate(inverse(turn_of(turns, ankle)), span(places, ankle, ball))
+    heel = rotate(turn_of(turns, ankle), (0.0, -0.3 * ahead, drop))
     return min(places[ball, 2], places[ankle, 2] + heel[2])
 
 
@@ -84,35 +85,37 @@ def _shorten(pose: FloatArray, places: FloatArray, hip: int, rise: float) -> Non
 
 
 @kernel
-def rest_on_floor(pose: FloatArray, bulk: Bulk) -> None:
+def rest_on_floor(
+    pose: FloatArray, bind: FloatArray, joints: FloatArray, boxes: FloatArray
+) -> None:
     """For a trunk that lies on the floor, level it, and swing the limbs up or down to meet it."""
-    _level_trunk(pose, bulk)
+    _level_trunk(pose, bind, joints, boxes)
     for _ in range(5):
-        turns = orientations(pose)
-        places = positions(turns, bulk.bind, bulk.joints)
-        floor = _trunk_floor(places, turns, bulk.boxes)
+        turns = orientations(pose, 0.0)
+        places = positions(turns, bind, joints)
+        floor = _trunk_floor(places, turns, boxes)
         for root in _SHOULDERS + _HIPS:
             lowest, gap = root, math.inf
             for joint in range(root + 1, root + 4):
-                clear = _bottom(places, turns, bulk.boxes, root, joint) - floor
+                clear = _bottom(places, turns, boxes, root, joint) - floor
                 if clear < gap:
                     lowest, gap = joint, clear
             # The upper limbs of someone on their side rest on the lower ones.
-            if gap < 0 or places[root, 2] - floor < -0.4 * bulk.boxes[_HIPS[0], 0, 2]:
+            if gap < 0 or places[root, 2] - floor < -0.4 * boxes[_HIPS[0], 0, 2]:
                 _push(pose, turns, root, span(places, root, lowest), (0.0, 0.0, -gap))
 
 
 @inlined
-def _level_trunk(pose: FloatArray, bulk: Bulk) -> None:
+def _level_trunk(pose: FloatArray, bind: FloatArray, joints: FloatArray, boxes: FloatArray) -> None:
     """Tip a trunk that is nearly level, until both hips and upper body bear on the floor."""
-    turns = orientations(pose)
-    places = positions(turns, bulk.bind, bulk.joints)
+    turns = orientations(pose, 0.0)
+    places = positions(turns, bind, joints)
     upper = math.inf
     for bone in _UPPER_BODY:
-        upper = min(upper, places[bone, 2] - underside(bulk.boxes, turns, bone))
+        upper = min(upper, places[bone, 2] - underside(boxes, turns, bone))
     for arm in _SHOULDERS:
-        upper = min(upper, places[arm, 2] - _thickness(bulk.boxes, arm, arm + 1))
-    rise = -underside(bulk.boxes, turns, 0) - upper
+        upper = min(upper, places[arm, 2] - _thickness(boxes, arm, arm + 1))
+    rise = -underside(boxes, turns, 0) - upper
     lever = span(places, 0, _NECK)
     tip = math.degrees(rise / math.hypot(lever[0], lever[1]))
     if abs(tip) < _TIP:
@@ -148,17 +151,19 @@ def _thickness(boxes: FloatArray, root: int, joint: int) -> float:
 
 
 @kernel
-def free_arms(pose: FloatArray, bulk: Bulk, give: float = 0.0) -> bool:
+def free_arms(
+    pose: FloatArray, bind: FloatArray, joints: FloatArray, boxes: FloatArray, give: float
+) -> bool:
     """Swing each arm until it is at most `give` metres into the trunk, head or thighs.
 
     The result says whether it worked.
     """
     for _ in range(10):
-        turns = orientations(pose)
-        places = positions(turns, bulk.bind, bulk.joints)
+        turns = orientations(pose, 0.0)
+        places = positions(turns, bind, joints)
         free = True
         for shoulder in _SHOULDERS:
-            depth, lever, way = _deepest(places, turns, bulk.boxes, shoulder)
+            depth, lever, way = _deepest(places, turns, boxes, shoulder)
             if depth > give + _SLACK:
                 free = False
                 _push(pose, turns, shoulder, lever, scaled(way, depth - give))
@@ -180,10 +185,10 @@ def _deepest(
         radius = (0.7 if step == 0 else 0.9) * _thickness(boxes, shoulder, shoulder + 2)
         for obstacle in _OBSTACLES:
             point = minus(lever, span(places, shoulder, obstacle))
-            local = rotate(inverse(row(turns, obstacle)), point)
+            local = rotate(inverse(turn_of(turns, obstacle)), point)
             depth, out_x, out_y = depth_within(boxes, obstacle, local)
             if depth + radius > worst[0]:
-                worst = depth + radius, lever, rotate(row(turns, obstacle), (out_x, out_y, 0.0))
+                worst = depth + radius, lever, rotate(turn_of(turns, obstacle), (out_x, out_y, 0.0))
     return worst
 
 
@@ -191,22 +196,22 @@ def _deepest(
 def _push(pose: FloatArray, turns: FloatArray, joint: int, lever: Vector, move: Vector) -> None:
     """Turn a limb about `joint`, so that its point at `lever` heads along `move`."""
     turn = towards(lever, moved(lever, move, 1.0))
-    local = product(inverse(row(turns, PARENTS[joint])), product(turn, row(turns, joint)))
-    angles = decompose(local)
-    for axis in range(3):
-        pose[joint, axis] = angles[axis] / RADIANS[joint, axis]
+    local = product(inverse(turn_of(turns, PARENTS[joint])), product(turn, turn_of(turns, joint)))
+    set_turn(pose, joint, local)
 
 
 @kernel
-def is_grounded(pose: FloatArray, bulk: Bulk, lying: bool) -> bool:
+def is_grounded(
+    pose: FloatArray, bind: FloatArray, joints: FloatArray, boxes: FloatArray, lying: bool
+) -> bool:
     """Whether no limb reaches below the feet or, for someone `lying`, below the trunk."""
-    turns = orientations(pose)
-    places = positions(turns, bulk.bind, bulk.joints)
+    turns = orientations(pose, 0.0)
+    places = positions(turns, bind, joints)
     floor = min(_sole(places, turns, _HIPS[0]), _sole(places, turns, _HIPS[1]))
     if lying:
-        floor = _trunk_floor(places, turns, bulk.boxes) - 3 * _SLACK
+        floor = _trunk_floor(places, turns, boxes) - 3 * _SLACK
     for root in _SHOULDERS + _HIPS:
         for joint in range(root + 1, root + (2 if root >= _HIPS[0] and not lying else 4)):
-            if _bottom(places, turns, bulk.boxes, root, joint) < floor:
+            if _bottom(places, turns, boxes, root, joint) < floor:
                 return False
     return True

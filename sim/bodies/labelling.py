@@ -1,17 +1,42 @@
 """The rule that names a pose, from where its joints are."""
 
 import math
+from typing import NamedTuple
 
-from ...core.arrays import FloatArray
+import numpy as np
+
+from ...core.arrays import FloatArray, inlined, kernel
 from ...core.labels import BASIC_POSTURES
-from .skeleton import INDEX, pair
+from ..tracing.vectors import Vector, dot, minus, row, scaled
+from .quaternions import span
+from .skeleton import INDEX, JOINTS, pair
 
-Point = list[float]
+_NECK, _CROWN = INDEX["neck"], INDEX["crown"]
+# A limb's other joints follow these in order.
+_HIPS, _SHOULDERS = pair("hip"), pair("shoulder")
 
-_PELVIS, _NECK, _CROWN = (INDEX[name] for name in ("pelvis", "neck", "crown"))
-_ARMS = tuple(zip(*map(pair, ("shoulder", "elbow", "wrist", "fingertip")), strict=True))
-_LEGS = tuple(zip(*map(pair, ("hip", "knee", "ankle")), strict=True))
-_UP, _DOWN = [0.0, 0.0, 1.0], [0.0, 0.0, -1.0]
+_Both = tuple[float, float]
+
+
+class _Measures(NamedTuple):
+    """What the rule looks at, in metres and degrees."""
+
+    tilt: float
+    stoops: bool
+    """Whether the tilt is within 60° of straight ahead."""
+    leg: float
+    hip_height: float
+    thighs: _Both
+    """From hanging straight down."""
+    overhang: float
+    """How far the body's weight is behind both ankles."""
+    knees: _Both
+    """The front one first."""
+    stride: float
+    stance: float
+    step_height: float
+    raised: int
+    """How many hands are at the crown or above."""
 
 
 def label_pose(joints: FloatArray, seated: bool | None = None) -> str | None:
@@ -21,18 +46,21 @@ def label_pose(joints: FloatArray, seated: bool | None = None) -> str | None:
     `seated` says whether there is a seat. If that is not known, a body sits when its weight is
     too far behind its feet for them to bear it.
     """
-    body = _Measures(joints.tolist())
-    if 60 <= body.tilt <= 120 and body.hip_height < 0.35 * body.leg_length:
+    joints = np.ascontiguousarray(joints, float).reshape(len(JOINTS), 3)
+    measures, arms = _measure(joints)
+    body = _Measures._make(measures)
+    if 60 <= body.tilt <= 120 and body.hip_height < 0.35 * body.leg:
         return "lying"
-    if body.hip_height <= 0.2 * body.leg_length:
+    if body.hip_height <= 0.2 * body.leg:
         return None  # sitting on the floor
+    level = min(body.thighs) >= 60 and max(body.thighs) <= 120
     if seated is None:
-        seated = body.overhang > 0.14 * body.leg_length
+        seated = level and body.overhang > 0.14 * body.leg
     if seated:
-        return "sitting" if all(60 <= angle <= 120 for angle in body.thighs) else None
+        return "sitting" if level else None
     if body.tilt > 45:
         return "bending" if body.stoops else None
-    if body.stride >= 0.5 and body.knees[body.leading] > 45:
+    if body.stride >= 0.5 and body.knees[0] > 45:
         return "lunging"
     if min(body.knees) > 60 and body.stride < 0.3:
         return "crouching"
@@ -41,80 +69,76 @@ def label_pose(joints: FloatArray, seated: bool | None = None) -> str | None:
     if body.raised and max(body.knees) <= 45:
         return "hands_up" if body.raised == 2 else "one_arm_up"
     if body.stride >= 0.3:
-        return None if body.raised or body.step_height > 0.35 * body.leg_length else "walking"
-    return _basic(body)
-
-
-def _basic(body: "_Measures") -> str | None:
-    if max(body.knees) > 45 or body.step_height > 0.1 * body.leg_length:
+        return None if body.raised or body.step_height > 0.35 * body.leg else "walking"
+    if max(body.knees) > 45 or body.step_height > 0.1 * body.leg or 0.3 <= body.stance <= 0.45:
         return None
-    arms = set(body.arms())
-    if arms not in ({"in"}, {"out"}) or 0.3 <= body.stance <= 0.45:
+    out = _is_out(*arms[0])
+    if out is None or out != _is_out(*arms[1]):
         return None
-    return BASIC_POSTURES[(arms == {"out"}) + 2 * (body.stance > 0.45)]
+    return BASIC_POSTURES[out + 2 * (body.stance > 0.45)]
 
 
-class _Measures:
-    """What the rule looks at, in metres and degrees. Plain floats are the fastest at this size."""
-
-    def __init__(self, joints: list[Point]) -> None:
-        self.joints = joints
-        hips, knees, ankles = ([joints[leg[n]] for leg in _LEGS] for n in range(3))
-        pelvis = [(left + right) / 2 for left, right in zip(*hips, strict=True)]
-        self.spine = _from(pelvis, joints[_NECK])
-        x, y, _ = _from(hips[1], hips[0])
-        ahead = [y / (math.hypot(x, y) or 1), -x / (math.hypot(x, y) or 1), 0.0]
-        thighs = [_from(*ends) for ends in zip(hips, knees, strict=True)]
-        shins = [_from(*ends) for ends in zip(knees, ankles, strict=True)]
-        feet = [_dot(_from(pelvis, ankle), ahead) for ankle in ankles]
-
-        self.tilt = _angle(self.spine, _UP)
-        self.stoops = _dot(self.spine, ahead) > 0.5 * math.hypot(*self.spine[:2])
-        self.leg_length = math.hypot(*thighs[0]) + math.hypot(*shins[0])
-        self.hip_height = pelvis[2] - min(joint[2] for joint in joints)
-        self.thighs = [_angle(thigh, _DOWN) for thigh in thighs]
-        self.knees = [_angle(*bones) for bones in zip(thighs, shins, strict=True)]
-        self.stride = abs(feet[0] - feet[1])
-        self.leading = int(feet[1] > feet[0])
-        self.stance = math.dist(ankles[0][:2], ankles[1][:2])
-        self.step_height = abs(ankles[0][2] - ankles[1][2])
-        # The body's weight lies about a third of the way up the trunk, and towards the knees.
-        weight = 0.35 * _dot(self.spine, ahead) + 0.12 * sum(_dot(t, ahead) for t in thighs)
-        level = all(60 <= angle <= 120 for angle in self.thighs)
-        self.overhang = min(feet) - weight if level else 0.0
-        self.raised = sum(joints[arm[3]][2] >= joints[_CROWN][2] for arm in _ARMS)
-
-    def arms(self) -> list[str | None]:
-        """For each arm: "in", "out" or None."""
-        down = [-value for value in self.spine]
-        shoulders = [self.joints[arm[0]] for arm in _ARMS]
-        states = []
-        for (_, elbow, wrist, _), own, other in zip(_ARMS, shoulders, shoulders[::-1], strict=True):
-            outward = _from(other, own)
-            upper, whole = _from(own, self.joints[elbow]), _from(own, self.joints[wrist])
-            lift, reach = _angle(upper, down), _angle(whole, down)
-            if lift <= 15 and reach <= 30 and _angle(whole, outward) >= 75:
-                states.append("in")
-            elif min(lift, reach) >= 25 and lift <= 105 and _is_sideways(whole, outward, reach):
-                states.append("out")
-            else:
-                states.append(None)
-        return states
+def _is_out(lift: float, reach: float, sideways: float) -> bool | None:
+    """Whether an arm, with the angles of `_arm`, is out or in; None if it is neither."""
+    if lift <= 15 and reach <= 30 and sideways >= 75:
+        return False
+    # It must point more to the side than to the front or the back.
+    aside = math.cos(math.radians(sideways)) > 0.7 * math.sin(math.radians(reach))
+    return True if min(lift, reach) >= 25 and lift <= 105 and aside else None
 
 
-def _is_sideways(arm: Point, outward: Point, lift: float) -> bool:
-    """Whether an arm raised by `lift` degrees points more to the side than to the front or back."""
-    return math.cos(math.radians(_angle(arm, outward))) > 0.7 * math.sin(math.radians(lift))
+@kernel
+def _measure(joints: FloatArray) -> tuple[tuple[object, ...], tuple[Vector, Vector]]:
+    """The fields of `_Measures`, and the angles of each arm."""
+    left, right = _HIPS
+    across = span(joints, right, left)
+    pelvis = minus(row(joints, left), scaled(across, 0.5))
+    ahead = scaled((across[1], -across[0], 0.0), 1 / max(_level_length(across), 1e-30))
+    spine, down = minus(row(joints, _NECK), pelvis), (0.0, 0.0, -1.0)
+    thighs = span(joints, left, left + 1), span(joints, right, right + 1)
+    shins = span(joints, left + 1, left + 2), span(joints, right + 1, right + 2)
+    knees = _angle(thighs[0], shins[0]), _angle(thighs[1], shins[1])
+    step = span(joints, left + 2, right + 2)
+    stride = dot(step, ahead)
+    rear_foot = dot(minus(row(joints, left + 2), pelvis), ahead) + min(stride, 0.0)
+    # The body's weight lies about a third of the way up the trunk, and towards the knees.
+    weight = 0.35 * dot(spine, ahead) + 0.12 * (dot(thighs[0], ahead) + dot(thighs[1], ahead))
+    floor, raised = math.inf, 0
+    for joint in range(len(joints)):
+        floor = min(floor, joints[joint, 2])
+    for shoulder in _SHOULDERS:
+        raised += joints[shoulder + 3, 2] >= joints[_CROWN, 2]
+    measures = (
+        _angle(spine, (0.0, 0.0, 1.0)),
+        dot(spine, ahead) > 0.5 * _level_length(spine),
+        math.sqrt(dot(thighs[0], thighs[0])) + math.sqrt(dot(shins[0], shins[0])),
+        pelvis[2] - floor,
+        (_angle(thighs[0], down), _angle(thighs[1], down)),
+        rear_foot - weight,
+        (knees[1], knees[0]) if stride > 0 else knees,
+        abs(stride),
+        _level_length(step),
+        abs(step[2]),
+        raised,
+    )
+    left, right = _SHOULDERS
+    return measures, (_arm(joints, left, right, spine), _arm(joints, right, left, spine))
 
 
-def _from(start: Point, end: Point) -> Point:
-    return [end[0] - start[0], end[1] - start[1], end[2] - start[2]]
+@inlined
+def _arm(joints: FloatArray, shoulder: int, other: int, spine: Vector) -> Vector:
+    """The upper arm's angle from the trunk, the whole arm's, and the latter's from sideways."""
+    upper, whole = span(joints, shoulder, shoulder + 1), span(joints, shoulder, shoulder + 2)
+    down = scaled(spine, -1.0)
+    return _angle(upper, down), _angle(whole, down), _angle(whole, span(joints, other, shoulder))
 
 
-def _dot(a: Point, b: Point) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+@inlined
+def _level_length(a: Vector) -> float:
+    return math.sqrt(a[0] * a[0] + a[1] * a[1])
 
 
-def _angle(a: Point, b: Point) -> float:
-    cosine = _dot(a, b) / (math.hypot(*a) * math.hypot(*b) or 1)
-    return math.degrees(math.acos(max(-1, min(cosine, 1))))
+@inlined
+def _angle(a: Vector, b: Vector) -> float:
+    cosine = dot(a, b) / math.sqrt(max(dot(a, a) * dot(b, b), 1e-300))
+    return math.degrees(math.acos(max(-1.0, min(cosine, 1.0))))

@@ -1,51 +1,57 @@
 """Drawing a pose from a posture's family."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from itertools import accumulate
 
 import numpy as np
 
-from ...core.arrays import FloatArray, kernel
+from ...core.arrays import FloatArray, inlined, kernel
+from ...core.caching import remembered
 from ...core.errors import InputError
-from ...core.validation import Section
 from ...scenes.postures import Posture, built_in_postures
-from ..tracing.vectors import Vector
 from .bulk import measure_bulk
 from .contact import free_arms, is_grounded, plant_feet, rest_on_floor
 from .labelling import label_pose
 from .quaternions import compose, decompose, inverse, product
 from .rigged import RiggedBody
-from .skeleton import INDEX, JOINTS, mirrored, neutral_pose, pair
+from .skeleton import FLEX, INDEX, JOINTS, mirrored, pair, set_angles
 
 _TRIES = 1000
 _GIVE, _MOST_GIVE = 0.002, 0.12  # metres: more with each try, up to a limit
 _SPLAY = 2 / math.pi / 90  # the twist that keeps the shin under a raised and spread knee
-_COLLARS, _HIPS = pair("collar"), pair("hip")
-_SWAYS = np.array([name.endswith(("waist", "chest", "neck", "shoulder")) for name in JOINTS])
+_COLLARS, _HIPS, _WAIST, _NECK = pair("collar"), pair("hip"), INDEX["waist"], INDEX["neck"]
+_SWAYS = np.flatnonzero([name.endswith(("waist", "chest", "neck", "shoulder")) for name in JOINTS])
+_JOINTS = len(JOINTS)
+
+# One try takes a random share for each of these, and then for each row of `_ranges`.
+_POSTURE, _UNLIKE, _ARM, _OTHER_ARM, _TILT, _SHRUG, _HANDS, _ANGLES = 0, 1, 2, 3, 4, 5, 6, 8
+_LIMB = 5  # rows
+_LEGS, _TRUNK, _ROWS = 2 * _LIMB, 4 * _LIMB, 4 * _LIMB + 7
 
 
 def draw_pose(
-    label: str, body: RiggedBody, rng: np.random.Generator, own: Sequence[Posture] = ()
+    label: str, body: RiggedBody, rng: np.random.Generator, own: tuple[Posture, ...] = ()
 ) -> tuple[FloatArray, Posture]:
     """A pose (J, 3) for `body` that has this label, and the posture that it came from.
 
     A label among `own` is drawn from those. Any other is redrawn until `label_pose` agrees.
     """
-    custom = [posture for posture in own if posture.name == label]
-    family = custom or built_in_postures()[label]
-    odds = np.cumsum([posture.weight for posture in family])
+    family, odds, custom = _family(label, own)
     bulk = measure_bulk(body)
     for attempt in range(_TRIES):
-        posture = family[odds.searchsorted(rng.random() * odds[-1])]
-        pose, pitch = _draw_angles(posture, rng)
-        lying = posture.support == "floor"
+        shares = rng.random(_ANGLES + _ROWS)
+        posture = family[bisect_left(odds, shares.item(_POSTURE) * odds[-1])]
+        lying, others = posture.support == "floor", posture.other_arm or ()
+        arms = int(shares.item(_ARM) * len(posture.arm)), int(shares.item(_OTHER_ARM) * len(others))
+        pose, pitch = _angles(shares, *_ranges(posture, *arms), lying)
         if lying:
-            rest_on_floor(pose, bulk)
-        elif not plant_feet(pose, body.bind, body.joints, posture.support == "feet", pitch):
+            rest_on_floor(pose, *bulk)
+        elif not plant_feet(pose, bulk.bind, bulk.joints, posture.support == "feet", pitch):
             continue
         # Cloth and fat give, and the stoutest cannot hold their arms in unless they do.
         give = min(_GIVE * attempt, _MOST_GIVE)
-        if not (free_arms(pose, bulk, give) and is_grounded(pose, bulk, lying)):
+        if not (free_arms(pose, *bulk, give) and is_grounded(pose, *bulk, lying)):
             continue
         if custom or label_pose(body.locate(pose), posture.seated or None) == label:
             return mirrored(pose) if rng.random() < 0.5 else pose, posture
@@ -55,81 +61,93 @@ def draw_pose(
     )
 
 
-def swayed(pose: FloatArray, degrees: float, delay: float, rng: np.random.Generator) -> FloatArray:
-    """`pose` after `delay` seconds of trying to keep still. The legs stay as they are."""
-    hertz, phase = rng.uniform(0.15, 0.6, pose.shape), rng.uniform(0, math.tau, pose.shape)
-    drift = (np.sin(math.tau * hertz * delay + phase) - np.sin(phase)) / 2
-    return pose + degrees * drift * _SWAYS[:, None]
-
-
-def _draw_angles(
-    posture: Posture, rng: np.random.Generator
-) -> tuple[FloatArray, tuple[float, float]]:
-    """A pose before any correction, and the pitch of each sole."""
-    unlike, pick, other_pick, tilt, shrug, *hands = rng.random(7).tolist()
-    # Most people are nearly symmetric, and a few are far from it.
-    freedom = 0.1 + 0.7 * unlike**2
-    arm = posture.arm[int(pick * len(posture.arm))]
-    others = posture.other_arm
-    arms = _draw_pair(arm, others[int(other_pick * len(others))] if others else None, freedom, rng)
-    legs = _draw_pair(posture.leg, posture.other_leg, freedom, rng)
-    lean, curl, side, twist, roll, nod, turn = _within(posture.trunk, rng.random(7).tolist())
-
-    pose = neutral_pose()
-    back, neck = (curl / 2, side / 2, twist / 2), (nod / 2, 6 * (tilt - 0.5), turn / 2)
-    pose[: INDEX["crown"]] = (lean, 0, roll), back, back, neck, neck
-    for collar, angles, hand in zip(_COLLARS, arms, hands, strict=True):
-        stoop = 0 if posture.support == "floor" else lean + curl
-        pose[collar : collar + 4] = _arm(*angles, stoop=stoop, shrug=shrug, hand=hand)
-    for hip, (forward, spread, outward, knee, _) in zip(_HIPS, legs, strict=True):
-        flex = forward + lean
-        outward += _SPLAY * spread * max(flex, 0)
-        pose[hip : hip + 2] = (flex, spread, outward), (knee, 0, 0)
-        if posture.support == "floor":
-            pose[hip + 2, 0] = -45 if lean > 0 else -25  # a foot that bears no weight points
-    return pose, (legs[0][-1], legs[1][-1])
-
-
-def _draw_pair(
-    limb: Section, other: Section | None, freedom: float, rng: np.random.Generator
-) -> tuple[list[float], list[float]]:
-    """Angles for both sides. Without ranges of its own, the second has only some `freedom`."""
-    first, second = rng.random((2, len(vars(limb)))).tolist()
-    if other is None:
-        second = [a + freedom * (b - a) for a, b in zip(first, second, strict=True)]
-    return _within(limb, first), _within(other or limb, second)
-
-
-def _within(ranges: Section, shares: list[float]) -> list[float]:
-    spans = zip(vars(ranges).values(), shares, strict=True)
-    return [low + share * (high - low) for (low, high), share in spans]
-
-
-def _arm(
-    lift: float,
-    heading: float,
-    twist: float,
-    elbow: float,
-    plumb: float,
-    *,
-    stoop: float,
-    shrug: float,
-    hand: float,
-) -> list[tuple[float, float, float]]:
-    """The angles of the collar, shoulder, elbow and wrist."""
-    flex = lift * math.sin(math.radians(heading)) + plumb * stoop
-    spread = lift * math.cos(math.radians(heading))
-    # The shoulder girdle rises with the arm, and comes forward with it.
-    rise = 0.2 * max(math.hypot(flex, spread) - 40, 0) + 8 * (shrug - 0.6)
-    reach = -0.1 * min(flex, 90)
-    shoulder = _less_collar(flex, spread, twist, rise, reach)
-    return [(0, rise, reach), shoulder, (elbow, 0, 50 * (0.3 - hand)), (0, 24 * (hand - 0.6), 0)]
+def draw_sway(rng: np.random.Generator) -> FloatArray:
+    """One person's way of swaying: random shares (2, J, 3) for each angle's rate and phase."""
+    return rng.random((2, _JOINTS, 3))
 
 
 @kernel
-def _less_collar(flex: float, spread: float, twist: float, rise: float, reach: float) -> Vector:
-    """The shoulder's angles that give an arm these angles to the chest, once the collar moves."""
+def swayed(pose: FloatArray, sway: FloatArray, degrees: float, delay: float) -> FloatArray:
+    """`pose` after `delay` seconds of trying to keep still. The legs stay as they are."""
+    moved = pose.copy()
+    for joint in _SWAYS:
+        for axis in range(3):
+            hertz, phase = 0.15 + 0.45 * sway[0, joint, axis], math.tau * sway[1, joint, axis]
+            drift = (math.sin(math.tau * hertz * delay + phase) - math.sin(phase)) / 2
+            moved[joint, axis] += degrees * drift
+    return moved
+
+
+@remembered(64)
+def _family(label: str, own: tuple[Posture, ...]) -> tuple[tuple[Posture, ...], list[float], bool]:
+    """The postures of a label, their running total of weight, and whether they are among `own`."""
+    custom = tuple(posture for posture in own if posture.name == label)
+    family = custom or built_in_postures()[label]
+    return family, list(accumulate(posture.weight for posture in family)), bool(custom)
+
+
+@remembered(1024)
+def _ranges(posture: Posture, arm: int, other_arm: int) -> tuple[FloatArray, bool, bool]:
+    """The least and the most (27, 2) of the angles of both arms, both legs and the trunk.
+
+    Then whether the second arm follows the first, and whether the second leg does.
+    """
+    arms = posture.arm[arm], posture.other_arm[other_arm] if posture.other_arm else posture.arm[arm]
+    limbs = *arms, posture.leg, posture.other_leg or posture.leg, posture.trunk
+    ranges = np.array([span for limb in limbs for span in vars(limb).values()], float)
+    return ranges, not posture.other_arm, not posture.other_leg
+
+
+@kernel
+def _angles(
+    shares: FloatArray, ranges: FloatArray, arm_follows: bool, leg_follows: bool, lying: bool
+) -> tuple[FloatArray, tuple[float, float]]:
+    """A pose before any correction, and the pitch of each sole."""
+    # Most people are nearly symmetric, and a few are far from it.
+    freedom, drawn = 0.1 + 0.7 * shares[_UNLIKE] ** 2, np.empty(_ROWS)
+    for n in range(_ROWS):
+        share = shares[_ANGLES + n]
+        if (arm_follows and n // _LIMB == 1) or (leg_follows and n // _LIMB == 3):
+            first = shares[_ANGLES + n - _LIMB]
+            share = first + freedom * (share - first)
+        drawn[n] = ranges[n, 0] + share * (ranges[n, 1] - ranges[n, 0])
+
+    lean, curl, side, twist, roll, nod, turn = drawn[_TRUNK:]
+    pose, stoop = np.zeros((_JOINTS, 3)), 0.0 if lying else lean + curl
+    set_angles(pose, 0, (lean, 0.0, roll))
+    for n in range(2):  # the spine's bends are each shared by two joints, and there are two sides
+        set_angles(pose, _WAIST + n, (curl / 2, side / 2, twist / 2))
+        set_angles(pose, _NECK + n, (nod / 2, 6 * (shares[_TILT] - 0.5), turn / 2))
+        _set_arm(pose, _COLLARS[n], drawn[_LIMB * n :], stoop, shares[_SHRUG], shares[_HANDS + n])
+        _set_leg(pose, _HIPS[n], drawn[_LEGS + _LIMB * n :], lean, lying)
+    return pose, (drawn[_LEGS + _LIMB - 1], drawn[_TRUNK - 1])
+
+
+@inlined
+def _set_arm(
+    pose: FloatArray, collar: int, drawn: FloatArray, stoop: float, shrug: float, hand: float
+) -> None:
+    lift, heading, twist, elbow, plumb = drawn[:_LIMB]
+    flex = lift * math.sin(math.radians(heading)) + plumb * stoop
+    spread = lift * math.cos(math.radians(heading))
+    # The shoulder girdle rises with the arm, and comes forward with it.
+    rise = 0.2 * max(math.hypot(flex, spread) - 40, 0.0) + 8 * (shrug - 0.6)
+    reach = -0.1 * min(flex, 90.0)
+    # The drawn angles are to the chest, so the shoulder takes what the collar leaves.
     arm = compose(-math.radians(flex), -math.radians(spread), math.radians(twist))
-    collar = compose(0.0, -math.radians(rise), math.radians(reach))
-    x, y, z = decompose(product(inverse(collar), arm))
-    return -math.degrees(x), -math.degrees(y), math.degrees(z)
+    girdle = compose(0.0, -math.radians(rise), math.radians(reach))
+    x, y, z = decompose(product(inverse(girdle), arm))
+    set_angles(pose, collar, (0.0, rise, reach))
+    set_angles(pose, collar + 1, (-math.degrees(x), -math.degrees(y), math.degrees(z)))
+    set_angles(pose, collar + 2, (elbow, 0.0, 50 * (0.3 - hand)))
+    set_angles(pose, collar + 3, (0.0, 24 * (hand - 0.6), 0.0))
+
+
+@inlined
+def _set_leg(pose: FloatArray, hip: int, drawn: FloatArray, lean: float, lying: bool) -> None:
+    forward, spread, outward, knee, _ = drawn[:_LIMB]
+    flex = forward + lean
+    set_angles(pose, hip, (flex, spread, outward + _SPLAY * spread * max(flex, 0.0)))
+    pose[hip + 1, FLEX] = knee
+    if lying:
+        pose[hip + 2, FLEX] = -45 if lean > 0 else -25  # a foot that bears no weight points

@@ -2,8 +2,8 @@
 
 import math
 
-from ...core.arrays import FloatArray, inlined, kernel
-from ..tracing.vectors import Vector, cross, dot, unit
+from ...core.arrays import FloatArray, inlined
+from ..tracing.vectors import Vector, cross, dot, minus, row, unit
 
 Quaternion = tuple[float, float, float, float]
 
@@ -11,13 +11,12 @@ Quaternion = tuple[float, float, float, float]
 @inlined
 def span(points: FloatArray, start: int, end: int) -> Vector:
     """The vector from one of `points` (N, 3) to another."""
-    a, b = points[start], points[end]
-    return b[0] - a[0], b[1] - a[1], b[2] - a[2]
+    return minus(row(points, end), row(points, start))
 
 
 @inlined
-def row(table: FloatArray, index: int) -> Quaternion:
-    """One of `table` (N, 4)."""
+def turn_of(table: FloatArray, index: int) -> Quaternion:
+    """One quaternion of `table` (N, 4)."""
     return table[index, 0], table[index, 1], table[index, 2], table[index, 3]
 
 
@@ -32,7 +31,7 @@ def inverse(q: Quaternion) -> Quaternion:
     return -q[0], -q[1], -q[2], q[3]
 
 
-@kernel
+@inlined
 def product(a: Quaternion, b: Quaternion) -> Quaternion:
     """The rotation `b`, then `a`."""
     return (
@@ -52,7 +51,7 @@ def rotate(q: Quaternion, v: Vector) -> Vector:
 @inlined
 def compose(x: float, y: float, twist: float) -> Quaternion:
     """A twist about Z, then a swing by the rotation vector (x, y, 0). Angles are in radians."""
-    angle = math.hypot(x, y)
+    angle = math.sqrt(x * x + y * y)
     scale = math.sin(angle / 2) / angle if angle > 0 else 0.5
     swing = (x * scale, y * scale, 0.0, math.cos(angle / 2))
     return product(swing, (0.0, 0.0, math.sin(twist / 2), math.cos(twist / 2)))

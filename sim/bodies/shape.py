@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray
 from ...core.stored import stored
-from ..mesh import Material, Mesh
 from . import figure
 from .figure import STATURE, bump, ramp
+from .mixing import Shapes
 from .rigged import RiggedBody
-from .skeleton import JOINTS, SPREAD, neutral_pose, orientations, pair
-from .template import LIMBS, blurred, neighbours_in, template
+from .skeleton import JOINTS
+from .template import LIMBS, blurred, built_in_skin, neighbours_in, template
 
 PROPORTIONS = ("legs", "arms", "shoulders", "hips", "belly", "bust")
 """What still varies at a given sex, stature and BMI, in standard deviations."""
@@ -22,23 +20,26 @@ PROPORTIONS = ("legs", "arms", "shoulders", "hips", "belly", "bust")
 _LEAN = 12.1  # kg/m³: mass over stature cubed, of the figure as tabulated
 _GROWTH = 1.05  # the head, hands and feet hardly grow, so the rest must make up for them
 _HEAVY = 0.3  # the girth at which the figure's growth is sampled
-_STEP = 1 / 16  # mm: terms are kept in 16 bits, since reading them is what takes the time
-_ADULT = 1.6  # m: under this, BMI is read as that of an adult of the same build
+_STEP = 1 / 16  # mm: what 1 is in the shapes
+_RAREST = 2.5  # standard deviations
+ADULT = 1.6  # m: under this, BMI is read as that of an adult of the same build
 
 
 def draw_shape(
     stature: float, bmi: float, sex: float, rng: np.random.Generator
 ) -> dict[str, float]:
     """The given measures, with random `PROPORTIONS`."""
-    scores = [min(max(z, -2.5), 2.5) for z in rng.standard_normal(len(PROPORTIONS)).tolist()]
-    return {"stature": stature, "bmi": bmi, "sex": sex} | dict(
-        zip(PROPORTIONS, scores, strict=True)
-    )
+    shape = {"stature": stature, "bmi": bmi, "sex": sex}
+    for name, score in zip(
+        PROPORTIONS, rng.standard_normal(len(PROPORTIONS)).tolist(), strict=True
+    ):
+        shape[name] = score if abs(score) < _RAREST else math.copysign(_RAREST, score)
+    return shape
 
 
 def _girth(shape: Mapping[str, float]) -> float:
     """How much wider than the tabulated figure a body is, for its stature, as a fraction."""
-    return _GROWTH * (math.sqrt(shape["bmi"] / max(shape["stature"], _ADULT) / _LEAN) - 1)
+    return _GROWTH * (math.sqrt(shape["bmi"] / max(shape["stature"], ADULT) / _LEAN) - 1)
 
 
 def build_body(shape: Mapping[str, float]) -> RiggedBody:
@@ -51,49 +52,18 @@ def build_body(shape: Mapping[str, float]) -> RiggedBody:
     scores["legs"] -= 4 * small
     scores["bust"] *= 1 - sex
     mix = [1 - sex, sex, (1 - sex) * wide, sex * wide, small, *scores.values()]
-    scale = _STEP * stature / STATURE
-    points = _mixed(_basis().terms, np.array(mix, np.float32), scale).reshape(-1, 3)
-    skin, count = template(), len(JOINTS)
-    mesh = Mesh(points[:-count], skin.faces, skin.parts, _bare())
-    return RiggedBody(mesh, points[-count:].astype(float), _bind(), skin.bones, skin.weights)
+    skin, unit = built_in_skin(), _STEP * stature / STATURE
+    return RiggedBody(skin, *_shapes().mixed(skin, np.array(mix, np.float32), unit), skin.bare)
 
 
-@kernel
-def _mixed(terms: IntArray, mix: FloatArray, scale: float) -> FloatArray:
-    total = np.zeros(terms.shape[1], np.float32)
-    for term in range(len(terms)):
-        factor = np.float32(mix[term] * scale)
-        if factor != 0:
-            for value in range(len(total)):
-                total[value] += factor * np.float32(terms[term, value])
-    return total
-
-
-@cache
-def _bare() -> IntArray:
-    return np.full(len(template().faces), Material.SKIN, np.uint8)
-
-
-@cache
-def _bind() -> FloatArray:
-    pose = neutral_pose()
-    pose[pair("shoulder"), SPREAD] = figure.SPREADS["arm"]
-    pose[pair("hip"), SPREAD] = figure.SPREADS["leg"]
-    return orientations(pose)
-
-
-@dataclass(frozen=True, eq=False)
-class _Basis:
-    terms: IntArray  # what `build_body` mixes: a row each, of the vertices and then the joints
-
-
-@stored(_Basis)
-def _basis() -> _Basis:
+@stored(Shapes)
+def _shapes() -> Shapes:
+    """What `build_body` mixes."""
     lean = [_figure(sex, 0) for sex in (0, 1)]
     growth = [(_figure(sex, _HEAVY) - lean[sex]) / _HEAVY for sex in (0, 1)]
     changes = _changes((lean[0] + lean[1]) / 2)
     terms = [*lean, *growth, changes["small"], *(changes[name] for name in PROPORTIONS)]
-    return _Basis(np.round(np.array(terms) / _STEP).astype(np.int16).reshape(len(terms), -1))
+    return Shapes.of(built_in_skin(), np.round(np.array(terms) / _STEP).astype(np.int16))
 
 
 def _figure(sex: int, wide: float) -> FloatArray:

@@ -19,7 +19,18 @@ import math
 import numpy as np
 
 from ...core.arrays import FloatArray, inlined, kernel
-from .quaternions import Quaternion, compose, decompose, inverse, product, rotate, row, span, store
+from ..tracing.vectors import Vector, row
+from .quaternions import (
+    Quaternion,
+    compose,
+    decompose,
+    inverse,
+    product,
+    rotate,
+    span,
+    store,
+    turn_of,
+)
 
 FLEX, SPREAD, TWIST = range(3)
 SIDES = ("left", "right")
@@ -56,10 +67,11 @@ PARENTS = np.array(_parents())
 """Each joint's parent; -1 for the pelvis."""
 RADIANS = np.radians([_signs(joint) for joint in JOINTS])
 """What one degree of each angle is in radians about X, Y and Z."""
-_OPPOSITE = [
-    INDEX[name.replace("left", "right") if "left" in name else name.replace("right", "left")]
-    for name in JOINTS
-]
+OPPOSITE = np.array(
+    [INDEX[name.replace(*SIDES[:: 1 if "left" in name else -1])] for name in JOINTS]
+)
+"""The same joint on the other side."""
+_REFLECTED = np.array([(1.0, -1.0, -1.0) if name in _SPINE else (1.0, 1.0, 1.0) for name in JOINTS])
 
 
 def neutral_pose() -> FloatArray:
@@ -69,41 +81,25 @@ def neutral_pose() -> FloatArray:
 
 def mirrored(pose: FloatArray) -> FloatArray:
     """The same pose with left and right exchanged."""
-    image = pose[_OPPOSITE]
-    image[: len(_SPINE), SPREAD:] *= -1
-    return image
+    return pose.take(OPPOSITE, 0) * _REFLECTED
 
 
 def turned(pose: FloatArray, yaw: float) -> FloatArray:
     """The same pose, turned `yaw` degrees anticlockwise as seen from above."""
-    return pose_from(turn_all(orientations(pose), math.radians(yaw)))
+    return pose_from(orientations(pose, math.radians(yaw)))
 
 
 @kernel
-def turn_all(turns: FloatArray, yaw: float) -> FloatArray:
-    """Add a turn of `yaw` radians about the world's Z to `turns` (J, 4), in place."""
-    heading = compose(0.0, 0.0, yaw)
-    for joint in range(len(turns)):
-        store(turns, joint, product(heading, row(turns, joint)))
-    return turns
+def orientations(pose: FloatArray, yaw: float) -> FloatArray:
+    """Each bone's whole rotation from neutral, as quaternions (J, 4) in SciPy's order.
 
-
-@inlined
-def _local_rotation(pose: FloatArray, joint: int) -> Quaternion:
-    """A joint's rotation relative to its parent."""
-    angles, unit = pose[joint], RADIANS[joint]
-    return compose(angles[0] * unit[0], angles[1] * unit[1], angles[2] * unit[2])
-
-
-@kernel
-def orientations(pose: FloatArray) -> FloatArray:
-    """Each bone's whole rotation from neutral, as quaternions (J, 4) in SciPy's order."""
+    The body is turned `yaw` radians about the world's Z.
+    """
     turns = np.empty((len(pose), 4))
     for joint in range(len(pose)):
-        turn = _local_rotation(pose, joint)
-        if joint:
-            turn = product(row(turns, PARENTS[joint]), turn)
-        store(turns, joint, turn)
+        (flex, spread, twist), (x, y, z) = row(pose, joint), row(RADIANS, joint)
+        above = turn_of(turns, PARENTS[joint]) if joint else compose(0.0, 0.0, yaw)
+        store(turns, joint, product(above, compose(flex * x, spread * y, twist * z)))
     return turns
 
 
@@ -112,13 +108,24 @@ def pose_from(turns: FloatArray) -> FloatArray:
     """The pose whose `orientations` are `turns` (J, 4)."""
     pose = np.empty((len(turns), 3))
     for joint in range(len(turns)):
-        turn = row(turns, joint)
+        turn = turn_of(turns, joint)
         if joint:
-            turn = product(inverse(row(turns, PARENTS[joint])), turn)
-        angles = decompose(turn)
-        for axis in range(3):
-            pose[joint, axis] = angles[axis] / RADIANS[joint, axis]
+            turn = product(inverse(turn_of(turns, PARENTS[joint])), turn)
+        set_turn(pose, joint, turn)
     return pose
+
+
+@inlined
+def set_angles(pose: FloatArray, joint: int, angles: Vector) -> None:
+    """Write a joint's flex, spread and twist."""
+    pose[joint, FLEX], pose[joint, SPREAD], pose[joint, TWIST] = angles
+
+
+@inlined
+def set_turn(pose: FloatArray, joint: int, turn: Quaternion) -> None:
+    """Write the angles that turn a joint like this, relative to its parent."""
+    angles, unit = decompose(turn), row(RADIANS, joint)
+    set_angles(pose, joint, (angles[0] / unit[0], angles[1] / unit[1], angles[2] / unit[2]))
 
 
 @kernel
@@ -127,7 +134,7 @@ def positions(turns: FloatArray, bind: FloatArray, joints: FloatArray) -> FloatA
     places = np.zeros((len(joints), 3))
     for joint in range(1, len(joints)):
         parent = PARENTS[joint]
-        turn = product(row(turns, parent), inverse(row(bind, parent)))
+        turn = product(turn_of(turns, parent), inverse(turn_of(bind, parent)))
         bone = rotate(turn, span(joints, parent, joint))
         for axis in range(3):
             places[joint, axis] = places[parent, axis] + bone[axis]

@@ -10,8 +10,8 @@ from ...core.labels import Part
 from ...core.stored import stored
 from . import figure
 from .figure import bump, ramp
-from .rigged import strongest
-from .skeleton import INDEX, JOINTS, SIDES
+from .skeleton import INDEX, JOINTS, SIDES, SPREAD, neutral_pose, orientations, pair
+from .skinning import Skin, strongest
 
 _CELL = 16.1  # mm; this sets the number of triangles
 _TRUNK_PARTS = {Part.HIPS: 0, Part.WAIST: 1010, Part.CHEST: 1170, Part.SHOULDERS: 1370}
@@ -67,6 +67,15 @@ def template() -> Template:
     vertices = _with_face(vertices)
     normals = vertex_normals(vertices, faces)
     return Template(vertices, faces, normals, limb_shares, limb, heights, parts, bones, weights)
+
+
+@stored(Skin)
+def built_in_skin() -> Skin:
+    """The template, bound to the skeleton in the pose in which the figure is modelled."""
+    made, pose = template(), neutral_pose()
+    pose[pair("shoulder"), SPREAD] = figure.SPREADS["arm"]
+    pose[pair("hip"), SPREAD] = figure.SPREADS["leg"]
+    return Skin.of(made.faces, made.parts, orientations(pose, 0.0), made.bones, made.weights)
 
 
 def vertex_normals(vertices: FloatArray, faces: IntArray) -> FloatArray:

@@ -1,97 +1,86 @@
 """Putting a person before the scanner at some moment of a clip or an action."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ...core.errors import InputError
 from ...scenes.subject import SubjectSettings
-from ..bodies.posing import swayed
+from ..bodies.labelling import label_pose
+from ..bodies.posing import draw_sway, swayed
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import pair
-from ..population import Drawn, Person, Position
+from ..mesh import Position
+from ..population import Drawn, Person, Role
 from ..things.seats import seat_under
 from .actions import Performance
-from .clip import Moment
 from .library import Library, label_of, open_library
 
 _TRIES = 40
-_ANKLES = list(pair("ankle"))
+_ANKLES = pair("ankle")
 
 
-class Cue(NamedTuple):
-    """Which subject this is, where it starts, and how long it has been moving."""
-
-    number: int
-    position: Position
-    elapsed: float
-
-
-class Act(NamedTuple):
-    """A person at one moment."""
-
-    drawn: Drawn
-    label: str | None
-    action: str
-    time: float
-    """Seconds into the clip or the action."""
-
-
-def act_clip(
-    settings: SubjectSettings, path: Path, person: Person, cue: Cue, rng: np.random.Generator
-) -> Act:
-    """A person who follows one of the clips at `path`."""
+def clip_role(
+    settings: SubjectSettings, path: Path, person: Person, turn: int, rng: np.random.Generator
+) -> Role:
+    """A person who follows one of the clips at `path`. Clips, or labels, are taken in `turn`."""
     library = open_library(path, settings.joint_names, settings.motion_up)
     design, share = rng.random(2).tolist()
     if settings.is_timed:
-        number = cue.number % len(library.clips)
+        number = turn % len(library.clips)
         clip = library.clips[number]
         start = settings.start_within(clip.start, clip.duration, share, library.paths[number])
     else:
-        number, start = _labelled_frame(settings, library, person.body, cue.number, rng)
-    time = start + cue.elapsed
-    moment = library.clips[number].at(time, start, person.body)
-    if not settings.travel:
-        moment = moment._replace(shift=(0, 0, moment.shift[2]))
-    label = label_of(person.body, moment)
-    if label == "lying":
-        person = replace(person, backpack=None)
-    seat = design if moment.seated or label == "sitting" else None
-    drawn = _placed(person, moment, cue, settings.yaw, seat)
-    return Act(drawn, label, library.names[number], time)
+        number, start = _labelled_frame(settings, library, person.body, turn, rng)
+
+    def at(position: Position, yaw: float, elapsed: float) -> Drawn:
+        time = start + elapsed
+        moment = library.clips[number].at(time, start, person.body)
+        label = label_of(person.body, moment)
+        actor = person._replace(backpack=None) if label == "lying" else person
+        seat = design if moment.seated or label == "sitting" else None
+        shift = moment.shift if settings.travel else (0, 0, moment.shift[2])
+        meshes, joints = actor.posed(moment.pose, _shifted(position, yaw, shift), yaw, seat)
+        return Drawn(meshes, label, person.shape, moment.pose, joints, library.names[number], time)
+
+    return at
 
 
-def act_built_in(
-    settings: SubjectSettings, person: Person, cue: Cue, rng: np.random.Generator
-) -> Act:
-    """A person who does one of the scene's `actions`."""
-    action, body = settings.actions[cue.number % len(settings.actions)], person.body
-    performance = Performance(action, body, rng)
+def action_role(
+    settings: SubjectSettings, person: Person, turn: int, rng: np.random.Generator
+) -> Role:
+    """A person who does one of the scene's `actions`. Subjects take them in `turn`."""
+    action, body = settings.actions[turn % len(settings.actions)], person.body
+    performance = Performance(action, body, settings.travel, rng)
     if performance.sitting is not None or action == "fall":
-        person = replace(person, backpack=None)
+        person = person._replace(backpack=None)
 
     design, *shares = rng.random(1 + _TRIES).tolist()
-    starts = [share * performance.duration for share in shares]
+    starts, sway = [share * performance.duration for share in shares], draw_sway(rng)
     if settings.time is not None:
         start = settings.time
     elif settings.is_timed:
         start = starts[0] if performance.script.repeats else 0.0
     else:
-        start = next((time for time in starts if label_of(body, performance.at(time, time))), 0.0)
-    moment = performance.at(start + cue.elapsed, start, settings.travel)
-    if settings.sway and cue.elapsed:
-        moment = moment._replace(pose=swayed(moment.pose, settings.sway, cue.elapsed, rng))
-    drawn = _placed(person, moment, cue, settings.yaw)
-    if performance.sitting is not None:
-        # The feet stay put throughout, so they show where the seat is.
-        joints = Rotation.from_rotvec([0, 0, settings.yaw], degrees=True).apply(performance.sitting)
-        joints += (drawn.joints - joints)[_ANKLES].mean(axis=0)
-        drawn = replace(drawn, meshes=(*drawn.meshes, seat_under(joints, design, cue.position[2])))
-    return Act(drawn, label_of(body, moment), action, start + cue.elapsed)
+        start = next((time for time in starts if label_of(body, performance.at(time))), 0.0)
+    origin = performance.at(start).shift
+
+    def at(position: Position, yaw: float, elapsed: float) -> Drawn:
+        pose, (x, y, z), seated = performance.at(start + elapsed)
+        pose = swayed(pose, sway, float(settings.sway), elapsed)
+        place = _shifted(position, yaw, (x - origin[0], y - origin[1], z))
+        meshes, joints = person.posed(pose, place, yaw)
+        if performance.sitting is not None:
+            # The feet stay put throughout, so they show where the seat is.
+            sitter = body.locate(performance.sitting, yaw)
+            gaps = joints - sitter
+            sitter += (gaps[_ANKLES[0]] + gaps[_ANKLES[1]]) / 2
+            meshes += (seat_under(sitter, design, position[2]),)
+        label = label_pose(joints, seated)
+        return Drawn(meshes, label, person.shape, pose, joints, action, start + elapsed)
+
+    return at
 
 
 def _labelled_frame(
@@ -117,11 +106,8 @@ def _labelled_frame(
     )
 
 
-def _placed(
-    person: Person, moment: Moment, cue: Cue, yaw: float, seat: float | None = None
-) -> Drawn:
+def _shifted(position: Position, yaw: float, shift: Position) -> Position:
+    """Where a `Moment`'s shift takes a body that is turned `yaw` degrees."""
     c, s = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
-    (x, y, z), (across, back, up) = cue.position, moment.shift
-    position = x + c * across - s * back, y + s * across + c * back, z + up
-    meshes, joints = person.posed(moment.pose, position, yaw, seat)
-    return Drawn(meshes, person.shape, moment.pose, joints)
+    (x, y, z), (across, back, up) = position, shift
+    return x + c * across - s * back, y + s * across + c * back, z + up

@@ -1,20 +1,21 @@
 """Actions made by blending the key postures of `actions.toml`."""
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray
+from ...core.arrays import FloatArray, inlined, kernel
 from ...core.validation import Section, read_toml
 from ..bodies.bulk import measure_bulk
 from ..bodies.contact import free_arms, plant_feet
 from ..bodies.rigged import RiggedBody
-from ..bodies.skeleton import FLEX, INDEX, JOINTS, mirrored, pair
-from .clip import Moment, leg_of
+from ..bodies.skeleton import FLEX, INDEX, JOINTS, OPPOSITE, mirrored, pair
+from .clip import Moment
 
-_HIPS, _ANKLES = list(pair("hip")), list(pair("ankle"))
+_HIPS, _ANKLES = pair("hip"), pair("ankle")
 _LEGS = [slice(hip, hip + 4) for hip in _HIPS]
 _ON_THE_SEAT = 0.03  # metres
 _LONGEST_PAUSE = 0.3  # seconds before a single go
@@ -53,17 +54,23 @@ class Library(NamedTuple):
 
 
 class Performance:
-    """One body's way of doing an action: its style, pace, rhythm, vigour, side and habits."""
+    """One body's way of doing an action: its style, pace, rhythm, vigour, side and habits.
 
-    def __init__(self, action: str, body: RiggedBody, rng: np.random.Generator) -> None:
+    Walkers stay put unless they `travel`.
+    """
+
+    def __init__(
+        self, action: str, body: RiggedBody, travel: bool, rng: np.random.Generator
+    ) -> None:
         scripts = [script for script in _library().scripts if script.name == action]
         pick, pace, vigour, side, pause = rng.random(5).tolist()
         self.script = script = scripts[int(pick * len(scripts))]
         self._seconds = script.seconds[0] + pace * (script.seconds[1] - script.seconds[0])
         self._pause = 0.0 if script.repeats else pause * _LONGEST_PAUSE
         self.duration = self._pause + self._seconds
-        self._body, self._bulk, self._leg = body, measure_bulk(body), leg_of(body)
-        self._stride = script.stride[0] + vigour * (script.stride[1] - script.stride[0])
+        self._body, self._bulk, self._leg = body, measure_bulk(body), body.leg
+        stride = script.stride[0] + vigour * (script.stride[1] - script.stride[0])
+        self._speed = stride * self._leg / self.duration if travel else 0.0
         self._mirrors, self._vigour = side < 0.5, vigour
         habits = rng.random((len(JOINTS), 3))
         habits[_LEGS[1]] = habits[_LEGS[0]]  # legs that differ would limp
@@ -75,32 +82,26 @@ class Performance:
         self._chosen = {name: ways[int(draw * len(ways))] for (name, ways), draw in draws}
         count = len(script.keys) - (not script.repeats)
         beats = np.multiply(script.beats or 1, rng.lognormal(0, _UNEVEN, count))
-        self._knots = np.append(0, beats.cumsum() / beats.sum()), np.arange(count + 1)
+        self._knots = np.append(0, beats.cumsum() / beats.sum())
         self._keys = np.array([self._key(name) for name in script.keys])
-        self.sitting = body.locate(self._settled(self._key(script.seat))) if script.seat else None
-        """The joints (J, 3) on the seat, from the pelvis, if the action has one."""
+        self._planted = [INDEX[name] for name in script.planted if name != "pelvis"]
+        if self._mirrors:
+            self._planted = OPPOSITE[self._planted].tolist()
+        self.sitting = self._settled(self._key(script.seat)) if script.seat else None
+        """The pose on the seat, if the action has one."""
+        self._seat = -math.inf if self.sitting is None else _hip_height(body.locate(self.sitting))
 
-    def at(self, time: float, since: float, travel: bool = False) -> Moment:
-        """The moment at `time`, of a body that is over the origin at the time `since`.
-
-        An action that does not repeat holds its last pose. Walkers stay put unless they `travel`.
-        """
-        key = self._key_at(time)
-        pose, x, y = self._settled(key), 0.0, 0.0
-        if time != since and self.script.planted != ("pelvis",):
-            first = self._settled(self._key_at(since))
-            x, y = (self._anchor(first) - self._anchor(pose)).tolist()
-        if travel:
-            y -= self._stride * self._leg * (time - since) / self.duration
-        seated = self.sitting is not None and bool(
-            (self.sitting - self._body.locate(pose))[_ANKLES, 2].mean() < _ON_THE_SEAT
-        )
-        return Moment(pose, (x, y, float(key[-1]) * self._leg), seated)
-
-    def _key_at(self, time: float) -> FloatArray:
+    def at(self, time: float) -> Moment:
+        """The moment at `time`. An action that does not repeat holds its last pose."""
         progress = (time - self._pause) / self._seconds
-        place = np.interp(progress % 1 if self.script.repeats else progress, *self._knots)
-        return _blend(self._keys, float(place), self.script.repeats)
+        key = _blend(self._keys, self._knots, progress, self.script.repeats)
+        pose, x, y = self._settled(key), 0.0, -self._speed * time
+        joints = self._body.locate(pose)
+        for joint in self._planted:
+            x -= joints.item(joint, 0) / len(self._planted)
+            y -= joints.item(joint, 1) / len(self._planted)
+        seated = _hip_height(joints) < self._seat + _ON_THE_SEAT
+        return Moment(pose, (x, y, key.item(-1) * self._leg), seated)
 
     def _key(self, words: str) -> FloatArray:
         """A key's angles, flattened, and then the height of its jump."""
@@ -116,29 +117,49 @@ class Performance:
 
     def _settled(self, key: FloatArray) -> FloatArray:
         """The pose of a key, with its feet on the floor and its arms outside the body."""
-        pose, body = key[:-1].reshape(-1, 3).copy(), self._body
-        pose[_HIPS, FLEX] += pose[0, FLEX]
-        left, right = pose[_ANKLES, FLEX].tolist()
-        plant_feet(pose, body.bind, body.joints, self.script.both_feet, (left, right))
-        free_arms(pose, self._bulk)
+        pose, (bind, joints, boxes) = key[:-1].reshape(-1, 3).copy(), self._bulk
+        for hip in _HIPS:
+            pose[hip, FLEX] += pose[0, FLEX]
+        pitch = pose.item(_ANKLES[0], FLEX), pose.item(_ANKLES[1], FLEX)
+        plant_feet(pose, bind, joints, self.script.both_feet, pitch)
+        free_arms(pose, bind, joints, boxes, 0.0)
         return pose
 
-    def _anchor(self, pose: FloatArray) -> FloatArray:
-        joints = [INDEX[name] for name in self.script.planted]
-        if self._mirrors:
-            sides = (name.partition("_") for name in self.script.planted)
-            joints = [pair(name)[side == "left"] for side, _, name in sides]
-        return self._body.locate(pose)[joints, :2].mean(axis=0)
+
+def _hip_height(joints: FloatArray) -> float:
+    """Over the ankles, given joints from the pelvis."""
+    return -(joints.item(_ANKLES[0], 2) + joints.item(_ANKLES[1], 2)) / 2
 
 
-def _blend(keys: FloatArray, place: float, repeats: bool) -> FloatArray:
-    """The monotone cubic through keys at whole places, which is smooth and never overshoots."""
-    start, t = divmod(place, 1)
-    near = keys.take(range(int(start) - 1, int(start) + 3), 0, mode="wrap" if repeats else "clip")
-    steps = near[1:] - near[:-1]
-    products = np.maximum(steps[:-1] * steps[1:], 0)
-    first, second = 2 * products / np.where(products > 0, steps[:-1] + steps[1:], 1)
-    return near[1] + t * t * (3 - 2 * t) * steps[1] + t * (1 - t) * ((1 - t) * first - t * second)
+@kernel
+def _blend(keys: FloatArray, knots: FloatArray, progress: float, repeats: bool) -> FloatArray:
+    """The monotone cubic through `keys`, which is smooth and never overshoots.
+
+    Each key falls at one of `knots`, which rise from 0 to 1 as `progress` does.
+    """
+    progress, beat = progress % 1 if repeats else min(max(progress, 0.0), 1.0), 0
+    while beat + 2 < len(knots) and knots[beat + 1] <= progress:
+        beat += 1
+    t = (progress - knots[beat]) / (knots[beat + 1] - knots[beat])
+    before, start = _near(keys, beat - 1, repeats), _near(keys, beat, repeats)
+    end, after = _near(keys, beat + 1, repeats), _near(keys, beat + 2, repeats)
+    blend = np.empty(len(start))
+    for n in range(len(blend)):
+        step = end[n] - start[n]
+        slopes = (1 - t) * _slope(start[n] - before[n], step) - t * _slope(step, after[n] - end[n])
+        blend[n] = start[n] + t * t * (3 - 2 * t) * step + t * (1 - t) * slopes
+    return blend
+
+
+@inlined
+def _near(keys: FloatArray, number: int, repeats: bool) -> FloatArray:
+    return keys[number % len(keys) if repeats else min(max(number, 0), len(keys) - 1)]
+
+
+@inlined
+def _slope(before: float, after: float) -> float:
+    """At a key between two steps: their harmonic mean, or 0 where the motion turns back."""
+    return 2 * before * after / (before + after) if before * after > 0 else 0.0
 
 
 @cache

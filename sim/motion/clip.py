@@ -9,10 +9,8 @@ import numpy as np
 from ...core.arrays import BoolArray, FloatArray, kernel
 from ..bodies.quaternions import product
 from ..bodies.rigged import RiggedBody
-from ..bodies.skeleton import pair, pose_from
+from ..bodies.skeleton import pose_from
 from .hands import spare_hands
-
-_HIP = pair("hip")[0]
 
 
 class Moment(NamedTuple):
@@ -20,7 +18,7 @@ class Moment(NamedTuple):
 
     pose: FloatArray
     shift: tuple[float, float, float]
-    """In metres, before any yaw: the pelvis's x and y from its start, and the height of a jump."""
+    """In metres, before any yaw: the pelvis's x and y from some origin, and a jump's height."""
     seated: bool | None = None
     """Whether a seat bears the body, if more is known of that than the pose shows."""
 
@@ -51,16 +49,10 @@ class Clip:
         """
         now, then = (min(max(t, 0), self.duration) / self.frame_time for t in (time, since))
         turns, (x, y, z) = _sample(self.turns, self.path, now, then)
-        leg = leg_of(body)
-        spare_hands(turns, body.bind, body.joints, leg)
+        leg = body.leg
+        spare_hands(turns, body.skin.bind, body.joints, leg)
         seated = True if self.perched[round(now)] else False if z else None
         return Moment(pose_from(turns), (x * leg, y * leg, z * leg), seated)
-
-
-def leg_of(body: RiggedBody) -> float:
-    """The length from a body's hip to its knee to its ankle, in metres."""
-    hip, knee, ankle = body.joints[_HIP : _HIP + 3].tolist()
-    return math.dist(hip, knee) + math.dist(knee, ankle)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 
 from ...core.arrays import FloatArray, kernel
-from ..bodies.quaternions import product, row, span, towards
+from ..bodies.quaternions import product, span, towards, turn_of
 from ..bodies.skeleton import INDEX, pair, positions
 
 _COLLARS = pair("collar")  # the shoulder, elbow, wrist and fingertip follow in order
@@ -34,6 +34,6 @@ def _raise(turns: FloatArray, places: FloatArray, joint: int, rise: float, most:
     if rise > 0 and level > 0:
         height = min(z + min(rise, most * length), length)
         scale = math.sqrt(length**2 - height**2) / level
-        turn = product(towards((x, y, z), (scale * x, scale * y, height)), row(turns, joint))
+        turn = product(towards((x, y, z), (scale * x, scale * y, height)), turn_of(turns, joint))
         for axis in range(4):
             turns[joint, axis] = turn[axis]

@@ -1,6 +1,5 @@
 """Skinned glTF figures as rigged bodies."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
 from ...scenes.motion import JointNames
-from ..bodies.rigged import RiggedBody, strongest
+from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import INDEX, JOINTS, SIDES, neutral_pose
-from ..mesh import Material, Mesh
+from ..bodies.skinning import Skin, strongest
 from ..motion.binding import bind_pose, facing, middle, straightness, unit
 from ..motion.matching import match_joints
 from .files import digest, kept
@@ -21,8 +20,8 @@ from .skins import parts_of
 def gltf_body(path: Path, names: JointNames, stature: float) -> tuple[RiggedBody, str]:
     """A file's figure, scaled to `stature`, and an identity that follows from its content."""
     body, identity = kept(_load, path, names)
-    mesh = replace(body.mesh, vertices=body.mesh.vertices * np.float32(stature))
-    return replace(body, mesh=mesh, joints=body.joints * stature), identity
+    points, joints = body.points * np.float32(stature), body.joints * stature
+    return body._replace(points=points, joints=joints), identity
 
 
 def _load(path: Path, names: JointNames) -> tuple[RiggedBody, str]:
@@ -42,17 +41,16 @@ def _load(path: Path, names: JointNames) -> tuple[RiggedBody, str]:
     ]
     weights = shares @ np.eye(len(JOINTS), dtype=np.float32)[owners]
     places = _completed(places, vertices, weights)
-    skin = Mesh(
-        np.ascontiguousarray(vertices, np.float32),
-        np.ascontiguousarray(faces, np.int32),
-        parts_of(faces, weights),
-        np.full(len(faces), Material.SKIN, np.uint8),
+    triangles = np.ascontiguousarray(faces, np.int32)
+    skin = Skin.of(triangles, parts_of(faces, weights), bind_pose(places), *strongest(weights))
+    points, joints = (
+        skin.arranged(vertices.astype(np.float32)),
+        np.array([places[j] for j in JOINTS]),
     )
-    joints = np.array([places[joint] for joint in JOINTS])
-    body = RiggedBody(skin, joints, bind_pose(places), *strongest(weights))
+    body = RiggedBody(skin, points, joints, skin.bare)
     stature = float(body.posed(neutral_pose())[0].vertices[:, 2].max())
-    skin = replace(skin, vertices=skin.vertices / np.float32(stature))
-    return replace(body, mesh=skin, joints=joints / stature), f"gltf-{digest(vertices, faces)}"
+    body = body._replace(points=points / np.float32(stature), joints=joints / stature)
+    return body, f"gltf-{digest(vertices, faces)}"
 
 
 def _completed(

@@ -6,21 +6,22 @@ from pathlib import Path
 import numpy as np
 
 from ...core.archives import opened_zip
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.files import check_version, user_folder
 from ...core.labels import Part
 from ...scenes.subject import SubjectSettings
-from ..bodies.rigged import INFLUENCES, RiggedBody
+from ..bodies.mixing import Shapes
+from ..bodies.rigged import RiggedBody
+from ..bodies.shape import ADULT
 from ..bodies.skeleton import JOINTS
-from ..mesh import Material, Mesh
+from ..bodies.skinning import INFLUENCES, Skin
 from .files import kept
 
 FORMAT = 1
 MAX_BYTES = 64 * 2**20
 ANCESTRIES = ("african", "asian", "caucasian")
 DENSITY = 1000.0  # kg/m³
-_ADULT = 1.6  # m; see `SubjectSettings.bmi`
 # Where the weight slider is tried. MakeHuman's own ends at 1, short of obesity.
 _WEIGHTS = np.linspace(0, 1.5, 7)
 
@@ -29,9 +30,7 @@ _WEIGHTS = np.linspace(0, 1.5, 7)
 class Model:
     """MakeHuman's shapes, as mixes of K principal ones."""
 
-    basis: (
-        IntArray  # (K, 3 (V + J)) int16: vertices and then joints; half as much to read as floats
-    )
+    basis: IntArray  # (K, 3 (V + J)) int16: vertices and then joints
     steps: FloatArray  # (K,): what 1 is in each row of `basis`, in metres
     ancestry: FloatArray  # (gender 2, age 2, ancestry 3, K): the base mesh with these targets
     build: FloatArray  # (gender 2, age 2, muscle 3, proportions 3, weight 3, height 3, K)
@@ -54,7 +53,7 @@ def draw_makehuman(
 ) -> tuple[RiggedBody, dict[str, float]]:
     """A body of the scene's stature and sex, and its shape: the sliders, and the BMI it has."""
     sliders = settings.makehuman
-    model = kept(_load, sliders.file or default_file())
+    model, skin, shapes = kept(_load, sliders.file or default_file())
     age, muscle, proportions = rng.beta((1, 3, 3), (2, 3, 3)).tolist()
     # Unless it is slack, a heavy body is a weightlifter's.
     muscle *= min(max((33 - settings.bmi) / 10, 0.1), 1)
@@ -69,14 +68,11 @@ def draw_makehuman(
         bmis = _sized(model, grid, _WEIGHTS, settings.stature)[2]
         weight = float(np.interp(settings.bmi, bmis, _WEIGHTS))
     (mix,), (height,), (bmi,) = _sized(model, grid, np.array([weight]), settings.stature)
-    points = _mixed((mix * model.steps).astype(np.float32), model.basis).reshape(-1, 3)
-    skin = np.full(len(model.faces), Material.SKIN, np.uint8)
-    mesh = Mesh(points[: -len(JOINTS)], model.faces, model.parts, skin)
-    joints = points[-len(JOINTS) :].astype(float)
+    points, joints = shapes.mixed(skin, (mix * model.steps).astype(np.float32), 1.0)
     shape |= {"stature": settings.stature, "bmi": float(bmi), "sex": settings.sex}
     shape |= {"weight": weight, "height": float(height)}
     shape |= zip(ANCESTRIES, shares.tolist(), strict=True)
-    return RiggedBody(mesh, joints, model.bind, model.bones, model.weights), shape
+    return RiggedBody(skin, points, joints, skin.bare), shape
 
 
 def _slider(values: FloatArray) -> FloatArray:
@@ -109,20 +105,10 @@ def _sized(
     mixes *= stature / (mixes @ model.stature)[:, None]  # the slider does not reach every stature
     forms = (mixes.astype(np.float32) @ model.volume.reshape(size, -1)).reshape(count, size, size)
     volumes = (mixes[:, None] @ forms @ mixes[..., None]).ravel()
-    return mixes, heights, DENSITY * volumes / stature**3 * max(stature, _ADULT)
+    return mixes, heights, DENSITY * volumes / stature**3 * max(stature, ADULT)
 
 
-@kernel
-def _mixed(shares: FloatArray, basis: IntArray) -> FloatArray:
-    points = np.zeros(basis.shape[1], np.float32)
-    for row in range(0, len(basis) - 1, 2):  # in pairs, which halves the passes over `points`
-        a, b, first, second = shares[row], shares[row + 1], basis[row], basis[row + 1]
-        for column in range(len(points)):
-            points[column] += a * np.float32(first[column]) + b * np.float32(second[column])
-    return points
-
-
-def _load(path: Path) -> Model:
+def _load(path: Path) -> tuple[Model, Skin, Shapes]:
     advice = "make it with `stripescan import-makehuman WHEEL`"
     if not path.exists():
         raise InputError(f"{path}: no such file; {advice}")
@@ -132,7 +118,9 @@ def _load(path: Path) -> Model:
     if "format" in arrays:
         check_version(arrays.pop("format").tolist(), FORMAT, path)
     if arrays.keys() == {field.name for field in fields(Model)} and _is_sound(Model(**arrays)):
-        return Model(**arrays)
+        model = Model(**arrays)
+        skin = Skin.of(model.faces, model.parts, model.bind, model.bones, model.weights)
+        return model, skin, Shapes.of(skin, model.basis.reshape(len(model.basis), -1, 3))
     raise InputError(f"{path}: not an imported MakeHuman model, or a damaged one; {advice}")
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from ...core.archives import opened_zip, read_at_most, read_member
 from ...core.arrays import FloatArray, IntArray
 from ...core.files import check_target, writing
-from ..bodies.rigged import strongest
 from ..bodies.skeleton import INDEX, JOINTS, SIDES
+from ..bodies.skinning import strongest
 from ..mesh_files import METRES, UPRIGHT
 from ..motion.binding import bind_pose
 from .makehuman import ANCESTRIES, FORMAT, Model
@@ -21,7 +21,7 @@ from .skins import parts_of
 
 MAX_WHEEL_BYTES = 2**30
 MAX_MEMBER_BYTES = 16 * 2**20
-COMPONENTS = 40  # even, as they are mixed in pairs
+COMPONENTS = 40
 
 _DATA = "anny/data/mpfb2/"
 _PEOPLE = [f"{gender}-{age}" for gender in ("female", "male") for age in ("young", "old")]

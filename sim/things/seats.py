@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,45 +21,53 @@ _HIPS, _KNEES = pair("hip"), pair("knee")
 _HANDS, _FEET = [*pair("wrist"), *pair("fingertip")], [*pair("ankle"), *pair("toes")]
 
 
+class _Design(NamedTuple):
+    mesh: Mesh
+    measures: FloatArray
+    """(V, 5): x and y from the hips, the share of the way up to the seat, the height over it, 1."""
+    hollow: bool
+    """Whether there is room beneath, as each maker of seats says."""
+
+
 def seat_under(joints: FloatArray, design: float, floor: float = 0.0) -> Mesh:
     """A seat that bears a body with these `joints` (J, 3). `design`, from 0 to 1, picks one."""
-    left, right = (joints[joint].tolist() for joint in _HIPS)
-    x, y, z = ((a + b) / 2 for a, b in zip(left, right, strict=True))
-    heading, width = math.atan2(left[1] - right[1], left[0] - right[0]), _scale(joints)
+    (x, y, z), heading, width = _sitter(joints.tolist())
     c, s = width * math.cos(heading), width * math.sin(heading)
-    seat, _ = _design(int(design * _DESIGNS))
-    plan = (seat.vertices[:, :2] - (0, 0.02)) @ np.array([(c, s), (-s, c)]) + (x, y)
     # The legs reach from the floor to the sitter; the back and the arms keep their proportions.
     top = max(z - floor - _FLESH * width, 0.05)
-    heights = np.interp(seat.vertices[:, 2], (0, _HEIGHT, _HEIGHT + 1), (0, top, top + width))
-    vertices = np.column_stack([plan, heights + floor]).astype(np.float32)
-    return Mesh(vertices, seat.faces, seat.parts, seat.materials)
+    stretch = np.array([(c, s, 0), (-s, c, 0), (0, 0, top), (0, 0, width), (x, y, floor)])
+    seat, measures, _ = _design(int(design * _DESIGNS))
+    return Mesh((measures @ stretch).astype(np.float32), seat.faces, seat.parts, seat.materials)
 
 
 def clears_seat(joints: FloatArray, design: float) -> bool:
     """Whether the hands are out of this seat, and any foot that is tucked under it has room."""
-    hips, width = joints[_HIPS, :].mean(axis=0), _scale(joints)
-    offsets = (joints - hips) / width
-    within = np.hypot(offsets[:, 0], offsets[:, 1]) < 0.21
-    below = -_FLESH - offsets[:, 2]
-    _, hollow = _design(int(design * _DESIGNS))
-    blocked = within & (below > -0.03)
-    blocked[_FEET] = within[_FEET] & ~(hollow & (below[_FEET] > 0.16))
-    return not blocked[_HANDS + _FEET].any()
+    places, hollow = joints.tolist(), _design(int(design * _DESIGNS)).hollow
+    hips, _, width = _sitter(places)
+    for joint in _HANDS + _FEET:
+        if math.dist(places[joint][:2], hips[:2]) < 0.21 * width:
+            below = (hips[2] - places[joint][2]) / width - _FLESH
+            if below > -0.03 if joint in _HANDS else not (hollow and below > 0.16):
+                return False
+    return True
 
 
-def _scale(joints: FloatArray) -> float:
-    """How much larger than as built a sitter's seat is."""
-    left, right, knee = (joints[joint].tolist() for joint in (*_HIPS, _KNEES[0]))
-    return max(math.dist(left, knee) / _THIGH, math.dist(left, right) / 0.19)
+def _sitter(joints: list[list[float]]) -> tuple[list[float], float, float]:
+    """The middle of the hips, their heading, and how much larger than as built the seat is."""
+    left, right, knee = joints[_HIPS[0]], joints[_HIPS[1]], joints[_KNEES[0]]
+    middle = [(a + b) / 2 for a, b in zip(left, right, strict=True)]
+    width = max(math.dist(left, knee) / _THIGH, math.dist(left, right) / 0.19)
+    return middle, math.atan2(left[1] - right[1], left[0] - right[0]), width
 
 
 @cache
-def _design(number: int) -> tuple[Mesh, bool]:
-    """A seat, and whether it is hollow beneath. Each of its makers returns the latter."""
+def _design(number: int) -> _Design:
     rng, tubes = stream(0, number, "seat"), Tubes()
     hollow = (chair, chair, chair, _stool, _bench)[number % 5](tubes, rng)
-    return tubes.mesh(Part.SEAT), hollow
+    mesh = tubes.mesh(Part.SEAT)
+    x, y, z = mesh.vertices.T.astype(float)
+    measures = x, y - 0.02, (z / _HEIGHT).clip(0, 1), (z - _HEIGHT).clip(0), np.ones_like(x)
+    return _Design(mesh, np.column_stack(measures), hollow)
 
 
 def chair(tubes: Tubes, rng: np.random.Generator) -> bool:

@@ -19,7 +19,7 @@ from stripescan.recognizer.points.variants import Variants
 from stripescan.scenes.people import PopulationSettings
 from stripescan.sim.bodies import skeleton
 from stripescan.sim.bodies.labelling import label_pose
-from stripescan.sim.population import draw_labelled
+from stripescan.sim.population import labelled_role
 
 MARKS = spread_landmarks()
 
@@ -30,7 +30,7 @@ def shapes(basic_scans):
 
 
 def skeletons(label, indices):
-    drawn = (draw_labelled(PopulationSettings(), label, 3, n, (0, 0, 0), 7 * n) for n in indices)
+    drawn = (labelled_role(PopulationSettings(), label, 3, n)((0, 0, 0), 7 * n, 0) for n in indices)
     return np.array([each.joints for each in drawn], np.float32)
 
 

@@ -13,7 +13,7 @@ from stripescan.core.labels import POSTURES, Part
 from stripescan.scenes.people import Clothes, PopulationSettings, Thing
 from stripescan.sim.bodies.skeleton import INDEX, neutral_pose, pair
 from stripescan.sim.mesh import Material, Mesh
-from stripescan.sim.population import draw_labelled, draw_person
+from stripescan.sim.population import draw_person, labelled_role
 from stripescan.sim.portrait import portrait
 
 wardrobes = st.fixed_dictionaries(
@@ -26,7 +26,7 @@ wardrobes = st.fixed_dictionaries(
 
 
 def draw(label, index=0, delay=0.0, **keys):
-    return draw_labelled(PopulationSettings(**keys), label, 1, index, (0, 0, 0), 0, delay)
+    return labelled_role(PopulationSettings(**keys), label, 1, index)((0, 0, 0), 0, float(delay))
 
 
 def standing(**clothes):
@@ -59,7 +59,7 @@ def test_another_process_draws_the_same_person():
     script = (
         "import sys; from stripescan.sim.population import *;"
         "settings = PopulationSettings(clothes={'top': 'jacket'});"
-        "drawn = draw_labelled(settings, 'sitting', 1, 9, (0, 0, 0), 0);"
+        "drawn = labelled_role(settings, 'sitting', 1, 9)((0, 0, 0), 0, 0);"
         "sys.stdout.buffer.write(b''.join(mesh.vertices.tobytes() for mesh in drawn.meshes))"
     )
     theirs = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout

@@ -11,7 +11,7 @@ from stripescan.scenes.people import PopulationSettings
 from stripescan.sim.bodies.labelling import label_pose
 from stripescan.sim.bodies.shape import build_body
 from stripescan.sim.bodies.skeleton import FLEX, INDEX, neutral_pose, pair
-from stripescan.sim.population import draw_labelled
+from stripescan.sim.population import labelled_role
 
 FEET = Part.LEFT_FOOT, Part.RIGHT_FOOT
 EXTREMITIES = [part for part in Part if part.name.endswith(("FOREARM", "HAND", "CALF", "FOOT"))]
@@ -23,7 +23,7 @@ people = st.fixed_dictionaries(
 
 def draw(label, index=0, yaw=0.0, **keys):
     settings = validate(PopulationSettings, {"labels": [label], **keys}, "test.toml")
-    return draw_labelled(settings, label, 5, index, (0, 3, 0), yaw)
+    return labelled_role(settings, label, 5, index)((0, 3, 0), yaw, 0.0)
 
 
 def points(mesh, *parts):

@@ -56,7 +56,7 @@ def test_orientations_agree_with_scipy_and_give_the_pose_back(pose):
     chain = [local[0]]
     for joint in range(1, len(JOINTS)):
         chain.append(chain[PARENTS[joint]] * local[joint])
-    turns = skeleton.orientations(pose)
+    turns = skeleton.orientations(pose, 0.0)
     assert Rotation.from_quat(turns).approx_equal(Rotation.concatenate(chain), 1e-7).all()
     assert np.allclose(skeleton.pose_from(turns), pose, atol=1e-6)
 
@@ -74,7 +74,7 @@ def test_the_skin_goes_with_its_bones_and_stands_where_it_is_put(body, pose, yaw
     assert mesh.vertices[:, 2].min() == pytest.approx(0.5, abs=1e-5)
     assert joints[0, :2] == pytest.approx((1, 3))
     calf = np.unique(mesh.faces[mesh.parts == Part.LEFT_CALF])
-    calf = calf[body.weights[calf, 0] == 1][::20]
+    calf = calf[body.skin.weights[0, body.skin.slots[calf]] == 1][::20]
     ends = [INDEX["left_knee"], INDEX["left_ankle"]]
     before = pdist(np.vstack([body.mesh.vertices[calf], body.joints[ends]]))
     assert np.allclose(pdist(np.vstack([mesh.vertices[calf], joints[ends]])), before, atol=1e-5)
