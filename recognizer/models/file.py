@@ -18,6 +18,8 @@ from .arrays import Arrays
 FORMAT = 1
 HEADER = "model.json"
 MAX_MODEL_BYTES = 2**30
+# Deflating weights takes nearly all the time of saving and loading, and saves little.
+_PACKING = {".json": zipfile.ZIP_DEFLATED, ".npy": zipfile.ZIP_STORED}
 
 
 def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays, force: bool = False) -> None:
@@ -34,7 +36,7 @@ def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays, force: bo
         for name, data in members.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+            archive.writestr(member, data, _PACKING[Path(name).suffix])
 
 
 def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
