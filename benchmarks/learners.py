@@ -11,27 +11,25 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from stripescan.core.progress import silent
+from stripescan.recognizer import Recognizer
 from stripescan.recognizer.points.judge import Judge, both_ways
-from stripescan.recognizer.points.landmarks import spread_landmarks
-from stripescan.recognizer.points.settings import PointsSettings
-from stripescan.recognizer.points.training import fit_samples, sample_of
+from stripescan.recognizer.points.sightings import sightings
 from stripescan.workflows.data import Joined
+
+
+def described(data: Joined, judge: Judge) -> tuple[np.ndarray, np.ndarray]:
+    """The features and the label of each scan that shows something."""
+    found = sightings(data, lambda cloud, example: (cloud, example.label)).things
+    clouds, labels = zip(*found, strict=True)
+    return both_ways(clouds, judge.landmarks), np.array(labels)
 
 
 def learners(*paths: str) -> None:
     """Accuracy with no answer withheld, on the scans that show something."""
-    train, test = (
-        [sample for sample in map(sample_of, Joined(some)) if sample.shape]
-        for some in (paths[:-1], paths[-1:])
-    )
-    marks = spread_landmarks()
-    (known, labels), (unseen, truth) = (
-        (both_ways([e.shape.cloud for e in some], marks), np.array([e.label for e in some]))
-        for some in (train, test)
-    )
-    names = np.unique(labels)
-    judge = Judge.restore(fit_samples(train, PointsSettings(), 0, silent), len(names))
+    train, test = Joined(paths[:-1]), Joined(paths[-1:])
+    model = Recognizer.train(train)
+    names, judge = np.array(model.labels), Judge.restore(model.arrays, len(model.labels))
+    (known, labels), (unseen, truth) = described(train, judge), described(test, judge)
     print(f"ours: {np.mean(names[judge.verdicts(unseen).scores.argmax(axis=1)] == truth):.1%}")
     for learner in (
         KNeighborsClassifier(3),

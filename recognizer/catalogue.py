@@ -65,10 +65,5 @@ def check_kind(method: str, kind: str) -> None:
 def method_class(method: str, kind: str) -> Any:
     """The class of a method, which must work on this kind of input."""
     check_kind(method, kind)
-    return imported(METHODS[method].home)
-
-
-def imported(home: str) -> Any:
-    """What a dotted name stands for within this package."""
-    module, _, name = home.rpartition(".")
+    module, _, name = METHODS[method].home.rpartition(".")
     return getattr(import_module(f".{module}", __package__), name)

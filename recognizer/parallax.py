@@ -9,11 +9,12 @@ from ..core.rig import Rig
 
 def parallax(rig: Rig) -> float:
     """The pixels by which a stripe moves down or right as inverse depth grows by 1 per metre."""
-    across = 0 if rig.vertical else 1
-    baseline = float(rig.camera.local(rig.origins[:1])[0, across])
+    camera, across = rig.camera, 0 if rig.vertical else 1
+    terms = zip(rig.sheets[0].origin, camera.position, camera.rotation[across], strict=True)
+    baseline = sum((laser - eye) * share for laser, eye, share in terms)
     if abs(baseline) < 1e-4:
         raise InputError("the rig's laser is in line with its camera, so the stripes show no depth")
-    return rig.camera.focal[across] * baseline
+    return camera.focal[across] * baseline
 
 
 def as_pixels(rig: Rig, columns: IntArray, centres: FloatArray) -> FloatArray:

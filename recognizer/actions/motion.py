@@ -30,12 +30,10 @@ def _apart(cells: IntArray, starts: IntArray, earlier: IntArray) -> BoolArray:
         for n in range(starts[scan], starts[scan + 1]):
             for near in range(27):
                 step = (near + 13) % 27  # its own cell first
-                x, y, z = (
-                    cells[n, 0] + step // 9,
-                    cells[n, 1] + step // 3 % 3,
-                    cells[n, 2] + step % 3,
-                )
-                if grid[(x - 1) % _SIDE, (y - 1) % _SIDE, (z - 1) % _SIDE] == scan:
+                x = (cells[n, 0] + step // 9 - 1) % _SIDE
+                y = (cells[n, 1] + step // 3 % 3 - 1) % _SIDE
+                z = (cells[n, 2] + step % 3 - 1) % _SIDE
+                if grid[x, y, z] == scan:
                     apart[n] = False
                     break
     return apart

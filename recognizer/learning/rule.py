@@ -23,9 +23,7 @@ class Condition:
             interval = f"under {high}" if low is None else f"over {low}"
         else:
             interval = f"about {low}" if low == high else f"{low} to {high}"
-            if self.value is not None and not float(low) <= float(_rounded(self.value)) <= float(
-                high
-            ):
+            if self.value is not None and not _lies_between(_rounded(self.value), low, high):
                 interval = f"near {interval.removeprefix('about ')}"  # a fuzzy side reaches beyond
         measured = "" if self.value is None else f" (here {_rounded(self.value)})"
         return f"{self.feature} is {self.words or f'{interval} {self.unit}'.strip()}{measured}"
@@ -43,6 +41,11 @@ class Rule:
         verdict = self.label if self.strength >= 0 else f"not {self.label}"
         premise = " and ".join(map(str, self.conditions))
         return f"if {premise} then {verdict} [{abs(self.strength):.2f}]"
+
+
+def _lies_between(value: str, low: str, high: str) -> bool:
+    """As the reader will see the numbers."""
+    return float(low) <= float(value) <= float(high)
 
 
 def _rounded(value: float) -> str:

@@ -1,6 +1,8 @@
 """Finding the subject: from a reading to the points that lie on one thing."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -32,19 +34,38 @@ class Cloud:
     """(2, N): the line and the column of the reading that each point came from."""
 
 
+class Sampling(NamedTuple):
+    """Which of a rig's stripe centres become points."""
+
+    angle: float
+    """The mean radians between neighbouring lines."""
+    every: int
+    """One line in so many is used."""
+    step: int
+    """The columns from one point to the next."""
+
+    @classmethod
+    def of(cls, rig: Rig) -> Self:
+        angle, step = _line_angle(rig), max(round(ANGLE * rig.camera.focal[rig.vertical]), 1)
+        return cls(angle, min(int(CLOSEST_LINES / angle) + 1, rig.lines), step)
+
+
 def find_things(reading: Reading) -> list[Cloud]:
     """What may be the subject, largest first. An empty room has nothing.
 
     With a scan of the empty room, there is at most one. Without, furniture is among them.
     """
-    rig, angle = reading.rig, _line_angle(reading.rig)
-    step = max(round(ANGLE * rig.camera.focal[rig.vertical]), 1)
-    points, lines, columns = foreground(reading, step, _thinning(rig, angle))
+    sampling = Sampling.of(reading.rig)
+    points, lines, columns = foreground(reading, sampling.step, sampling.every)
     keep = _continuous(points, lines, columns)
-    points, samples = points[keep], np.array([lines[keep], step * columns[keep]])
-    groups = _groups(points[:, :2], reading.empty is not None)
-    clouds = [_cloud(points[each], samples[:, each], rig, step, angle) for each in groups]
-    return [each for each in clouds if _is_substantial(each, angle)]
+    # From here on each coordinate is a row, along which NumPy is several times quicker.
+    xyz = points.T.compress(keep, axis=1)
+    samples = np.array([lines[keep], sampling.step * columns[keep]])
+    clouds = [
+        _cloud(xyz.compress(each, axis=1), samples.compress(each, axis=1), reading.rig, sampling)
+        for each in _groups(xyz[:2], reading.empty is not None)
+    ]
+    return [each for each in clouds if _is_substantial(each, sampling.angle)]
 
 
 def _is_substantial(cloud: Cloud, angle: float) -> bool:
@@ -56,21 +77,25 @@ def _is_substantial(cloud: Cloud, angle: float) -> bool:
 
 def _continuous(points: FloatArray, lines: IntArray, columns: IntArray) -> BoolArray:
     """Which points have a neighbour along their stripe. The others are glints and mixed edges."""
-    steps = np.diff(points, axis=0)
-    joined = (np.diff(lines) == 0) & (np.diff(columns) <= 2) & (np.vecdot(steps, steps) < 0.1**2)
-    return (np.append(joined, False) | np.append(False, joined))[: len(points)]
+    x, y, z = (points[1:] - points[:-1]).T
+    joined = np.zeros(len(points) + 1, bool)
+    joined[1:-1] = (lines[1:] == lines[:-1]) & (columns[1:] - columns[:-1] <= 2)
+    joined[1:-1] &= x * x + y * y + z * z < 0.1**2
+    return joined[1:] | joined[:-1]
 
 
 def _groups(plan: FloatArray, alone: bool) -> list[BoolArray]:
-    """The points of each thing in the floor plan (N, 2), with the limbs that lie apart from it."""
-    if not len(plan):
+    """The points of each thing in the floor plan (2, N), with the limbs that lie apart from it."""
+    if not plan.size:
         return []
-    cells = ((plan - plan.min(axis=0)) / CELL).astype(int)
-    grid = np.zeros(cells.max(axis=0) + 1, np.uint8)
-    grid[*cells.T] = 1
-    pieces = np.asarray(cv2.connectedComponents(grid)[1], int)[*cells.T] - 1
+    cells = ((plan - plan.min(axis=1, keepdims=True)) / CELL).astype(int)
+    grid = np.zeros(cells.max(axis=1) + 1, np.uint8)
+    grid[*cells] = 1
+    pieces = np.asarray(cv2.connectedComponents(grid)[1], int)[*cells] - 1
     sizes = np.bincount(pieces)
-    middles = np.column_stack([np.bincount(pieces, axis) for axis in plan.T]) / sizes[:, None]
+    if len(sizes) == 1:
+        return [pieces == 0]
+    middles = np.column_stack([np.bincount(pieces, axis) for axis in plan]) / sizes[:, None]
     groups, free = [], np.ones(len(sizes), bool)
     while free.any() and len(groups) < (1 if alone else MOST_THINGS):
         main = np.argmax(sizes * free)
@@ -88,28 +113,26 @@ def as_seen(points: FloatArray, position: tuple[float, float], rig: Rig) -> Floa
     return np.column_stack([plan, points[:, 2]])
 
 
-def _cloud(points: FloatArray, samples: IntArray, rig: Rig, step: int, angle: float) -> Cloud:
-    middle = points.mean(axis=0)
+def _cloud(xyz: FloatArray, samples: IntArray, rig: Rig, sampling: Sampling) -> Cloud:
+    (angle, every, step), middle = sampling, xyz.mean(axis=1)
     position = float(middle[0]), float(middle[1])
     depth = float(rig.camera.local(middle[None])[0, 2])
     along = depth * step / rig.camera.focal[rig.vertical]
-    reach = middle - rig.origins[0]
+    x, y, z = (middle - rig.sheets[0].origin).tolist()
     # Lines that slope down meet an upright body further apart.
-    across = angle * _thinning(rig, angle) * (reach @ reach) / max(np.hypot(*reach[:2]), 0.1)
-    local = np.column_stack([as_seen(points, position, rig), samples[0] // _thinning(rig, angle)])
-    patch = (float(across), along) if rig.vertical else (along, float(across))
-    return Cloud(local.astype(np.float32), position, patch, samples)
+    across = angle * every * (x * x + y * y + z * z) / max(math.hypot(x, y), 0.1)
+    points = np.empty((xyz.shape[1], 4), np.float32)
+    points[:, :3], points[:, 3] = as_seen(xyz.T, position, rig), samples[0] // every
+    return Cloud(points, position, (across, along) if rig.vertical else (along, across), samples)
 
 
 def _line_angle(rig: Rig) -> float:
-    """The mean radians between neighbouring lines."""
     if rig.lines == 1:
         return 0.3
-    ends = [0, rig.lines - 1]
-    cones = np.radians([[rig.sheets[end].cone] for end in ends])
-    first, last = rig.axes[ends, 2] * np.cos(cones) + rig.axes[ends, 1] * np.sin(cones)
-    return max(float(np.arccos(np.clip(first @ last, -1, 1))) / (rig.lines - 1), 1e-4)
 
+    def middle_ray(line: int) -> FloatArray:
+        (_, normal, forward), cone = rig.axes[line], math.radians(rig.sheets[line].cone)
+        return forward * math.cos(cone) + normal * math.sin(cone)
 
-def _thinning(rig: Rig, angle: float) -> int:
-    return min(int(CLOSEST_LINES / angle) + 1, rig.lines)
+    cosine = min(max(float(middle_ray(0) @ middle_ray(-1)), -1), 1)
+    return max(math.acos(cosine) / (rig.lines - 1), 1e-4)

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from ...core.arrays import FloatArray, inlined, kernel
+from .landmarks import distances
 
 LEVELS = 16
 DIRECTIONS = 8
@@ -13,7 +14,7 @@ FRONT, SIDE = 16, 10  # cells across each view
 HALF_WIDTH = 0.62  # of the views, as a share of the cloud's size
 # What each level holds, after how far it reaches in each direction.
 MASS, X, Y, XX, XY, YY, INNER, RIGHT_Y, LEFT_Y, MEASURES = range(DIRECTIONS, DIRECTIONS + 10)
-WHOLE = 6
+WHOLE = 6  # measures of the whole cloud, such as its height
 OUTLINE = LEVELS * MEASURES
 VIEWS = LEVELS * (FRONT + FRONT // 2 + SIDE)
 STOREYS, PLAN = 5, 7  # floor plans, and the cells along each side of one
@@ -26,22 +27,22 @@ _SIN = np.sin(np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS).astype(np.float32)
 
 
 @kernel
-def describe(points: FloatArray, width: float, height: float, out: FloatArray) -> None:
-    """Fill `out` (FEATURES,) for `points` (N, 3 or more), each a patch of `width` × `height` m.
+def describe(
+    points: FloatArray, width: float, height: float, landmarks: FloatArray, out: FloatArray
+) -> None:
+    """Fill `out` with `FEATURES` numbers about `points` (N, 4), and then one for each landmark.
 
-    Lengths are shares of the cloud's size, so that a child and an adult look alike. A point counts
-    in every level that its patch reaches, so that few lines look like many.
+    Each point is a patch of `width` × `height` m, and counts in every level that this reaches, so
+    that few lines look like many. Lengths are shares of the cloud's size, so that a child and an
+    adult look alike.
     """
     out[:] = 0
     x0, y0, top, spread = _extent(points)
     top += min(height / 2, 0.1)
     size = max(top, 2 * spread, 0.4)
     out[0], out[1], out[2] = top - 1.3, size - 1.3, 5 * spread - 1
-    out[3], out[4] = (
-        len(points) * width * height / size**2 * 5 - 1,
-        math.log(max(height, 0.1) / 0.1),
-    )
-    out[5] = top / size - 1
+    out[3] = len(points) * width * height / size**2 * 5 - 1
+    out[4], out[5] = math.log(max(height, 0.1) / 0.1), top / size - 1
     levels = out[WHOLE : WHOLE + OUTLINE].reshape(LEVELS, MEASURES)
     views = out[WHOLE + OUTLINE : WHOLE + OUTLINE + VIEWS].reshape(LEVELS, -1)
     levels[:, :DIRECTIONS] = -9
@@ -57,8 +58,10 @@ def describe(points: FloatArray, width: float, height: float, out: FloatArray) -
     _halves(points, x0, y0, size, top, half, levels)
     for level in range(LEVELS):
         _finish(levels[level], views[level])
-    _plans(points, x0, y0, size, top, width * height / (size * top), out[-PLANS - TIPS : -TIPS])
-    _tips(points, x0, y0, size, out[-TIPS:])
+    plans = out[FEATURES - TIPS - PLANS : FEATURES - TIPS]
+    _plans(points, x0, y0, size, top, width * height / (size * top), plans)
+    _tips(points, x0, y0, size, out[FEATURES - TIPS : FEATURES])
+    distances(points, landmarks, out[FEATURES:])
 
 
 @inlined

@@ -44,9 +44,10 @@ def foreground(reading: Reading, step: int, every: int) -> Samples:
         centres = _moved(centres, room, step, tolerance(parallax(rig)))
     centres[lines % every != 0] = np.nan
     points, trace, column = _points(rig, centres, lines, step)
-    keep = _standing(points, rig, wall, floor) & (points[:, 2] < CEILING)
-    keep &= np.abs(points[:, :2] - rig.camera.position[:2]).max(axis=1) < RANGE
-    return Samples(points[keep], lines[trace[keep]], column[keep])
+    (x, y, z), eye = points.T, rig.camera.position
+    keep = _standing(points, rig, wall, floor) & (z < CEILING)
+    keep &= np.maximum(np.abs(x - eye[0]), np.abs(y - eye[1])) < RANGE
+    return Samples(points.compress(keep, axis=0), lines[trace[keep]], column[keep])
 
 
 def _survey(reading: Reading) -> tuple[FloatArray, Wall | None, float]:
@@ -56,21 +57,22 @@ def _survey(reading: Reading) -> tuple[FloatArray, Wall | None, float]:
     sparse = reading.stripes.centres[:, ::step].copy()
     points, trace, column = _points(rig, sparse, reading.lines, step)
     up, places = points[:, 2] > FLOOR, column * step / width
-    wall = find_wall(points[up], places[up], np.array(rig.camera.position))
+    wall = find_wall(points.compress(up, axis=0), places[up], np.array(rig.camera.position))
     floor = floor_level(points, places, wall)
     standing = _standing(points, rig, wall, floor)
     sparse[trace[standing], column[standing]] = np.nan
     before = np.minimum(np.arange(width) // step, sparse.shape[1] - 2)
     share = (np.arange(width) / step - before).astype(np.float32)
-    return np.ascontiguousarray(sparse[:, before] + share * np.diff(sparse)[:, before]), wall, floor
+    return sparse.take(before, axis=1) + share * np.diff(sparse).take(before, axis=1), wall, floor
 
 
 def _points(
     rig: Rig, centres: FloatArray, lines: IntArray, step: int
 ) -> tuple[FloatArray, IntArray, IntArray]:
     """The point, trace and column of each of `centres`, whose columns are `step` pixels apart."""
-    trace, column = np.nonzero(~np.isnan(centres))
-    pixels = as_pixels(rig, column * step, centres[trace, column])
+    seen = np.flatnonzero(~np.isnan(centres))
+    trace, column = np.divmod(seen, centres.shape[1])
+    pixels = as_pixels(rig, column * step, centres.take(seen))
     return triangulate(rig, lines[trace], pixels), trace, column
 
 

@@ -10,8 +10,7 @@ from ...core.arrays import FloatArray
 from ..learning.network import Network
 from ..models.arrays import Arrays, take, under, within
 from .cloud import Cloud
-from .features import FEATURES
-from .landmarks import measure
+from .features import FEATURES, describe
 
 MIRROR = np.array([-1, 1, 1, 1], np.float32)
 
@@ -31,7 +30,7 @@ class Judge:
 
     network: Network
     landmarks: FloatArray
-    """(3, landmarks), for `measure`. Models from release 0.1 have none."""
+    """(3, landmarks), for `describe`. Models from release 0.1 have none."""
     means: FloatArray
     """(labels, units)."""
     whiteners: FloatArray
@@ -58,10 +57,8 @@ class Judge:
         rows = features.reshape(-1, features.shape[-1])
         layers = self.network.activations(rows)
         scores = layers[-1].reshape(*features.shape[:2], -1).mean(axis=1)
-        best, codes = (
-            scores[:, :-1].argmax(axis=1),
-            unit(layers[0]).reshape(*features.shape[:2], -1),
-        )
+        best = scores[:, :-1].argmax(axis=1)
+        codes = unit(layers[0]).reshape(*features.shape[:2], -1)
         far = np.empty(len(best))
         for label in set(best.tolist()):
             offsets = (codes[best == label] - self.means[label]) @ self.whiteners[label]
@@ -74,8 +71,8 @@ def both_ways(clouds: Sequence[Cloud], landmarks: FloatArray) -> FloatArray:
     """The features (clouds, 2, features) of each cloud and of its mirror image."""
     features = np.empty((len(clouds), 2, FEATURES + landmarks.shape[1]), np.float32)
     for cloud, (plain, mirrored) in zip(clouds, features, strict=True):
-        measure(cloud.points, *cloud.patch, landmarks, plain)
-        measure(cloud.points * MIRROR, *cloud.patch, landmarks, mirrored)
+        describe(cloud.points, *cloud.patch, landmarks, plain)
+        describe(cloud.points * MIRROR, *cloud.patch, landmarks, mirrored)
     return features
 
 

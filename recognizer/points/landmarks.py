@@ -4,8 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined, kernel
-from .features import FEATURES, describe
+from ...core.arrays import FloatArray, inlined
 
 COUNT = 384
 HEIGHT = 1.7  # metres to which a cloud is scaled, unless it is under 1 m
@@ -20,17 +19,9 @@ def spread_landmarks() -> FloatArray:
     return np.array([0.36 * x, 0.28 * y, 1.85 * shares[2] - 0.03], np.float32)
 
 
-@kernel
-def measure(
-    points: FloatArray, width: float, height: float, landmarks: FloatArray, out: FloatArray
-) -> None:
-    """Fill `out` with what `describe` gives, and then the cloud's distance from each landmark."""
-    describe(points, width, height, out[:FEATURES])
-    _distances(points, landmarks, out[FEATURES:])
-
-
 @inlined
-def _distances(points: FloatArray, landmarks: FloatArray, out: FloatArray) -> None:
+def distances(points: FloatArray, landmarks: FloatArray, out: FloatArray) -> None:
+    """Fill `out` with a cloud's distance from each landmark, levelling off as that grows."""
     x0, y0, top = 0.0, 0.0, 1.0
     for point in points:
         x0, y0, top = x0 + point[0] / len(points), y0 + point[1] / len(points), max(top, point[2])

@@ -40,7 +40,7 @@ class Points(Method[PointsSettings]):
     def fit(
         cls, examples: Iterable[Example], settings: PointsSettings, seed: int, progress: Progress
     ) -> Arrays:
-        from .training import fit
+        from .training.fitting import fit
 
         return fit(examples, settings, seed, progress)
 

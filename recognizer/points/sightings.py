@@ -1,8 +1,7 @@
 """The subjects of some training scans, and what it means when a scan shows only the room."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,29 +10,44 @@ from ...core.errors import InputError, blaming
 from ..example import Example
 from .cloud import Cloud, find_things
 
+Kept = TypeVar("Kept")
 
-class Sightings(NamedTuple):
+
+class Sightings(NamedTuple, Generic[Kept]):
     """The scans in which something was found."""
 
-    clouds: list[Cloud]
+    things: list[Kept]
     classes: IntArray
+    """Numbered as the labels of all the scans sort."""
     subjects: list[str]
     vacant: FloatArray
-    """See `vacancy`."""
+    """Each label's probability when only the room is seen; all 0 if no label means just that."""
 
 
-def sightings(examples: Iterable[Example]) -> Sightings:
-    """Find each example's subject. Classes are numbered as all the labels sort."""
-    found = [(subject_of(each), each.label, each.subject) for each in examples]
-    labels = [label for _, label, _ in found]
-    seen = [each for each in found if each[0]]
-    vacant = vacancy(labels, [label for _, label, _ in seen])
-    clouds, seen_labels, subjects = map(list, zip(*seen, strict=True))
-    classes = np.searchsorted(sorted(set(labels)), seen_labels)
-    return Sightings(clouds, classes, subjects, vacant)
+def sightings(
+    examples: Iterable[Example], keep: Callable[[Cloud, Example], Kept]
+) -> Sightings[Kept]:
+    """Find each example's subject, and `keep` what a method needs of it."""
+    things, seen, subjects, unseen = [], [], [], []
+    for example in examples:
+        if cloud := _subject(example):
+            things.append(keep(cloud, example))
+            seen.append(example.label)
+            subjects.append(example.subject)
+        else:
+            unseen.append(example.label)
+    if not seen:
+        raise InputError(
+            "no training scan shows anything but the room; check the rig's calibration"
+        )
+    labels = sorted({*seen, *unseen})
+    shown, missed = (np.array([each.count(label) for label in labels]) for each in (seen, unseen))
+    counts = missed + 1 / len(labels)
+    vacant = counts / counts.sum() * (missed > shown).any()
+    return Sightings(things, np.searchsorted(labels, seen), subjects, vacant)
 
 
-def subject_of(example: Example) -> Cloud | None:
+def _subject(example: Example) -> Cloud | None:
     """An example's subject. Among furniture, it is the thing nearest to where it is known to be."""
     with blaming(example.source):
         things = find_things(example.reading)
@@ -41,21 +55,3 @@ def subject_of(example: Example) -> Cloud | None:
         place = example.facts["x"], example.facts["y"]
         things.sort(key=lambda thing: np.hypot(*np.subtract(thing.position, place)))
     return things[0] if things else None
-
-
-def vacancy(labels: Sequence[str], seen: Sequence[str]) -> FloatArray:
-    """Each label's probability when only the room is seen; all 0 if no label means just that.
-
-    `labels` are those of every scan, and `seen` those of the scans that showed something,
-    of which there must be one.
-    """
-    if not seen:
-        raise InputError(
-            "no training scan shows anything but the room; check the rig's calibration"
-        )
-    everywhere = Counter(labels)
-    unseen = everywhere - Counter(seen)
-    if not any(2 * count > everywhere[label] for label, count in unseen.items()):
-        return np.zeros(len(everywhere))
-    counts = np.array([unseen[label] for label in sorted(everywhere)]) + 1 / len(everywhere)
-    return counts / counts.sum()

@@ -1,6 +1,7 @@
 """What makes a classifier of images into a method for scans."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -38,19 +39,20 @@ class RangeMethod(Method[Recipe]):
     def fit(
         cls, examples: Iterable[Example], settings: Recipe, seed: int, progress: Progress
     ) -> Arrays:
-        seen = sightings(examples)
+        clouds, classes, subjects, vacant = sightings(
+            examples, lambda cloud, _: replace(cloud, samples=None)
+        )
 
         def views(chosen: IntArray) -> FloatArray:
-            return np.array([range_images(seen.clouds[n]) for n in chosen])
+            return np.array([range_images(clouds[n]) for n in chosen])
 
         def teach(chosen: IntArray) -> Pipeline:
-            images, owners = _lesson([seen.clouds[n] for n in chosen], seen.classes[chosen], seed)
+            images, owners = _lesson([clouds[n] for n in chosen], classes[chosen], seed)
             check_variety(images, "scans")
             return make_pipeline(*settings.steps(seed)).fit(images, owners)
 
-        labels = len(seen.vacant)
-        learner = Learner.fit(teach, views, seen.classes, seen.subjects, labels, seed, progress)
-        return learner.arrays | {"vacant": seen.vacant}
+        learner = Learner.fit(teach, views, classes, subjects, len(vacant), seed, progress)
+        return learner.arrays | {"vacant": vacant}
 
     def classify(self, reading: Reading) -> Result:
         things = find_things(reading)

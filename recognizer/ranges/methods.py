@@ -17,61 +17,46 @@ CELL = 6  # pixels
 STEPS = 2 * (HEIGHT // CELL - 1)  # each row of HOG's blocks, from the front and then the side
 
 
-class PCASettings(RBFRecipe):
-    def steps(self, seed: int) -> list[Any]:
-        return [TwoWayPCA(12, 18), *super().steps(seed)]
-
-
-class HOGSettings(RBFRecipe):
-    def steps(self, seed: int) -> list[Any]:
-        return [HOG(CELL), *super().steps(seed)]
-
-
-class SymbolSettings(Recipe):
-    words: Count = Field(default=512, ge=2, le=2048)
-    """The size of the codebook, and so the number of symbols."""
-
-    def steps(self, seed: int) -> list[Any]:
-        return [HOG(CELL), KohonenHMM(STEPS, self.words, random_state=seed)]
-
-
-class ControlledSettings(ControlledRecipe):
-    def steps(self, seed: int) -> list[Any]:
-        return [HOG(CELL), *super().steps(seed)]
-
-
-class MinMaxSettings(MinMaxRecipe):
-    max_size: Number = Field(default=0.15, ge=0, le=1)
-
-    def steps(self, seed: int) -> list[Any]:
-        return [HOG(CELL), Discriminants(kept=0), *super().steps(seed)]
-
-
 class PCAMethod(RangeMethod):
     """(2D)²PCA and the polynomial RBF network, as in the paper on faces."""
 
-    Settings = PCASettings
+    class Settings(RBFRecipe):
+        def steps(self, seed: int) -> list[Any]:
+            return [TwoWayPCA(12, 18), *super().steps(seed)]
 
 
 class HOGMethod(RangeMethod):
     """HOG, PCA and the polynomial RBF network, as in the paper on pedestrians."""
 
-    Settings = HOGSettings
+    class Settings(RBFRecipe):
+        def steps(self, seed: int) -> list[Any]:
+            return [HOG(CELL), *super().steps(seed)]
 
 
 class SymbolMethod(RangeMethod):
     """The thesis's HMMs, from the head down, on symbols that are learnt and not laid down."""
 
-    Settings = SymbolSettings
+    class Settings(Recipe):
+        words: Count = Field(default=512, ge=2, le=2048)
+        """The size of the codebook, and so the number of symbols."""
+
+        def steps(self, seed: int) -> list[Any]:
+            return [HOG(CELL), KohonenHMM(STEPS, self.words, random_state=seed)]
 
 
 class ControlledMethod(RangeMethod):
     """The network with a control part and address memory."""
 
-    Settings = ControlledSettings
+    class Settings(ControlledRecipe):
+        def steps(self, seed: int) -> list[Any]:
+            return [HOG(CELL), *super().steps(seed)]
 
 
 class MinMaxMethod(RangeMethod):
     """The weighted min-max network."""
 
-    Settings = MinMaxSettings
+    class Settings(MinMaxRecipe):
+        max_size: Number = Field(default=0.15, ge=0, le=1)
+
+        def steps(self, seed: int) -> list[Any]:
+            return [HOG(CELL), Discriminants(kept=0), *super().steps(seed)]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress
 from ...core.rig import Rig
 from ..example import Example
@@ -70,11 +70,9 @@ def study(
     for example in examples:
         rig = example.reading.rig
         first = first or rig
-        try:
+        with blaming(example.source):
             check_rig(first, rig)
             stages = run_chain(example.reading, settings)
-        except InputError as error:
-            raise InputError(f"{example.source}: {error}") from None
         pulses = stages.pulses
         if rng and not rng.integers(LOOSE_EVERY):
             pulses = split(_loosened(stages, rig, settings, rng), least_lift(rig))

@@ -67,5 +67,5 @@ def desk(stock, tmp_path, monkeypatch):
     shutil.copytree(stock, tmp_path / "desk", copy_function=os.link)
     monkeypatch.chdir(tmp_path / "desk")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "kept"))
-    monkeypatch.setattr("stripescan.recognizer.points.lessons.FEWEST_ROUNDS", 2)
+    monkeypatch.setattr("stripescan.recognizer.points.training.lessons.FEWEST_ROUNDS", 2)
     return tmp_path / "desk"

@@ -85,8 +85,7 @@ def test_a_blank_capture_is_unknown(points_model, thesis_model):
 def test_shape_features_ignore_size_and_place(seed, scale, shift):
     points = np.random.default_rng(seed).uniform([-0.3, -0.2, 0, 0], [0.3, 0.2, 1.7, 0], (300, 4))
     plain, moved = np.empty((2, FEATURES), np.float32)
-    describe(points.astype(np.float32), 0.015, 0.05, plain)
-    describe(
-        (scale * points + [shift, 0, 0, 0]).astype(np.float32), 0.015 * scale, 0.05 * scale, moved
-    )
+    larger, marks = scale * points + [shift, 0, 0, 0], np.empty((3, 0), np.float32)
+    describe(points.astype(np.float32), 0.015, 0.05, marks, plain)
+    describe(larger.astype(np.float32), 0.015 * scale, 0.05 * scale, marks, moved)
     assert np.mean(np.abs(plain - moved)[WHOLE:] < 1e-3) > 0.98

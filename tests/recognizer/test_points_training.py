@@ -8,14 +8,15 @@ from scipy.spatial.distance import cdist
 
 from stripescan.core.labels import Part
 from stripescan.recognizer import Recognizer
-from stripescan.recognizer.points import limbs
-from stripescan.recognizer.points.descent import Descent, orthogonalised
-from stripescan.recognizer.points.features import FEATURES
+from stripescan.recognizer.points.features import FEATURES, describe
 from stripescan.recognizer.points.judge import both_ways
-from stripescan.recognizer.points.landmarks import HEIGHT, measure, spread_landmarks
-from stripescan.recognizer.points.teacher import Teacher
-from stripescan.recognizer.points.training import sample_of
-from stripescan.recognizer.points.variants import Variants
+from stripescan.recognizer.points.landmarks import HEIGHT, spread_landmarks
+from stripescan.recognizer.points.sightings import sightings
+from stripescan.recognizer.points.training import limbs
+from stripescan.recognizer.points.training.descent import Descent, orthogonalised
+from stripescan.recognizer.points.training.fitting import shape_of
+from stripescan.recognizer.points.training.teacher import Teacher
+from stripescan.recognizer.points.training.variants import Variants
 from stripescan.scenes.people import PopulationSettings
 from stripescan.sim.bodies import skeleton
 from stripescan.sim.bodies.labelling import label_pose
@@ -26,7 +27,7 @@ MARKS = spread_landmarks()
 
 @pytest.fixture(scope="module")
 def shapes(basic_scans):
-    return [sample_of(each).shape for each in basic_scans[1]]
+    return sightings(basic_scans[1], shape_of).things
 
 
 def skeletons(label, indices):
@@ -93,7 +94,7 @@ def test_without_variation_a_variant_is_the_scan_or_its_mirror_image(shapes):
 def test_landmarks_give_the_distance_to_the_nearest_point(seed):
     points = np.random.default_rng(seed).uniform(0, (0.6, 0.4, 1.9, 99), (80, 4)).astype(np.float32)
     out = np.empty(FEATURES + MARKS.shape[1], np.float32)
-    measure(points, 0.015, 0.05, MARKS, out)
+    describe(points, 0.015, 0.05, MARKS, out)
     scaled = (points[:, :3] - [*points[:, :2].mean(axis=0), 0]) * HEIGHT / points[:, 2].max()
     nearest = cdist(MARKS.T, scaled).min(axis=1).clip(max=1)
     np.testing.assert_allclose(out[FEATURES:], 6 * nearest / (nearest + 0.2), atol=1e-3)

@@ -162,6 +162,7 @@ def _doubtful(
 
 @kernel
 def _kinks(rows: FloatArray, joined: BoolArray, some: IntArray) -> FloatArray:
+    """How sharply the stripe steps or turns on the way into `some` of its centres."""
     found = np.zeros(len(some))
     for place, n in enumerate(some):
         if joined[n]:

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.arrays import FloatArray
-from ..learning.network import Network
+from ....core.arrays import FloatArray
+from ...learning.network import Network
 
 RATE, HIDDEN_RATE = 4e-3, 1.2e-3
 MOMENTUM, DECAY, WARM_UP = 0.9, 0.1, 0.05

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
-from ..learning.confidence import softmax
+from ....core.arrays import FloatArray, IntArray
+from ...learning.confidence import softmax
+from ..judge import unit
 from .descent import Descent
-from .judge import unit
 from .limbs import (
     ANKLE,
     CROWN,

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, inlined
-from .landmarks import follows
+from ....core.arrays import BoolArray, FloatArray, inlined
+from ..landmarks import follows
 
 _CELLS, _CELL = 64, 0.035  # of the view from the front; metres
 _BEHIND = 0.12  # metres behind the nearest point of its cell, from which a point is hidden

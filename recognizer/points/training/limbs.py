@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...core.arrays import FloatArray, IntArray
-from ...core.labels import Part
+from ....core.arrays import FloatArray, IntArray
+from ....core.labels import Part
 
 # The joints in the order of a dataset's `joints`. A limb's are given as [left, right].
 JOINTS = 24

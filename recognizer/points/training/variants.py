@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
-from .cloud import Cloud
-from .features import FEATURES
+from ....core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
+from ..cloud import Cloud
+from ..features import FEATURES, describe
 from .flaws import erode, keep_front, pierce, slide
-from .landmarks import measure
 from .limbs import JOINTS, OPPOSITE, SEAT, headings, move_limbs
 
 # The spread of each distortion, in radians, shares and metres.
@@ -109,7 +108,7 @@ def _vary(
         drop = max(lowest - 0.04, 0) * rng.random() ** 0.3 if flaws[row, RAGGED] else 0.0
         harshness = HARSH if flaws[row, RAGGED] else MILD
         scale = _distort(kept, joints[row], spreads, harshness, drop, rng)
-        measure(kept, width * scale, height * scale * every, landmarks, features[row])
+        describe(kept, width * scale, height * scale * every, landmarks, features[row])
 
 
 @inlined

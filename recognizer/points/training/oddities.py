@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...core.arrays import BoolArray, FloatArray
-from .cloud import Cloud
+from ....core.arrays import BoolArray, FloatArray
+from ..cloud import Cloud
 
 
 def oddity(clouds: Sequence[Cloud], rng: np.random.Generator) -> Cloud:

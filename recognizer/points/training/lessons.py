@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
-from ...core.progress import Progress, counted
-from ..learning.confidence import softmax
-from ..learning.network import Network
+from ....core.arrays import FloatArray, IntArray
+from ....core.progress import Progress, counted
+from ...learning.confidence import softmax
+from ...learning.network import Network
+from ..settings import PointsSettings
 from .descent import Descent
 from .limbs import body_axes
 from .oddities import oddity
-from .settings import PointsSettings
 from .teacher import Teacher, cues
 from .variants import Shape, Variants
 

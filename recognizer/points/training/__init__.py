@@ -1,0 +1,1 @@
+"""Training the points method, which starts in `fitting`. Using a model needs none of this."""
