@@ -1,13 +1,12 @@
 """`calibrate` and `board`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ..core.errors import InputError
-from .common import AsJson, Force, answer, progress_bars
+from .common import AsJson, Force, answer, notify, progress_bars
 
 BOARD_HELP = (
     "KIND:COLUMNSxROWS:PITCH, such as chess:10x8:7mm. KIND is chess, charuco, circles or acircles. "
@@ -60,9 +59,9 @@ def calibrate(
     write_calibration_report(found, report, force)
     found.rig.save(output, force)
     for name, reason in found.left_out.items():
-        print(f"Left out {name}: {reason}", file=sys.stderr)
+        notify(f"Left out {name}: {reason}")
     for warning in found.warnings:
-        print(warning, file=sys.stderr)
+        notify(warning)
     camera, laser = found.rig.camera, found.laser
     value = dict(zip(("fx", "fy", "cx", "cy"), camera.focal + camera.centre, strict=True)) | {
         "distortion": camera.distortion,

@@ -27,6 +27,14 @@ Force = Annotated[bool, typer.Option("--force", help="Replace the output if it e
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 
 
+def scene_keys(overrides: list[str] | None, **subject: Any) -> dict[str, Any]:
+    """The keys of `--set`, and then those of `[subject]` that other options stand for."""
+    from ..scenes.scene import parse_setting
+
+    keys = dict(map(parse_setting, overrides or ()))
+    return keys | {f"subject.{key}": value for key, value in subject.items() if value is not None}
+
+
 def answer(as_json: bool, value: Any, text: str) -> None:
     """Print a command's result, for programs or for people."""
     print(json.dumps(value, allow_nan=False) if as_json else text, flush=True)

@@ -1,13 +1,12 @@
 """`capture`, `watch`, `check`, `firmware` and `bench`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .common import AsJson, Force, Overrides, Seed, answer
+from .common import AsJson, Force, Overrides, Seed, answer, notify, scene_keys
 from .learn import Model
 
 RIG_HELP = "A rig file with a [hardware] table."
@@ -52,7 +51,7 @@ def capture(
             taken.save(folder, label, subject, force and not count)
             saved.append(str(folder))
             if count:
-                print(f"{folder}: {len(saved)} of {count}", file=sys.stderr, flush=True)
+                notify(f"{folder}: {len(saved)} of {count}")
     frames = len(scanner.lines)
     value = {"output": str(output), "captures": saved, "frames": frames, "label": label}
     answer(as_json, value, f"{output}: {f'{count} captures of ' if count else ''}{frames} frames")
@@ -157,18 +156,15 @@ def bench(
     import threading
 
     from ..core.files import check_target
-    from ..scenes.scene import parse_setting
-    from ..workflows.bench import Bench
+    from ..workflows.bench.scanner import Bench
 
     check_target(output, force)
-    keys = dict(map(parse_setting, overrides or ()))
-    with Bench(scene, keys | ({"subject.labels": [posture]} if posture else {}), seed) as running:
+    with Bench(scene, scene_keys(overrides, labels=posture and [posture]), seed) as running:
         running.save_rig(output, force)
         try:
             port, url, label = running.board.port, running.camera.url, running.label
             value = {"output": str(output), "port": port, "camera": url, "label": label}
             answer(as_json, value, f"{output}: {label} on {port} and {url}; Ctrl-C ends it")
-            sys.stdout.flush()
             threading.Event().wait()
         finally:
             output.unlink(missing_ok=True)  # its port may soon be somebody's terminal

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .common import AsJson, Force, Overrides, SceneName, Seed, answer
+from .common import AsJson, Force, Overrides, SceneName, Seed, answer, scene_keys
 
 
 def preview(
@@ -31,12 +31,11 @@ def preview(
 
     Example: stripescan preview lobby --posture arms_out -o lobby.png
     """
-    from ..scenes.scene import load_scene, parse_setting
+    from ..scenes.scene import load_scene
     from ..sim.scanner import VirtualScanner
     from ..workflows.preview.picture import write_preview
 
-    keys = dict(map(parse_setting, overrides or ()))
-    chosen = load_scene(scene, keys | ({"subject.labels": [posture]} if posture else {}))
+    chosen = load_scene(scene, scene_keys(overrides, labels=posture and [posture]))
     shot = VirtualScanner(chosen, seed).shot(index)
     count = write_preview(shot, output, (width, width * 5 // 8), yaw, frames, force)
     answer(as_json, {"output": str(output), "frames": count}, str(output))

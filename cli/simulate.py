@@ -1,7 +1,7 @@
 """`scan` and `generate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,10 +17,8 @@ from .common import (
     answer,
     notify,
     progress_bars,
+    scene_keys,
 )
-
-if TYPE_CHECKING:
-    from ..scenes.scene import Scene
 
 
 def scan(
@@ -46,6 +44,7 @@ def scan(
     """
     from ..core.capture import MANIFEST
     from ..core.files import check_target
+    from ..scenes.scene import load_scene
     from ..sim.scanner import VirtualScanner
 
     if sum(map(bool, (mesh, posture, motion))) > 1:
@@ -53,8 +52,8 @@ def scan(
     if time is not None:
         overrides = ["instants=1", *(overrides or ())]
     check_target(output, force, MANIFEST)
-    labels = posture and [posture]
-    chosen = _scene(scene, overrides, mesh=mesh, labels=labels, motion=motion, time=time)
+    keys = scene_keys(overrides, mesh=mesh, labels=posture and [posture], motion=motion, time=time)
+    chosen = load_scene(scene, keys)
     made = VirtualScanner(chosen, seed).scan(index)
     made.save(output, force)
     frames, label = len(made.capture.frames), made.subject.label
@@ -89,9 +88,10 @@ def generate(
 
     Example: stripescan generate reference -n 2000 --seed 1 -o train
     """
+    from ..scenes.scene import load_scene
     from ..workflows.dataset.generation import generate
 
-    chosen = _scene(scene, overrides, meshes=meshes)
+    chosen = load_scene(scene, scene_keys(overrides, meshes=meshes))
     with progress_bars() as progress:
         new = generate(
             chosen,
@@ -109,12 +109,3 @@ def generate(
     kept = f", of which {count - new} were there already" * (new < count)
     value = {"count": count, "new": new, "output": str(output)}
     answer(as_json, value, f"{output}: {count} scans{kept}")
-
-
-def _scene(name: str, overrides: list[str] | None, **subject: Any) -> "Scene":
-    """A scene with `--set` applied, and then the options that stand for keys of `[subject]`."""
-    from ..scenes.scene import load_scene, parse_setting
-
-    keys = dict(map(parse_setting, overrides or ()))
-    keys |= {f"subject.{key}": value for key, value in subject.items() if value is not None}
-    return load_scene(name, keys)

@@ -1,6 +1,5 @@
 """`studio`."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
-from .common import AsJson, Overrides, Seed, answer
+from .common import AsJson, Overrides, Seed, answer, scene_keys
 from .hardware import Empty
 
 
@@ -48,14 +47,14 @@ def studio(
     import webbrowser
 
     from ..recognizer import Recognizer
-    from ..scenes.scene import load_scene, parse_setting
+    from ..scenes.scene import load_scene
     from ..workflows.studio.design_page import DesignPage
     from ..workflows.studio.sources import open_source
     from ..workflows.studio.watch_page import WatchPage
 
     if empty and not watch:
         raise InputError("--empty goes with --watch")
-    keys, recognizer = dict(map(parse_setting, overrides or ())), model and Recognizer.load(model)
+    keys, recognizer = scene_keys(overrides), model and Recognizer.load(model)
     if watch:
         page = WatchPage(open_source(watch, scene, keys, seed, empty), recognizer, output, port)
     else:
@@ -63,7 +62,6 @@ def studio(
     with page, suppress(KeyboardInterrupt):
         value = {"url": page.url, "output": str(output)}
         answer(as_json, value, f"Open {page.url} in a browser. Ctrl-C ends the studio.")
-        sys.stdout.flush()
         if open_:
             webbrowser.open(page.url)
         page.run()

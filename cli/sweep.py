@@ -84,8 +84,8 @@ def sweep(
     Example: stripescan sweep reference --vary laser.lines=4,8,16 -o lines
     """
     from ..core.validation import validate
-    from ..workflows.sweep.bench import BEST, REPORT, RESULTS
     from ..workflows.sweep.eye import EyeCap
+    from ..workflows.sweep.folder import BEST, REPORT, RESULTS
     from ..workflows.sweep.report import record, records
     from ..workflows.sweep.run import sweep
     from ..workflows.sweep.search import USUAL_REQUIREMENT, Search

@@ -1,6 +1,7 @@
 """The driver of the two-mirror scanner, which runs `firmware/scanner.c`."""
 
 import itertools
+import math
 import re
 import string
 import time
@@ -114,10 +115,10 @@ class Mirrors:
         finally:
             self._link.close()
 
-    def ask(self, command: str, argument: int = 0, patience: float | None = None) -> Reply:
+    def ask(self, command: str, argument: int = 0, patience: float = math.inf) -> Reply:
         """Send a request until it is answered. Every command is safe to repeat."""
         tag, damaged = next(self._tags), False
-        deadline = time.monotonic() + min(patience or 600, self._settings.timeout)
+        deadline = time.monotonic() + min(patience, self._settings.timeout)
         while time.monotonic() < deadline:
             self._link.send(encode(tag, command, argument))
             again = time.monotonic() + RESEND

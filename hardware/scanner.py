@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from .camera import Camera
 from .controller import Controller, open_controller
 from .errors import HardwareError
 from .settings import load_settings
-from .sweep import Replay, Snapshot, Sweep
+from .sources import Replay, Snapshot, Sweep
 
 
 class HardwareScanner:
@@ -26,9 +26,15 @@ class HardwareScanner:
     They are opened when first needed, and stay open until `close` or the end of a `with` block.
     Any exception during a capture cuts the beam and closes them; the next capture starts afresh.
     `empty` is an earlier capture of the empty room, to go with each new one.
+    `gate` is given the live camera whenever the dark laser is about to be lit, and may wait.
     """
 
-    def __init__(self, rig: str | Path, empty: str | Path | None = None) -> None:
+    def __init__(
+        self,
+        rig: str | Path,
+        empty: str | Path | None = None,
+        gate: Callable[[Camera], None] = lambda camera: None,
+    ) -> None:
         self.path, self.rig = Path(rig), Rig.load(rig)
         self.settings = load_settings(self.path, self.rig.lines)
         self.lines = tuple(range(self.rig.lines)) if self.settings.controller else (ALL_LINES,)
@@ -40,6 +46,7 @@ class HardwareScanner:
         self.camera: Camera | None = None
         self.board: str | None = None
         """What the controller calls itself."""
+        self._gate = gate
         self._controller: Controller | None = None
         self._source: Sweep | Snapshot | Replay | None = None
         self._devices = ExitStack()
@@ -55,7 +62,7 @@ class HardwareScanner:
         with self._guarded():
             self._source = self._source or self._open(progress)
             if self.camera:
-                self._before_light(self.camera)
+                self._gate(self.camera)
             frames, off = self._source.take(progress)
         return Capture(frames, self.rig, self.lines, off, self.empty)
 
@@ -86,12 +93,9 @@ class HardwareScanner:
             return Snapshot(camera)
         sweep = Sweep(self.rig, camera, controller, settings.controller)
         if not wished.latency_ms:
-            self._before_light(camera)
+            self._gate(camera)
             sweep.measure_latency(progress)
         return sweep
-
-    def _before_light(self, camera: Camera) -> None:
-        """Called with the laser dark, whenever it is about to be lit. A gate waits here."""
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -49,13 +49,8 @@ def open_video(settings: CameraSettings, size: tuple[int, int]) -> cv2.VideoCapt
     if settings.kind == "stream":
         patience = round(1000 * settings.timeout)
         # Each further decoding thread would hold a frame back.
-        options = [cv2.CAP_PROP_N_THREADS, 1]
-        options += [
-            cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
-            patience,
-            cv2.CAP_PROP_READ_TIMEOUT_MSEC,
-            patience,
-        ]
+        options = [cv2.CAP_PROP_N_THREADS, 1, cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, patience]
+        options += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, patience]
         video = cv2.VideoCapture(source, cv2.CAP_FFMPEG, options)
         cause = "no video there; check the address, the password, and that the camera is on"
     else:

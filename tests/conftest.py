@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
@@ -22,6 +23,23 @@ def data():
     if not DATA.is_dir():
         pytest.skip("set STRIPESCAN_DATA to the folder of reference data")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives the folder of this name, which only the first test process to ask for it fills."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+    def get(name, fill):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / name).exists():
+                draft = tmp_path_factory.mktemp(name)
+                fill(draft)
+                draft.rename(base / name)
+        return base / name
+
+    return get
 
 
 @pytest.hookimpl(wrapper=True)

@@ -32,7 +32,7 @@ class GatedScanner(HardwareScanner):
         empty: str | Path | None = None,
         linger: float = LINGER,
     ) -> None:
-        super().__init__(rig, empty)
+        super().__init__(rig, empty, gate=self._await_somebody)
         if not self.settings.controller or self.settings.camera.kind == "recording":
             raise InputError(f"{rig}: a gate needs a live camera, and a board to switch the laser")
         if not 0 <= linger < math.inf:
@@ -45,7 +45,7 @@ class GatedScanner(HardwareScanner):
         """How many frames have been searched."""
         self._last_seen = -math.inf
 
-    def _before_light(self, camera: Camera) -> None:
+    def _await_somebody(self, camera: Camera) -> None:
         if self.is_open and (self._look(camera) or self._lingering):
             return
         self.is_open, run = False, 0

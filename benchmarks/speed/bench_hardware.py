@@ -18,9 +18,8 @@ from inputs import Inputs
 from timing import Peer, Stopwatch
 
 from stripescan.hardware import HardwareScanner
-from stripescan.workflows.bench import lit_steps
-from stripescan.workflows.bench_camera import StreamingCamera
-from stripescan.workflows.bench_grbl import STEPS_PER_MM, ModelledGrbl
+from stripescan.workflows.bench.camera import StreamingCamera
+from stripescan.workflows.bench.grbl import STEPS_PER_MM, EmulatedGrbl
 
 PERIOD, EXPOSURE, LATENCY, SETTLE = 1 / 30, 0.015, 0.05, 0.02
 MOVES_MS = np.rint(25 + 1000 * PERIOD * np.arange(32) / 32)  # at one step a millisecond
@@ -34,10 +33,10 @@ def devices() -> Iterator[dict[str, Any]]:
 
     def view(start: float, stop: float) -> np.ndarray:
         picture = np.full((480, 640), 10, np.uint8)
-        picture[[step // 3 for step in lit_steps(board.history, start, stop)]] = 200
+        picture[[step // 3 for step in board.lit_steps(start, stop)]] = 200
         return picture
 
-    with ModelledGrbl() as board, StreamingCamera(view, PERIOD, EXPOSURE, LATENCY) as stream:
+    with EmulatedGrbl() as board, StreamingCamera(view, PERIOD, EXPOSURE, LATENCY) as stream:
         board.model.settings[22] = 1
         grbl = {"port": board.port, "positions": (np.cumsum(MOVES_MS) / STEPS_PER_MM).tolist()}
         grbl |= {"feed": 60_000 / STEPS_PER_MM, "settle_ms": 1000 * SETTLE}

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.files import writing
 from ...core.validation import suggestion
 
@@ -45,7 +45,7 @@ class Board:
     def parse(cls, name: str) -> Self:
         """The board named as in "chess:10x8:7mm", or "charuco:10x8:30mm:22mm" with its markers."""
         match = re.fullmatch(r"(\w+):([0-9]{1,4})[x×]([0-9]{1,4}):([^:]+)(?::(.+))?", name.lower())
-        try:
+        with blaming(f"board {name}"):
             if not match or (match[5] and match[1] != "charuco"):
                 raise InputError("write it as KIND:COLUMNSxROWS:PITCH, such as chess:10x8:7mm")
             kind, columns, rows = match[1], int(match[2]), int(match[3])
@@ -57,8 +57,6 @@ class Board:
             marker = parse_length(match[5]) / pitch if match[5] else MARKER_SHARE
             if not 0.3 <= marker <= 0.95:
                 raise InputError("a marker must be from 30 % to 95 % of a square")
-        except InputError as error:
-            raise InputError(f"board {name}: {error}") from None
         return cls(kind, columns, rows, pitch, marker)
 
     def __str__(self) -> str:
@@ -99,9 +97,8 @@ class Board:
         """Write a PDF or PNG that prints at true size; return its width and height in metres."""
         if path.suffix.lower() not in (".pdf", ".png"):
             raise InputError(f"{path}: a board is written as .pdf or .png")
-        scale = (
-            168 if max(self.columns, self.rows) > 12 else 336
-        )  # whole pixels for each marker bit
+        # Either gives each bit of a marker whole pixels.
+        scale = 168 if max(self.columns, self.rows) > 12 else 336
         page = Image.fromarray(self.picture(scale) > 127)
         with writing(path, force) as draft:
             page.save(draft, dpi=(scale * _METRES["in"] / self.pitch,) * 2, title=str(self))

@@ -191,6 +191,5 @@ def _fit(
         )
     except cv2.error:
         raise InputError("these views do not fix the camera; tilt the board more") from None
-    return camera_from(
-        size, np.asarray(matrix, float), np.asarray(distortion, float).ravel()
-    ), error
+    camera = camera_from(size, np.asarray(matrix, float), np.asarray(distortion, float).ravel())
+    return camera, error

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
 from stripescan.sim.layers import surfaces
 from stripescan.sim.mesh import Material, Mesh
-from stripescan.workflows.preview import renderer
+from stripescan.workflows.preview import picture, renderer
 from stripescan.workflows.preview.figure import scene_figure
 from stripescan.workflows.preview.parts import LASER, LEGEND, Hidden, hidden
 from stripescan.workflows.preview.renderer import render
@@ -84,8 +85,10 @@ def test_without_opengl_it_says_what_to_install_and_reports_go_on(tmp_path, monk
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_FILENAMES", str(tmp_path / "no driver.json"))
     monkeypatch.delenv("STRIPESCAN_PREVIEW", raising=False)
     monkeypatch.setattr(renderer, "_worker", cache(renderer._worker.__wrapped__))  # a fresh process
-    with pytest.raises(InputError, match=r"^preview needs OpenGL: .* apt install libegl1 .*\)\Z"):
+    cure = r"^preview needs OpenGL: .* apt install libegl1 .*\)\Z"
+    with pytest.raises(InputError, match=cure) as caught:
         run("reference", "-o", tmp_path / "one.png")
+    monkeypatch.setattr(picture, "render", Mock(side_effect=caught.value))  # a process the fewer
     assert scene_figure(VirtualScanner(load_scene("reference"))) is None
     assert not any(tmp_path.iterdir())
     assert not capfd.readouterr().err

@@ -1,6 +1,8 @@
 """Choosing designs, running them, and searching among them."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,12 +14,16 @@ from stripescan.cli.main import app
 from stripescan.core import InputError
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
-from stripescan.workflows.sweep import bench, figures
+from stripescan.workflows.data import open_data
+from stripescan.workflows.dataset.generation import generate
+from stripescan.workflows.sweep import figures, runner
 from stripescan.workflows.sweep.run import sweep
+from stripescan.workflows.sweep.scans import Scans
 from stripescan.workflows.sweep.search import Search
 from stripescan.workflows.sweep.space import Axis, Space
 from stripescan.workflows.sweep.trial import Outcome
 
+MODEL = Path(__file__).parents[1] / "released" / "0.1.0" / "thesis.zip"
 SMALL = ["camera.size=320,240", "laser.lines=12", "laser.power_mw=10"]
 WALL = ['subject.labels=["nobody"]', "laser.lines=2", "laser.tilt=-4,-12", "camera.size=320,240"]
 
@@ -44,7 +50,7 @@ def trials(monkeypatch, no_figures):
         found = dict.fromkeys(("accuracy", "accuracy_low", "accuracy_high"), accuracy)
         return Outcome(name=trial.name, figures=found, reason="", picture="")
 
-    monkeypatch.setattr(bench, "run_trial", run)
+    monkeypatch.setattr(runner, "run_trial", run)
     return ran
 
 
@@ -158,3 +164,52 @@ def test_a_real_search_finds_the_least_power_for_a_signal(tmp_path, no_figures):
     options = {"overrides": WALL, "search": search, "workers": 1}
     found = sweep("reference", ["laser.power_mw=0.5:5.8"], tmp_path, 16, **options)
     assert 12 <= found.winner.figures["snr"] < 16
+
+
+def test_a_sweep_teaches_what_a_dataset_would(tmp_path):
+    scene = load_scene("reference", SMALL)
+    generate(scene, 1, tmp_path)
+    [stored], scans = open_data(tmp_path), Scans(VirtualScanner(scene), [0])
+    made = scans.example(next(scans.shots()), taught=True)
+    assert made.facts == pytest.approx(stored.facts, abs=1e-4)
+    assert made.joints == pytest.approx(stored.joints, abs=1e-6)
+    assert (made.parts == stored.parts).all()
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda own, other: own[:-9],
+        lambda own, other: other,
+        lambda own, other: "[]",
+        lambda own, other: own.replace('"format": 1', '"format": 2'),
+        lambda own, other: own.replace("accuracy_low", "luck"),
+        lambda own, other: own.replace('"picture": ""', '"picture": "elsewhere.png"'),
+    ],
+)
+def test_a_damaged_or_foreign_outcome_is_made_again(tmp_path, trials, harm):
+    before = sweep("reference", ["laser.lines=1,2"], tmp_path, workers=1)
+    own, other = (tmp_path / "trials").iterdir()
+    own.write_text(harm(own.read_text(), other.read_text()))
+    assert sweep("reference", ["laser.lines=1,2"], tmp_path, workers=1) == before
+    assert len(trials) == 3
+
+
+@pytest.mark.parametrize("plan", ["", "{", "[]", '{"format": 2}', '{"name": "another tool"}'])
+def test_a_damaged_plan_is_named_and_replaced_only_by_force(tmp_path, trials, plan):
+    (tmp_path / "sweep.json").write_text(plan)
+    with pytest.raises(InputError, match=r"sweep\.json: "):
+        sweep("reference", ["laser.lines=1"], tmp_path)
+    assert (tmp_path / "sweep.json").read_text() == plan
+    assert sweep("reference", ["laser.lines=1"], tmp_path, force=True).tried
+
+
+def test_a_model_in_the_folder_is_neither_mistaken_nor_lost(tmp_path, trials):
+    options = {"folder": tmp_path, "drift": True, "workers": 1}
+    sweep("reference", ["laser.lines=1"], model=MODEL, **options)
+    own = shutil.copy(MODEL, tmp_path / "model.zip")
+    sweep("reference", ["laser.lines=2"], model=own, force=True, **options)
+    plan = json.loads((tmp_path / "sweep.json").read_text())
+    (tmp_path / "sweep.json").write_text(json.dumps(plan | {"model": None}))
+    with pytest.raises(InputError, match=r"model\.zip: not this sweep's model"):
+        sweep("reference", ["laser.lines=2"], method="thesis", **options)

@@ -8,7 +8,6 @@ from ...core.errors import InputError
 from ...sim.scanner import VirtualScanner
 from ..data import open_data
 from ..dataset.reader import Dataset
-from ..extras import require
 from ..recipe import Recipe
 from .picture import preview
 
@@ -23,7 +22,6 @@ def scene_figure(source: object) -> IntArray | None:
     if os.environ.get(SWITCH) == "0":
         return None
     try:
-        require("preview", "a report's picture")
         if isinstance(source, str | Path) and isinstance(data := open_data(source), Dataset):
             source = data.manifest
         scanner = source.scanner() if isinstance(source, Recipe) else source

@@ -10,7 +10,6 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.rig import Camera
-from ..extras import require
 from .shapes import Lines, Surface
 
 PACKAGES = "libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri"
@@ -32,7 +31,6 @@ def render(
     The cameras have one size, no distortion, and see `far` metres. `pixel` is the metres that a
     unit of a line's width stands for.
     """
-    require("preview", "preview")
     try:
         job = _worker().submit(_draw, list(shapes), cameras, pixel, far)
         return job.result(_PATIENCE_SECONDS)

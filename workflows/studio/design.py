@@ -14,7 +14,7 @@ from ...scenes.scene import Scene
 from ...scenes.settings import Settings
 from ...scenes.writing import save_scene
 from ...sim.scanner import VirtualScanner
-from .reading import Sight
+from .sight import Sight
 
 
 class Knob(NamedTuple):

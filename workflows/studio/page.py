@@ -2,26 +2,26 @@
 
 import logging
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Self
 
 import viser
 
 from ...core.errors import InputError
 from ...recognizer.recognizer import Recognizer
 from ..reports import fill
-from .reading import Findings, Sight, examine
+from ..running import Running
 from .screen import Screen
 from .server import HOST, serving
+from .sight import Findings, Sight, examine
 from .starter import Starter
 
 _TICK = 0.5  # seconds; on Windows, Ctrl-C does not end a wait that has no limit
 
 
-class Page(ABC):
+class Page(Running):
     """A page that is served for the length of a `with` block, and that `run` keeps up to date.
 
     Controls only note what is wanted and wake `run`, which does the newest wish. So dragging a
@@ -39,21 +39,6 @@ class Page(ABC):
         self.findings: Findings | None = None
         self._wanted, self._is_stopping = threading.Event(), False
         self._saving = threading.Lock()
-
-    def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            self.server = stack.enter_context(serving(self._port))
-            self.starter = Starter(self.wake)
-            stack.callback(self.starter.close)
-            self.screen = Screen(self.server, self.title, self.wake)
-            self._add_controls(self.server.gui)
-            self._status = self.server.gui.add_html("")
-            self._stack = stack.pop_all()
-        self.url = f"http://{HOST}:{self.server.get_port()}/"
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     def run(self) -> None:
         """Work until `stop` is called, or Ctrl-C is pressed."""
@@ -78,6 +63,14 @@ class Page(ABC):
 
     @abstractmethod
     def _add_controls(self, gui: viser.GuiApi) -> None: ...
+
+    def _start(self, stack: ExitStack) -> None:
+        self.server = stack.enter_context(serving(self._port))
+        self.url = f"http://{HOST}:{self.server.get_port()}/"
+        self.starter = stack.enter_context(closing(Starter(self.wake)))
+        self.screen = Screen(self.server, self.title, self.wake)
+        self._add_controls(self.server.gui)
+        self._status = self.server.gui.add_html("")
 
     def _show(self, sight: Sight) -> None:
         findings = examine(sight.capture, self.model, self.starter)

@@ -14,7 +14,7 @@ from ..point_clouds import points_of
 from ..preview.parts import KEY, LASER, scan_parts
 from ..preview.shapes import Lines, Parts, Surface, viewpoint
 from ..reports import fill
-from .reading import Findings, Sight
+from .sight import Findings, Sight
 
 _WIDTH = 400  # of the panel of results, in pixels
 _PLOT = (640, 480)  # the waveforms' own coordinates

@@ -18,7 +18,7 @@ from ...scenes.motion import ACTIONS
 from ...scenes.scene import load_scene
 from ...sim.scanner import VirtualScanner
 from ..data import find_captures
-from .reading import Sight
+from .sight import Sight
 
 CLIP_INTERVAL = 0.1
 ACTION_SECONDS = 4

@@ -18,7 +18,7 @@ from ...recognizer.example import Example
 from ...recognizer.recognizer import Recognizer
 from ...scenes.scene import Scene, load_scene
 from ...sim.scanner import VirtualScanner
-from ..measure import measure
+from ..sweep.scans import Scans
 
 SIZES = (560, 5600)
 """Scans in each round of training. The first is small, so that an answer comes soon."""
@@ -70,17 +70,22 @@ class Starter:
 
     @property
     def models(self) -> Models | None:
-        """The best so far. The first use reads the cache, or else starts the training."""
-        if not self._is_started:
-            self._is_started = True
-            try:
-                self._models = Models._make(map(Recognizer.load, self._paths()))
-            except (InputError, OSError):
-                process = self._process = ProcessPoolExecutor(1)
-                self.is_training = True
-                for size in self._sizes:
-                    process.submit(_train, size).add_done_callback(partial(self._take, size))
+        """The best so far. The first use does `start`."""
+        self.start()
         return self._models
+
+    def start(self) -> None:
+        """Read the cache, or else start the training, unless that is done."""
+        if self._is_started:
+            return
+        self._is_started = True
+        try:
+            self._models = Models._make(map(Recognizer.load, self._paths()))
+        except (InputError, OSError):
+            process = self._process = ProcessPoolExecutor(1)
+            self.is_training = True
+            for size in self._sizes:
+                process.submit(_train, size).add_done_callback(partial(self._take, size))
 
     def close(self) -> None:
         """End any training."""
@@ -117,11 +122,9 @@ def _train(size: int) -> list[tuple[Any, Any]]:
     with threadpool_limits(1):
         points = Recognizer.train(scans, "points")
         thesis = Recognizer.train(upright, "thesis", settings={"retrain": 0})
-    return [(model.header, model.method.arrays) for model in (points, thesis)]
+    return [(model.header, model.arrays) for model in (points, thesis)]
 
 
 def _examples(scene: Scene, first: int, count: int) -> Iterator[Example]:
-    scanner = VirtualScanner(scene, SEED)
-    for shot in map(scanner.shot, range(first, first + count)):
-        subject, parts = shot.subject, shot.truth.traces(shot.rig.lines)[2][: shot.rig.lines]
-        yield Example(measure(scanner, shot), str(subject.label), subject.identity, parts)
+    scans = Scans(VirtualScanner(scene, SEED), range(first, first + count))
+    return (scans.example(shot, taught=True) for shot in scans.shots())

@@ -73,7 +73,7 @@ class WatchPage(Page):
         if self.sight:
             self._show(self.sight)
         else:
-            _ = self.starter.models  # so that any training starts now
+            self.starter.start()
             self.screen.say("Press Start to scan.")
 
     def _play(self) -> None:
@@ -109,7 +109,7 @@ class WatchPage(Page):
         self._bar.value = 100 * done / total
 
     def _set_state(self, is_playing: bool) -> None:
-        self._start.visible, self._pause.visible = not is_playing, is_playing
+        self._go.visible, self._pause.visible = not is_playing, is_playing
         self._step.disabled, self._bar.value = is_playing, 0
         self._state.content = fill("studio_source.html", source=self.source, is_playing=is_playing)
 
@@ -119,7 +119,7 @@ class WatchPage(Page):
             self._state = gui.add_html("")
             self._bar = gui.add_progress_bar(0, visible=laser)
             start = "Start: the laser comes on" if laser else "Start"
-            self._start = gui.add_button(start, icon=viser.Icon.PLAYER_PLAY)
+            self._go = gui.add_button(start, icon=viser.Icon.PLAYER_PLAY)
             self._pause = gui.add_button("Pause", icon=viser.Icon.PLAYER_PAUSE)
             self._step = gui.add_button(
                 "One scan", icon=viser.Icon.PLAYER_SKIP_FORWARD, color="gray"
@@ -135,7 +135,7 @@ class WatchPage(Page):
             hint = "To a new numbered folder, in the one that --output names"
             store = gui.add_button("Store this capture", icon=viser.Icon.DEVICE_FLOPPY, hint=hint)
         self._set_state(False)
-        self._start.on_click(lambda _: self.play())
+        self._go.on_click(lambda _: self.play())
         self._step.on_click(lambda _: self.play(once=True))
         self._pause.on_click(lambda _: self.pause())
         store.on_click(

@@ -10,8 +10,8 @@ from ...core.files import writing
 from ...scenes.scene import Scene
 from ...scenes.writing import save_scene
 from ..reports import figure_uri, write_report
-from .bench import BEST, REPORT, RESULTS, Plan
 from .eye import PUPIL
+from .folder import BEST, REPORT, RESULTS, Plan
 from .measures import MEASURES, Row, on_a_front
 from .search import Found, Goal
 from .space import Space, as_text

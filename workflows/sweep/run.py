@@ -12,9 +12,10 @@ from ...recognizer.recognizer import Recognizer
 from ...scenes.scene import Scene, load_scene, parse_setting
 from ..pool import open_pool
 from ..resuming import checksum
-from .bench import Bench, Plan, sweep_folder
 from .eye import EyeCap
+from .folder import Plan, sweep_folder
 from .report import write_results
+from .runner import Runner
 from .search import Found, Goal, Search, find_best
 from .space import Design, Space
 
@@ -84,11 +85,11 @@ def sweep(
     jobs = search.particles if search else len(designs)
     with sweep_folder(folder, plan, force):
         with open_pool(workers, scheduler, jobs) as pool:
-            bench = Bench(folder, plan, scene_of, given, pool, progress)
+            runner = Runner(folder, plan, scene_of, given, pool, progress)
             if search and goal:
-                found = find_best(bench, space, search, goal)
+                found = find_best(runner, space, search, goal)
             else:
-                found = Found(bench.rows(designs, "Designs"), [], None)
+                found = Found(runner.rows(designs, "Designs"), [], None)
         best = found.winner and scene_of(found.winner.design)
         write_results(folder, str(scene), plan, space, found, goal, best)
     return found

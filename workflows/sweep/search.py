@@ -14,8 +14,8 @@ from ...core.errors import InputError
 from ...core.streams import stream
 from ...core.validation import suggestion
 from ...recognizer.swarm import minimise
-from .bench import Bench
 from .measures import MEASURES, Row
+from .runner import Runner
 from .space import Space, check_designs
 
 USUAL_REQUIREMENT = "accuracy>=0.99"
@@ -93,23 +93,23 @@ class Goal:
         return name
 
 
-def find_best(bench: Bench, space: Space, search: Search, goal: Goal) -> Found:
+def find_best(runner: Runner, space: Space, search: Search, goal: Goal) -> Found:
     """Let a swarm search on one set of subjects, and then confirm what it finds on others."""
     tried: dict[str, Row] = {}
     stages = (f"Round {n + 1} of {search.rounds}" for n in range(search.rounds))
 
     def costs(places: FloatArray) -> list[tuple[float, ...]]:
-        rows = bench.rows([space.at(place) for place in places], next(stages))
+        rows = runner.rows([space.at(place) for place in places], next(stages))
         tried.update((repr(row.design), row) for row in rows)
         return [goal.cost(row) for row in rows]
 
-    corner, rng = np.ones(len(space.groups)), stream(bench.plan.seed, 0, "swarm")
+    corner, rng = np.ones(len(space.groups)), stream(runner.plan.seed, 0, "swarm")
     minimise(costs, 0 * corner, corner, rng, search.particles, search.rounds)
     rows, confirmations = list(tried.values()), []
     # The best of many noisy scores flatters its design, so the runners-up may be needed.
     ranked = filter(goal.is_met, sorted(rows, key=goal.cost))
     for number, row in enumerate(islice(ranked, MOST_CONFIRMATIONS), 1):
-        confirmations += bench.rows([row.design], f"Confirmation {number}", number)
+        confirmations += runner.rows([row.design], f"Confirmation {number}", number)
         if goal.is_met(confirmations[-1]):
             return Found(rows, confirmations, confirmations[-1])
     return Found(rows, confirmations, None)

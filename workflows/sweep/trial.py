@@ -2,36 +2,31 @@
 
 import math
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
+from pydantic import Field, field_validator
 from threadpoolctl import threadpool_limits
 
 from ...core.errors import InputError
-from ...core.reading import Reading
 from ...core.streams import fraction
 from ...core.validation import Section
-from ...recognizer.example import Example
 from ...recognizer.models.arrays import Arrays
 from ...recognizer.recognizer import Header, Recognizer
-from ...scenes.geometry import build_rig
-from ...scenes.scene import Scene
 from ...scenes.settings import Settings
-from ...sim.scanner import VirtualScanner
 from ...sim.shot import Shot
-from ..dataset.shards import prepared, shape_of
 from ..evaluation import evaluate
 from ..measure import measure
 from ..recipe import Recipe
 from ..reports import image_uri
-from .measures import Figures
+from .measures import MEASURES, Figures
 from .quality import background_noise, baseline, compare, pooled
+from .scans import Scans
 
 FORMAT = 1
 MEASURED_SCANS = 56  # a multiple of the usual numbers of labels, 4 and 14
@@ -59,7 +54,14 @@ class Outcome(Section):
     name: str
     figures: Figures
     reason: str
-    picture: str
+    picture: str = Field(pattern=r"^(data:image/jpeg;base64,[\w+/=]+)?$")
+
+    @field_validator("figures")
+    @classmethod
+    def _are_measures(cls, figures: Figures) -> Figures:
+        if not figures.keys() <= MEASURES.keys():
+            raise ValueError("one is not a measure")
+        return figures
 
 
 def run_trial(trial: Trial) -> Outcome:
@@ -94,46 +96,6 @@ def warm_up(recipe: Recipe) -> None:
     with suppress(InputError):  # the trial will give it as its reason
         scanner = recipe.scanner()
         measure(scanner, scanner.shot(0))
-
-
-@dataclass(frozen=True)
-class Scans:
-    """Labelled scans that are made as they are read, and never stored."""
-
-    scanner: VirtualScanner
-    indices: Sequence[int]
-    believed: Recipe | None = None
-
-    def __len__(self) -> int:
-        return len(self.indices)
-
-    def __iter__(self) -> Iterator[Example]:
-        return (self.example(shot) for shot in self.shots() if shot.subject.label)
-
-    def shots(self) -> Iterator[Shot]:
-        return prepared(self.scanner, self.indices)
-
-    def example(self, shot: Shot, taught: bool = False) -> Example:
-        """A shot's example. Only one that is `taught` needs the truth."""
-        subject, lines = shot.subject, shot.rig.lines
-        parts = shot.truth.traces(lines)[2][:lines] if taught else None
-        facts = shape_of(shot) | dict(zip("xy", subject.position, strict=True))
-        reading, source = self.reading(shot), f"simulation#{shot.index}"
-        return Example(reading, str(subject.label), subject.identity, parts, facts, source)
-
-    def reading(self, shot: Shot) -> Reading:
-        """What the extractor reads, with the rig that the recognizer believes in."""
-        reading = measure(self.scanner, shot)
-        if not self._calibrated:
-            return reading
-        rig = build_rig(self._calibrated.draw(shot.seed, shot.index))
-        if len({(each.lines, each.camera.size, each.vertical) for each in (rig, shot.rig)}) > 1:
-            raise InputError("a rig cannot drift to another number of lines, size or direction")
-        return replace(reading, rig=rig, empty=reading.empty and replace(reading.empty, rig=rig))
-
-    @cached_property
-    def _calibrated(self) -> Scene | None:
-        return self.believed and Scene(self.believed.scene)
 
 
 def train_on_half(

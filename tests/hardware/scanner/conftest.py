@@ -8,9 +8,8 @@ import tomli_w
 
 from stripescan.scenes import load_scene
 from stripescan.scenes.geometry import build_rig
-from stripescan.workflows.bench import lit_steps
-from stripescan.workflows.bench_camera import StreamingCamera
-from stripescan.workflows.bench_grbl import ModelledGrbl
+from stripescan.workflows.bench.camera import StreamingCamera
+from stripescan.workflows.bench.grbl import EmulatedGrbl
 
 WIDTH, HEIGHT = 96, 128
 STEPS = [10, 40, 70, 100]
@@ -52,13 +51,13 @@ class Toy:
     steps = STEPS
 
     def __init__(self, stack, write_rig):
-        self.board = stack.enter_context(ModelledGrbl())
+        self.board = stack.enter_context(EmulatedGrbl())
         self.camera = stack.enter_context(StreamingCamera(self.view, 0.025, 0.02, 0.01))
         self._write = write_rig
 
     def view(self, start, stop):
         picture = np.full((HEIGHT, WIDTH), 10, np.uint8)
-        picture[list(lit_steps(self.board.history, start, stop))] = 200
+        picture[list(self.board.lit_steps(start, stop))] = 200
         return picture
 
     def rig(self, camera=(), **board):

@@ -13,7 +13,7 @@ from stripescan.core.capture import Capture
 from stripescan.hardware import HardwareScanner
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
-from stripescan.workflows.bench import Bench
+from stripescan.workflows.bench.scanner import Bench
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "rig.toml"
 SMALL = {"laser.lines": 12, "laser.spacing": "bands", "camera.size": [320, 240]}
@@ -35,13 +35,9 @@ def test_a_model_trained_on_simulation_names_the_posture_on_the_bench(sdcc, tmp_
     run("generate", "thesis", "-n", 120, "--seed", 1, "--workers", 1, "-o", "train", *small)
     run("train", "train", "--method", "thesis", "-o", "model.zip")
     with Bench("thesis", SMALL, seed=2) as bench:
-        bench.save_rig(Path("rig.toml"))
         bench.show(1)
         # Wide bounds, which a busy computer cannot break. Measuring them is tested elsewhere.
-        stated = "[hardware.camera]\nlatency_ms = [0, 120]"
-        Path("rig.toml").write_text(
-            Path("rig.toml").read_text().replace("[hardware.camera]", stated)
-        )
+        bench.save_rig(Path("rig.toml"), latency_ms=[0, 120])
         run("capture", "rig.toml", "-o", "capture")
         assert not (bench.board.now.lit or bench.board.now.powered)
     assert steps_shown(Capture.load("capture"), bench) == bench.steps

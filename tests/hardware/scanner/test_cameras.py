@@ -14,7 +14,7 @@ from stripescan.hardware.camera import Camera, frames_for_a_turn
 from stripescan.hardware.series import captures
 from stripescan.hardware.settings import CameraSettings
 from stripescan.hardware.video import camera_name, lock_exposure, one_field
-from stripescan.workflows.bench_camera import StreamingCamera
+from stripescan.workflows.bench.camera import StreamingCamera
 
 AUTO, EXPOSURE, GAIN = cv2.CAP_PROP_AUTO_EXPOSURE, cv2.CAP_PROP_EXPOSURE, cv2.CAP_PROP_GAIN
 

@@ -12,7 +12,7 @@ from stripescan.hardware import HardwareError
 from stripescan.hardware.link import Link
 from stripescan.hardware.mirrors import BAUD, Flags, Mirrors, crc8, decode, encode
 from stripescan.hardware.settings import MirrorSettings
-from stripescan.workflows.bench_board import EmulatedBoard
+from stripescan.workflows.bench.mirrors import EmulatedMirrors
 
 SYNC = 20
 
@@ -24,7 +24,7 @@ def driver(board, **changes):
 
 @pytest.fixture
 def board(sdcc):
-    with EmulatedBoard(SYNC) as board:
+    with EmulatedMirrors(SYNC) as board:
         yield board
 
 
@@ -88,7 +88,7 @@ def test_the_beam_goes_off_when_the_mirror_stops_though_the_host_talks(board, mi
 
 def test_the_thesis_gear_turns_once_a_second(sdcc):
     thesis = {"turns_per_second": 1, "steps_per_turn": 2000, "sync_slots": 20}
-    with EmulatedBoard(sync_steps=100, tilt=0) as board, driver(board, **thesis) as mirrors:
+    with EmulatedMirrors(sync_steps=100, tilt=0) as board, driver(board, **thesis) as mirrors:
         mirrors.start()
         before = board.now
         mirrors.go(50)

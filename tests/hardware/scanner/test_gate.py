@@ -13,7 +13,7 @@ from stripescan.hardware.errors import HardwareError
 from stripescan.recognizer.pedestrians.detector import DetectorSettings
 from stripescan.recognizer.pedestrians.training import train_detector
 from stripescan.workflows import watching
-from stripescan.workflows.bench import Bench
+from stripescan.workflows.bench.scanner import Bench
 from stripescan.workflows.gate import GatedScanner
 from stripescan.workflows.people.simulated import simulated_pictures
 
@@ -37,8 +37,7 @@ def bench(tmp_path):
 
 
 def state_latency(bench):
-    stated = "[hardware.camera]\nlatency_ms = [0, 120]"
-    bench.rig_file.write_text(bench.rig_file.read_text().replace("[hardware.camera]", stated))
+    bench.save_rig(bench.rig_file, force=True, latency_ms=[0, 120])
 
 
 def lit_since(bench, moment):

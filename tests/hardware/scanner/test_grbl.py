@@ -10,7 +10,7 @@ import pytest
 from stripescan.hardware import HardwareError
 from stripescan.hardware.grbl import Grbl
 from stripescan.hardware.settings import GrblSettings
-from stripescan.workflows.bench_grbl import GrblModel, ModelledGrbl
+from stripescan.workflows.bench.grbl import EmulatedGrbl, GrblModel
 
 NOT_MODELLED = ("power-up", "errors", "$32=1: M4", "soft limit", "receive buffer", "DTR")
 VERDICT = re.compile(r"^(ok|error:\d+|ALARM:\d+|Grbl .*?|<[A-Za-z]+)(?=[\r|:])", re.MULTILINE)
@@ -26,7 +26,7 @@ def sections(data):
 
 @pytest.fixture
 def board():
-    with ModelledGrbl() as board:
+    with EmulatedGrbl() as board:
         yield board
 
 

@@ -52,7 +52,19 @@ def visiting(browser, url):
     assert [each for each in asked if not each.startswith(("blob:", "data:"))] == [url]
 
 
-def test_sliders_change_the_frame_and_the_answer(browser, running, tmp_path, until):
+def drag(tab, slider, pixels):
+    """Move a slider with the mouse, in several steps. Where it stands when it is let go."""
+    box = slider.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    tab.mouse.move(x, y)
+    tab.mouse.down()
+    tab.mouse.move(x + pixels, y, steps=3)
+    tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    tab.mouse.up()
+    return int(slider.get_attribute("aria-valuenow"))
+
+
+def test_sliders_change_the_frame_and_the_answer(browser, running, starter, tmp_path, until):
     scene = load_scene("reference", {"subject.labels": ["arms_out_legs_apart"]})
     with running(DesignPage(scene, None, tmp_path)) as page, visiting(browser, page.url) as tab:
         answer, sliders = tab.locator("#answer strong"), tab.get_by_role("slider")
@@ -60,10 +72,11 @@ def test_sliders_change_the_frame_and_the_answer(browser, running, tmp_path, unt
         slider = dict(zip(page.design.knobs, sliders.all(), strict=False))
         assert len(tab.inner_text("#symbols")) > 20
         assert tab.evaluate(BRIGHTNESS) > 60
-        tab.screenshot(path=tmp_path / "studio.png")
 
-        slider["laser.lines"].press("ArrowLeft")
-        expect(tab.locator("#waves polyline")).to_have_count(31)
+        dragged = drag(tab, slider["laser.lines"], -12)
+        assert dragged < 30
+        expect(tab.locator("#waves polyline")).to_have_count(dragged)
+        assert slider["laser.lines"].get_attribute("aria-valuenow") == str(dragged)
         tab.get_by_role("button", name="Another person").dispatch_event("click")
         stature = f"{round(scene.draw(0, 1).subject.stature, 2):g}"
         expect(slider["subject.stature"]).to_have_attribute("aria-valuenow", stature)
@@ -75,7 +88,7 @@ def test_sliders_change_the_frame_and_the_answer(browser, running, tmp_path, unt
         tab.get_by_role("button", name="Save scene").dispatch_event("click")
         expect(tab.locator("#status")).to_contain_text("scene-000.toml")
     saved = VirtualScanner(load_scene(tmp_path / "scene-000.toml")).capture()
-    assert saved.rig.lines == 31
+    assert saved.rig.lines == dragged
     assert np.array_equal(saved.frames, page.sight.capture.frames)
 
 

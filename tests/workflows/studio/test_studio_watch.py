@@ -15,7 +15,7 @@ from stripescan.core.errors import InputError
 from stripescan.core.progress import silent
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
-from stripescan.workflows.bench import Bench
+from stripescan.workflows.bench.scanner import Bench
 from stripescan.workflows.regression import regress
 from stripescan.workflows.studio.sources import open_source
 from stripescan.workflows.studio.watch_page import WatchPage
@@ -40,10 +40,8 @@ def visitor(page, until):
 def test_the_laser_shines_only_between_start_and_the_end(running, until, tmp_path, end):
     rig = tmp_path / "rig.toml"
     with Bench("reference", SMALL | {"laser.lines": 40}) as bench:
-        bench.save_rig(rig)
-        stated = "[hardware.camera]\nlatency_ms = [0, 120]"
-        if end != "early pause":  # which comes while the laser blinks to measure the latency
-            rig.write_text(rig.read_text().replace("[hardware.camera]", stated))
+        # An early pause comes while the laser blinks to measure the latency.
+        bench.save_rig(rig, **{} if end == "early pause" else {"latency_ms": [0, 120]})
         page = WatchPage(open_source(rig), None, tmp_path / "out")
         with running(page):
             page.play()  # with no page open
@@ -64,7 +62,7 @@ def test_the_laser_shines_only_between_start_and_the_end(running, until, tmp_pat
     assert page.sight is None
 
 
-def test_a_clip_is_watched_stored_and_regressed(running, until, starter, tmp_path):
+def test_a_clip_is_watched_stored_and_regressed(running, until, tmp_path):
     page = WatchPage(open_source("jumping_jack", overrides=SMALL), None, tmp_path)
     with running(page), visitor(page, until):
         for label in ("first", "second"):

@@ -85,7 +85,7 @@ def _stages(reading: Reading, starter: Starter, notes: list[str]) -> Stages | No
         if not (models := starter.models):
             return run_chain(reading, settings)
         # Pulses are scaled to one size, so their names hold for any rig, though postures do not.
-        namer = Thesis(settings, models.thesis.labels, reading.rig, models.thesis.method.arrays)
+        namer = Thesis(settings, models.thesis.labels, reading.rig, models.thesis.arrays)
         return namer.stages(reading)
     except InputError as error:
         notes.append(f"No waveforms: {error}.")

@@ -6,13 +6,10 @@ It is our own model, not GRBL's code. A test replays a recording of the real thi
 import os
 import re
 import select
-import threading
 import time
-from collections import deque
 from contextlib import ExitStack, suppress
-from typing import Self
 
-from .bench_board import HISTORY, Pins, pseudo_terminal
+from .board import Board, Pins, pseudo_terminal, repeat
 
 STEPS_PER_MM = 250
 BUFFER = 128
@@ -108,47 +105,28 @@ class GrblModel:
         self.output += "".join(f"{line}\r\n" for line in lines).encode()
 
 
-class ModelledGrbl:
-    """A `GrblModel` in real time, on the pseudo-terminal `port`, for a `with` block."""
+class EmulatedGrbl(Board):
+    """A `GrblModel` in real time."""
 
     def __init__(self) -> None:
+        super().__init__(tilt=0, powered=True)
         self.model = GrblModel()
-        self.now = Pins(0, time.monotonic(), 0, 0, False, True)
-        self.history = deque([self.now], HISTORY)
-        self._stopping = False
 
-    def __enter__(self) -> Self:
-        self._stack = ExitStack()
-        self.terminal, self.port = pseudo_terminal(self._stack)
-        thread = threading.Thread(target=self._serve, daemon=True)
-        thread.start()
-        self._stack.callback(thread.join)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopping = True
-        self._stack.close()
-
-    def to_board(self, data: bytes) -> bytes:
-        """What arrives of the host's bytes. Override this and `to_host` for a faulty cable."""
-        return data
-
-    def to_host(self, data: bytes) -> bytes:
-        return data
+    def _start(self, stack: ExitStack) -> None:
+        self.terminal, self.port = pseudo_terminal(stack)
+        repeat(self._serve, stack)
 
     def _serve(self) -> None:
-        model, started = self.model, time.monotonic()
-        while not self._stopping:
-            ready = select.select([self.terminal], [], [], 0.001 if model.moving else 0.02)[0]
-            now = time.monotonic()
-            model.advance(now - self.now.seen)
-            if ready:
-                model.receive(self.to_board(os.read(self.terminal, 4096)))
-            tilt, before = round(model.position * STEPS_PER_MM), self.now
-            self.now = Pins(now - started, now, tilt, 0, model.lit, True)
-            if (tilt, model.lit) != (before.tilt, before.lit):
-                self.history.append(self.now)
-            if model.output:
-                said, model.output = model.output, b""
-                with suppress(BlockingIOError):  # nobody is listening
-                    os.write(self.terminal, self.to_host(said))
+        model = self.model
+        ready = select.select([self.terminal], [], [], 0.001 if model.moving else 0.02)[0]
+        now = time.monotonic()
+        passed = now - self.now.seen
+        model.advance(passed)
+        if ready:
+            model.receive(self.to_board(os.read(self.terminal, 4096)))
+        tilt = round(model.position * STEPS_PER_MM)
+        self._note(Pins(self.now.clock + passed, now, tilt, 0, model.lit, True))
+        if model.output:
+            said, model.output = model.output, b""
+            with suppress(BlockingIOError):  # nobody is listening
+                os.write(self.terminal, self.to_host(said))

@@ -1,87 +1,30 @@
-"""A sweep's folder, and the trials that are run for it or found in it."""
+"""Running a sweep's trials, or finding them in its folder."""
 
 import hashlib
 import json
-import shutil
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
 
 from threadpoolctl import threadpool_limits
 
 from ...core.errors import InputError
 from ...core.progress import Progress
-from ...core.validation import Count
 from ...recognizer.recognizer import Recognizer
 from ...scenes.scene import Scene
 from ..pool import Pool
 from ..recipe import Recipe
-from ..resuming import claimed, load_record, save_record
-from .eye import EyeCap
+from ..resuming import load_record, save_record
+from .folder import MODEL, TRIALS, Plan
 from .measures import Row
+from .scans import SOURCE, Scans
 from .space import Design
-from .trial import FORMAT, Outcome, Scans, Trial, run_trial, train_on_half, warm_up
-
-PLAN, RESULTS, REPORT, BEST = "sweep.json", "results.csv", "report.html", "best.toml"
-_TRIALS, _MODEL = "trials", "model.zip"
+from .trial import FORMAT, Outcome, Trial, run_trial, train_on_half, warm_up
 
 
-class Plan(Recipe):
-    """`sweep.json`: the scene before any key is varied, and what is done with it."""
-
-    format: Literal[1] = FORMAT
-    count: Count
-    method: str
-    model: str | None
-    """The checksum of a model that was given."""
-    drift: bool
-    eye: EyeCap
-    search: dict[str, Any] | None
-    designs: tuple[Design, ...]
-
-
-@contextmanager
-def sweep_folder(folder: Path, plan: Plan, force: bool) -> Iterator[None]:
-    """The folder, locked. It may hold the start of this sweep, or one of fewer designs."""
-    with claimed(folder, [PLAN], force):
-        if (folder / PLAN).exists():
-            try:
-                _check_plan(load_record(Plan, folder / PLAN, FORMAT), plan, folder)
-                restarts = force and (folder / REPORT).exists()
-            except InputError:
-                if not force:
-                    raise
-                restarts = True
-            if restarts:
-                _clear(folder)
-        save_record(plan, folder / PLAN)
-        try:
-            yield
-        finally:
-            if not any((folder / name).exists() for name in (_TRIALS, _MODEL, REPORT)):
-                (folder / PLAN).unlink()
-
-
-def _check_plan(old: Plan, new: Plan, folder: Path) -> None:
-    change = old.differs_from(new.model_copy(update={"designs": old.designs}))
-    for design in old.designs:
-        if not change and design not in new.designs:
-            change = f"the design {json.dumps(design):.80}"
-    if change:
-        advice = "choose another folder, or use --force to replace it"
-        raise InputError(f"{folder}: already holds a sweep with {change}; {advice}")
-
-
-def _clear(folder: Path) -> None:
-    for name in REPORT, RESULTS, BEST, _MODEL:
-        (folder / name).unlink(missing_ok=True)
-    shutil.rmtree(folder / _TRIALS, ignore_errors=True)
-
-
-class Bench:
+class Runner:
     """Tries designs. Each outcome is stored under a digest of all that decides it."""
 
     def __init__(
@@ -93,12 +36,12 @@ class Bench:
         pool: Pool,
         progress: Progress,
     ) -> None:
-        self.plan, self.scene_of = plan, scene_of
+        self.plan, self._scene_of = plan, scene_of
         self._folder, self._pool, self._progress = folder, pool, progress
         self._run = uuid.uuid4().hex
         if plan.drift and not model:
             model = self._calibrated_model()
-        self._model = model and (model.header, model.method.arrays)
+        self._model = model and (model.header, model.arrays)
 
     def rows(self, designs: Sequence[Design], stage: str, confirming: int = 0) -> list[Row]:
         """How each design does. Confirmation n is on twice as many subjects, of a seed n higher.
@@ -121,7 +64,7 @@ class Bench:
     def _start(self, design: Design, confirming: int) -> tuple[Row, Trial | None]:
         plan = self.plan
         try:
-            scene = self.scene_of(design)
+            scene = self._scene_of(design)
             power, limit = plan.eye.judge(scene)
         except InputError as error:
             return Row(design, {}, str(error).rpartition(" with overrides: ")[2]), None
@@ -135,24 +78,32 @@ class Bench:
         return row, Trial(name, self._run, recipe, count, plan.method, self._model, believed)
 
     def _stored(self, name: str) -> Outcome | None:
+        """The outcome of an earlier run, unless its file is damaged or is another trial's."""
         with suppress(InputError):
-            return load_record(Outcome, self._path(name), FORMAT)
+            if (outcome := load_record(Outcome, self._path(name), FORMAT)).name == name:
+                return outcome
         return None
 
     def _path(self, name: str) -> Path:
-        return self._folder / _TRIALS / f"{name}.json"
+        return self._folder / TRIALS / f"{name}.json"
 
     def _calibrated_model(self) -> Recognizer:
         """The model of the rig before it drifts."""
-        path = self._folder / _MODEL
-        if not path.exists():
-            self._progress("Training", 0, 1)
-            scans = Scans(self.plan.scanner(), range(self.plan.count))
-            with threadpool_limits(1):
-                train_on_half(scans, self.plan.method)[0].save(path)
-            self._progress("Training", 1, 1)
-        return Recognizer.load(path)
+        path, plan = self._folder / MODEL, self.plan
+        if path.exists():
+            model = Recognizer.load(path)
+            made = model.header.provenance
+            is_ours = made.sources == (SOURCE,) and made.seed == plan.seed
+            if not is_ours or model.header.method != plan.method:
+                raise InputError(f"{path}: not this sweep's model; move it, or give it as --model")
+            return model
+        self._progress("Training", 0, 1)
+        with threadpool_limits(1):
+            model = train_on_half(Scans(plan.scanner(), range(plan.count)), plan.method)[0]
+        model.save(path)
+        self._progress("Training", 1, 1)
+        return model
 
 
 def _joined(row: Row, outcome: Outcome) -> Row:
-    return Row(row.design, row.figures | outcome.figures, outcome.reason, outcome.picture)
+    return Row(row.design, outcome.figures | row.figures, outcome.reason, outcome.picture)

@@ -4,19 +4,20 @@ import itertools
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from typing import Any
 
 import cv2
 
-from ..core.arrays import IntArray
-from ..core.images import encode_image
+from ...core.arrays import IntArray
+from ...core.images import encode_image
+from ..running import Running
 
 _PART = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
 
 
-class StreamingCamera:
+class StreamingCamera(Running):
     """Serves `url` for the length of a `with` block.
 
     `view(start, stop)` gives the picture of an exposure between two times of `time.monotonic`, and
@@ -34,7 +35,11 @@ class StreamingCamera:
         self.view, self.period, self.exposure, self.latency = view, period, exposure, latency
         self._stopping = threading.Event()
 
-    def __enter__(self) -> Self:
+    def unplug(self) -> None:
+        """End the stream."""
+        self._stopping.set()
+
+    def _start(self, stack: ExitStack) -> None:
         stream = self._stream
 
         class Handler(BaseHTTPRequestHandler):
@@ -50,19 +55,11 @@ class StreamingCamera:
             def log_message(self, format: str, *args: Any) -> None:
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/stream.mjpg"
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.unplug()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def unplug(self) -> None:
-        """End the stream."""
-        self._stopping.set()
+        server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        self.url = f"http://127.0.0.1:{server.server_port}/stream.mjpg"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        stack.callback(server.shutdown)
+        stack.callback(self.unplug)
 
     def _stream(self, send: Callable[[bytes], object]) -> None:
         start = time.monotonic()

@@ -1,26 +1,26 @@
 """A whole scanner on loopback: a board tilts the simulator's laser, and a stream films it."""
 
 import math
-from collections import deque
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import tomli_w
 
-from ..core.arrays import IntArray
-from ..core.errors import InputError
-from ..core.files import writing
-from ..core.validation import validate
-from ..hardware.settings import HardwareSettings
-from ..scenes.geometry import build_rig
-from ..scenes.scene import load_scene
-from ..sim.scanner import VirtualScanner
-from ..sim.shot import Shot
-from .bench_board import EmulatedBoard, Pins
-from .bench_camera import StreamingCamera
-from .bench_grbl import STEPS_PER_MM, ModelledGrbl
+from ...core.arrays import IntArray
+from ...core.errors import InputError
+from ...core.files import writing
+from ...core.validation import validate
+from ...hardware.settings import HardwareSettings
+from ...scenes.geometry import build_rig
+from ...scenes.scene import load_scene
+from ...sim.scanner import VirtualScanner
+from ...sim.shot import Shot
+from ..running import Running
+from .camera import StreamingCamera
+from .grbl import STEPS_PER_MM, EmulatedGrbl
+from .mirrors import EmulatedMirrors
 
 MARGIN = 2
 """Steps from home to the first line, and beyond the last that are drawn."""
@@ -31,7 +31,7 @@ TIMEOUT = 20
 """Long, since the emulator is slow and shares the computer with what it serves."""
 
 
-class Bench:
+class Bench(Running):
     """The devices of a scene's scanner, for the length of a `with` block.
 
     Two mirrors are driven by the real firmware, and a tilting laser by a model of GRBL. A frame is
@@ -69,7 +69,7 @@ class Bench:
         every_step = {"laser.lines": count, "laser.tilt": [home, home + (count - 1) * step]}
         every_step |= {"laser.spacing": "ends", "instants": 1}
         self._scanner = VirtualScanner(load_scene(scene, overrides | every_step), seed)
-        self.board = EmulatedBoard(STEPS_PER_TURN) if mirrors else ModelledGrbl()
+        self.board = EmulatedMirrors(STEPS_PER_TURN) if mirrors else EmulatedGrbl()
         self.camera = StreamingCamera(self._view, sensor.period, sensor.exposure_ms / 1000, LATENCY)
         self.show(0)
 
@@ -80,23 +80,13 @@ class Bench:
         dark = Shot(shot.settings.model_copy(update={"laser": unlit}), shot.seed, index)
         self.frames, self._dark, self.label = shot.frames, dark.frames[0], shot.subject.label
 
-    def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            stack.enter_context(self.board)
-            stack.enter_context(self.camera)
-            self._stack = stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def save_rig(self, path: Path, force: bool = False) -> None:
-        """Write the rig file of the running bench."""
+    def save_rig(self, path: Path, force: bool = False, **stated: Any) -> None:
+        """Write the rig file of the running bench. `stated` are more keys for its camera."""
         sensor, speed = self._settings.sensor, self._settings.laser.turns_per_second
         camera = {"source": self.camera.url, "timeout": TIMEOUT, "colour": sensor.colour}
-        camera |= {"exposure_ms": sensor.exposure_ms, "frame_rate": 1 / sensor.period}
+        camera |= {"exposure_ms": sensor.exposure_ms, "frame_rate": 1 / sensor.period} | stated
         board: dict[str, Any] = {"port": self.board.port, "timeout": TIMEOUT}
-        if isinstance(self.board, EmulatedBoard):
+        if isinstance(self.board, EmulatedMirrors):
             board |= {"turns_per_second": speed, "steps_per_turn": STEPS_PER_TURN}
             hardware = {"camera": camera, "mirrors": board | {"positions": self.steps}}
         else:
@@ -107,18 +97,11 @@ class Bench:
             text = tomli_w.dumps(self.rig.model_dump() | {"hardware": hardware})
             draft.write_text(text, encoding="utf-8")
 
+    def _start(self, stack: ExitStack) -> None:
+        stack.enter_context(self.board)
+        stack.enter_context(self.camera)
+
     def _view(self, start: float, stop: float) -> IntArray:
         frames = self.frames
-        steps = [n for n in lit_steps(self.board.history, start, stop) if 0 <= n < len(frames)]
+        steps = [n for n in self.board.lit_steps(start, stop) if 0 <= n < len(frames)]
         return frames[steps].max(axis=0) if steps else self._dark
-
-
-def lit_steps(history: deque[Pins], start: float, stop: float) -> set[int]:
-    """Every place where the beam shone between two times."""
-    steps = set()
-    for pins in reversed(history.copy()):
-        if pins.lit and pins.seen < stop:
-            steps.add(pins.tilt)
-        if pins.seen <= start:
-            break
-    return steps

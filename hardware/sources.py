@@ -68,8 +68,7 @@ class Sweep:
 
     def _verified(self, off: IntArray, frames: Sequence[IntArray]) -> IntArray:
         """A stripe in the laser-off frame proves that frames are older than was thought."""
-        before = frames[0] if len(frames) > 1 else None
-        if before is not None and stripe_rows(off, before, self._vertical) is not None:
+        if len(frames) > 1 and stripe_rows(off, frames[0], self._vertical) is not None:
             raise HardwareError(
                 f"{self._camera.name}: the stripe still shows {1000 * self._camera.latency[1]:.0f} "
                 "ms after the laser was switched off; raise or remove latency_ms, or check the "

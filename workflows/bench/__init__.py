@@ -1,0 +1,1 @@
+"""An emulated scanner: boards on pseudo-terminals, and a camera on loopback."""
