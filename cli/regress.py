@@ -31,21 +31,18 @@ def regress(
 
     Example: stripescan regress model.zip captures --accept
     """
-    from ..core.errors import InputError
-    from ..core.files import check_target
     from ..core.validation import validate
     from ..workflows.regression import Tolerances, regress
-    from ..workflows.regression.report import JUNIT, PAGE, write_regression_report
+    from ..workflows.regression.report import (
+        JUNIT,
+        PAGE,
+        check_report_folder,
+        write_regression_report,
+    )
 
     limits = {"pixels": pixels, "share": share, "confidence": confidence}
     within = validate(Tolerances, limits, "tolerances")
-    check_target(output, output.is_dir(), JUNIT)
-    if any(
-        path and path.resolve().is_relative_to(output.resolve()) for path in (captures, baseline)
-    ):
-        raise InputError(
-            f"{output}: each run replaces it, so keep captures and baselines elsewhere"
-        )
+    check_report_folder(output)
     with progress_bars() as progress:
         chosen = None if model == "none" else model
         outcome = regress(chosen, captures, baseline, within, accept, progress)

@@ -12,13 +12,14 @@ import numpy as np
 
 from ..core import capture as captures
 from ..core.arrays import IntArray
-from ..core.errors import InputError
+from ..core.errors import InputError, blaming
 from ..core.files import natural_order, read_text
 from ..core.labels import Part
 from ..core.rig import Rig
 from ..recognizer.example import Example
 from ..recognizer.read import read
 from .dataset.folder import MANIFEST, is_dataset
+from .walking import check_folder, walk
 
 
 class Data(Protocol):
@@ -43,7 +44,7 @@ def open_data(path: str | Path) -> Data:
 
 def holds_scans(path: Path) -> bool:
     """Whether a path is a dataset, or has a capture at or below it."""
-    return bool(dataset_at(path)) or (path.is_dir() and any(path.rglob(captures.MANIFEST)))
+    return bool(dataset_at(path)) or (path.is_dir() and any(_captures(path)))
 
 
 def dataset_at(path: Path) -> tuple[Path, str | None] | None:
@@ -67,11 +68,12 @@ class Joined:
 
 def find_captures(folder: Path) -> list[Path]:
     """Every capture at or below a folder, in natural order, leaving out hidden folders."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: {'a file, not a' if folder.exists() else 'no such'} folder")
-    found = [path.parent for path in folder.rglob(captures.MANIFEST)]
-    visible = (p for p in found if not any(s[0] == "." for s in p.relative_to(folder).parts))
-    return sorted(visible, key=natural_order)
+    check_folder(folder)
+    return sorted(_captures(folder), key=natural_order)
+
+
+def _captures(folder: Path) -> Iterator[Path]:
+    return (p.parent for files in walk(folder) for p in files if p.name == captures.MANIFEST)
 
 
 class LabelledCaptures:
@@ -91,7 +93,8 @@ class LabelledCaptures:
     def __iter__(self) -> Iterator[Example]:
         for path, manifest in self._manifests.items():
             capture = captures.Capture.load(path)
-            reading = read(capture)
+            with blaming(path):
+                reading = read(capture)
             # With no subject named, the frames at least tell a capture that was trained on.
             subject = manifest.subject or hashlib.sha256(capture.frames.data).hexdigest()[:16]
             truth = path / "truth.csv"

@@ -6,16 +6,16 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import is_litter, natural_order
 from ..core.images import IMAGE_SUFFIXES
 from ..hardware.recording import VIDEO_SUFFIXES
 from .media_files import is_animated
+from .walking import check_folder, visible, walk
 
 PICTURE_SUFFIXES = IMAGE_SUFFIXES | {".gif", ".webp"}
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
@@ -57,13 +57,13 @@ def labelled_clips(folder: Path) -> list[Item]:
 
 def find_images(path: Path) -> list[Path]:
     """Every still image at or below a path, in natural order."""
-    return [file for files in _walk(path) for file in files if _is_picture(file)]
+    return [file for files in walk(path) for file in files if _is_picture(file)]
 
 
 def find_clips(path: Path) -> list[Path]:
     """Every video, animation and folder of numbered frames at or below a path."""
     clips = []
-    for files in _walk(path):
+    for files in walk(path):
         clips += [file for file in files if _is_film(file)]
         if _are_frames(pictures := list(filter(_is_picture, files))):
             clips.append(pictures[0].parent)
@@ -72,12 +72,12 @@ def find_clips(path: Path) -> list[Path]:
 
 def pictures_in(folder: Path) -> list[Path]:
     """A folder's own still images, in natural order."""
-    return [path for path in _visible(folder) if path.is_file() and _is_picture(path)]
+    return [path for path in visible(folder) if path.is_file() and _is_picture(path)]
 
 
 def media_kind(path: Path) -> str | None:
     """Whether a file, or a folder of classes, is mostly of "images" or of "clips"; or neither."""
-    classes = [each for each in _visible(path) if each.is_dir()] if path.is_dir() else []
+    classes = [each for each in visible(path) if each.is_dir()] if path.is_dir() else []
     clips = {clip for each in classes or [path] for clip in find_clips(each)} - {*classes, path}
     stills = sum(image.parent not in clips for image in find_images(path))
     if len(clips) + (path.is_file() and _is_film(path)) > stills:
@@ -86,9 +86,8 @@ def media_kind(path: Path) -> str | None:
 
 
 def _labelled(folder: Path, find: Callable[[Path], list[Path]], unit: str) -> list[Item]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: {'a file, not a' if folder.exists() else 'no such'} folder")
-    found = {each: find(each) for each in _visible(folder) if each.is_dir()}
+    check_folder(folder)
+    found = {each: find(each) for each in visible(folder) if each.is_dir()}
     filled = [each for each, paths in found.items() if paths]
     if not filled:
         what = "videos, GIFs or folders of numbered frames" if unit == "clips" else unit
@@ -101,7 +100,7 @@ def _labelled(folder: Path, find: Callable[[Path], list[Path]], unit: str) -> li
     for each in sorted(found.keys() - filled):
         _log.info("%s: no %s, so this class is left out", each, unit)
     used = {item.path for item in items}
-    rest = [p for files in _walk(folder) for p in files if not {p, p.parent} & used]
+    rest = [p for files in walk(folder) for p in files if not {p, p.parent} & used]
     if rest:
         cause = f"not among the {unit} of any class"
         more = f", and so are {len(rest) - 1} more files" if rest[1:] else ""
@@ -112,22 +111,6 @@ def _labelled(folder: Path, find: Callable[[Path], list[Path]], unit: str) -> li
 def _label(folder: Path) -> str:
     # macOS spells Korean and accented names in separate marks, and other systems do not.
     return unicodedata.normalize("NFC", os.fsencode(folder.name).decode(errors="backslashreplace"))
-
-
-def _visible(folder: Path) -> list[Path]:
-    found = (p for p in folder.iterdir() if p.name[0] != "." and not is_litter(p))
-    return sorted(found, key=natural_order)
-
-
-def _walk(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[list[Path]]:
-    """The files of each folder in turn. Links are followed, unless they lead back."""
-    if not path.is_dir():
-        yield [path] if path.is_file() else []
-    elif (real := path.resolve()) not in above:
-        entries = _visible(path)
-        yield [each for each in entries if each.is_file()]
-        for each in filter(Path.is_dir, entries):
-            yield from _walk(each, above | {real})
 
 
 def _is_picture(path: Path) -> bool:

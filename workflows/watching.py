@@ -26,9 +26,8 @@ def open_watcher(model: Path) -> Watcher:
 
     def events(captures: Iterable[Capture], scanner: HardwareScanner) -> Iterator[dict[str, Any]]:
         for event in ActionStream(actions).follow(glimpsed(captures, scanner, actions.header.rate)):
-            yield {"start": round(event.start, 3), "end": round(event.end, 3)} | asdict(
-                event.result
-            )
+            times = {"start": round(event.start, 3), "end": round(event.end, 3)}
+            yield times | asdict(event.result)
 
     return events
 

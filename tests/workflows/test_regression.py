@@ -11,11 +11,13 @@ from stripescan.recognizer import Recognizer, read
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
 from stripescan.workflows import extraction
-from stripescan.workflows.data import open_data
+from stripescan.workflows.data import holds_scans, open_data
 from stripescan.workflows.dataset.generation import generate
 from stripescan.workflows.regression import Tolerances, assert_no_regression, regress
 from stripescan.workflows.regression.baseline import FrameRecord, Record
+from stripescan.workflows.regression.cases import find_cases
 from stripescan.workflows.regression.compare import judge
+from stripescan.workflows.regression.report import write_regression_report
 
 SCENE = load_scene("reference", {"laser.lines": 12})
 
@@ -62,6 +64,27 @@ def test_a_half_pixel_shift_in_the_extractor_fails(model, accepted, monkeypatch,
     assert {each.get("type") for each in suite.iter("failure")} == {"stripes"}
     assert (tmp_path / "report/report.html").read_text(encoding="utf-8").count("<img") == 15
     assert not regress(None, accepted, tolerances=Tolerances(pixels=0.6)).failures
+
+
+def test_a_report_replaces_only_its_own_two_files(accepted, tmp_path):
+    outcome = regress(None, accepted)
+    write_regression_report(outcome, tmp_path)
+    (tmp_path / "model.zip").write_text("mine")
+    write_regression_report(outcome, tmp_path)
+    assert (tmp_path / "model.zip").read_text() == "mine"
+    (tmp_path / "regress.xml").unlink()
+    with pytest.raises(InputError, match="holds other things"):
+        write_regression_report(outcome, tmp_path)
+
+
+def test_linked_captures_are_found_once_and_hidden_ones_never(accepted, tmp_path):
+    shutil.copytree(accepted / "0", tmp_path / ".trash" / "0")
+    assert not holds_scans(tmp_path)
+    shutil.copytree(accepted / "1", tmp_path / "own")
+    for name, target in ("linked", accepted / "2"), ("latest", "own"), ("up", ".."):
+        (tmp_path / name).symlink_to(target)
+    assert [Path(each.source).name for each in open_data(tmp_path)] == ["linked", "own"]
+    assert [case.name for case in find_cases(tmp_path)] == ["linked", "own"]
 
 
 def test_a_worse_model_fails(examples, accepted):

@@ -1,25 +1,26 @@
 """What a folder holds to check, and what the extractor and a model make of each case."""
 
 import hashlib
-import os
 import re
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from ...core.arrays import IntArray
-from ...core.capture import MANIFEST, Capture, Manifest
-from ...core.errors import InputError
-from ...core.files import list_files, natural_order
+from ...core.capture import Capture, Manifest
+from ...core.errors import InputError, blaming
+from ...core.files import natural_order
 from ...core.images import IMAGE_SUFFIXES, read_image
 from ...hardware.recording import VIDEO_SUFFIXES, Recording
 from ...recognizer.read import read
 from ...recognizer.recognizer import Recognizer
 from ..data import find_captures
 from ..extraction import extract_frame
+from ..walking import walk
 from .baseline import FrameRecord, Record
 
 _DIGEST = 10  # hexadecimal digits
+_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,14 @@ class Case:
         off = self.off and read_image(self.off)
         frames = tuple(FrameRecord.of(extract_frame(f, off), 0) for f in Recording([self.path]))
         with self.path.open("rb") as file:
-            return Record(
-                digest=hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST], frames=frames
-            )
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return Record(digest=digest[:_DIGEST], frames=frames)
 
     def _run_capture(self, recognizer: Recognizer | None) -> Record:
         capture = Capture.load(self.path)
-        try:
+        with blaming(self.path):
             reading = recognizer.method.read(capture) if recognizer else read(capture)
             result = recognizer and recognizer.classify(reading)
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
         return Record(
             digest=hashlib.sha256(capture.frames.data).hexdigest()[:_DIGEST],
             frames=tuple(FrameRecord.of(reading.stripes, k) for k in range(len(capture.frames))),
@@ -65,14 +63,14 @@ class Case:
 
 def find_cases(folder: Path) -> list[Case]:
     """Every capture, photograph and video at or below a folder, leaving out hidden ones."""
+    found = find_captures(folder)
+    captures = set(found)
     cases = [
-        Case(path.relative_to(folder).as_posix(), path, Manifest.load(path).label)
-        for path in find_captures(folder)
+        Case(path.relative_to(folder).as_posix(), path, Manifest.load(path).label) for path in found
     ]
-    for parent, children, names in os.walk(folder):
-        children[:] = [] if MANIFEST in names else [name for name in children if name[0] != "."]
-        if MANIFEST not in names:
-            paths = list_files(Path(parent), IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+    for files in walk(folder):
+        if files and captures.isdisjoint(files[0].parents):
+            paths = [path for path in files if path.suffix.lower() in _SUFFIXES]
             stems = {path.stem.lower(): path for path in paths}
             cases += [Case(p.relative_to(folder).as_posix(), p, off=_off(p, stems)) for p in paths]
     if not cases:

@@ -97,9 +97,8 @@ def _change(now: FrameRecord, then: FrameRecord, within: Tolerances) -> tuple[fl
     moved = far[far > within.pixels]
     if len(moved) <= max(within.share * len(far), 1):
         return 0, ""
-    return len(moved) / len(
-        far
-    ), f"{len(moved)} of {len(far)} sampled centres moved, by {np.median(moved):.2f} px"
+    how = f"{len(moved)} of {len(far)} sampled centres moved, by {np.median(moved):.2f} px"
+    return len(moved) / len(far), how
 
 
 def _answers(label: str | None, now: Record, then: Record, within: Tolerances) -> Iterator[Fault]:

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.files import writing
-from ..pictures import MARK, viewable
+from ...core.display import viewable
+from ...core.files import check_target, writing
+from ..pictures import MARK
 from ..reports import image_uri, write_report
 from .compare import Verdict, shifts
 from .run import Outcome
@@ -22,14 +23,20 @@ _SIDE = 480
 _CLOSE_UP = np.array([32, 24])
 
 
+def check_report_folder(folder: Path) -> None:
+    """Refuse a folder unless it is new, empty or that of an earlier run."""
+    check_target(folder, folder.is_dir(), JUNIT)
+
+
 def write_regression_report(outcome: Outcome, folder: Path) -> None:
-    """Write both files into a folder, which replaces that of an earlier run."""
+    """Write both files, in place of an earlier run's. Anything else in the folder stays."""
+    check_report_folder(folder)
     shown = [each for each in outcome.failures if each.name in outcome.cases][:MOST_FAILURES]
     shown = shown or [each for each in outcome.verdicts if not each.faults][:MOST_PASSES]
     pictures = [(each, _pictures(outcome, each)) for each in shown]
-    with writing(folder, True, JUNIT) as draft:
-        _junit(outcome).write(draft / JUNIT, encoding="utf-8", xml_declaration=True)
-        write_report("regression.html", draft / PAGE, outcome=outcome, pictures=pictures)
+    with writing(folder / JUNIT, True) as draft:
+        _junit(outcome).write(draft, encoding="utf-8", xml_declaration=True)
+    write_report("regression.html", folder / PAGE, True, outcome=outcome, pictures=pictures)
 
 
 def _junit(outcome: Outcome) -> ElementTree.ElementTree:
