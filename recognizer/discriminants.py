@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import validate_data
 
 from ..core.arrays import FloatArray, IntArray
-from .tables import checked_table
+from .tables import checked_examples, checked_table
 
 SURVEYED = 4000  # rows from which the principal components are found
 FAINTEST = 1e-3  # of the first component's spread
@@ -28,8 +27,7 @@ class Discriminants(TransformerMixin, BaseEstimator):
         self.components, self.kept, self.most = components, kept, most
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        checked: Any = validate_data(self, X, y, dtype=[np.float64, np.float32])  # pyright: ignore
-        rows, (_, classes) = checked[0], np.unique(checked[1], return_inverse=True)
+        rows, _, classes = checked_examples(self, X, y, single=True)
         self.mean_ = rows.mean(axis=0)
         some = rows[np.random.default_rng(0).permutation(len(rows))[:SURVEYED]] - self.mean_
         options: Any = {"n_iter": 2, "random_state": 0}

@@ -1,21 +1,18 @@
 """The two fuzzy min-max networks, as scikit-learn classifiers."""
 
+from collections.abc import Iterator
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import gen_batches
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ..tables import checked_table
+from ..batches import batches
+from ..tables import checked_examples, checked_table
 from .boxes import grow, memberships
-
-_CELLS = 2**18  # of a table of samples by boxes, which then stays in the cache
 
 
 class MinMax(ClassifierMixin, BaseEstimator):
@@ -37,10 +34,7 @@ class MinMax(ClassifierMixin, BaseEstimator):
                 raise InputError(f"{name} must be a number that is not negative, not {value!r:.20}")
             if not value and not zero_too:
                 raise InputError(f"{name} must be above 0")
-        checked: Any = validate_data(self, X, y, dtype=np.float64, order="C")  # pyright: ignore
-        table, labels = checked
-        check_classification_targets(labels)
-        self.classes_, classes = np.unique(labels, return_inverse=True)
+        table, self.classes_, classes = checked_examples(self, X, y)
         self.offset_, ranges = table.min(axis=0), np.ptp(table, axis=0)
         self.scale_ = np.where(ranges > 0, ranges, 1.0)
         sizes = float(self.max_size), float(self.steepness)
@@ -61,8 +55,7 @@ class MinMax(ClassifierMixin, BaseEstimator):
         """The box that holds each sample most; among equals, the one whose centre is nearest."""
         samples, centres = self.scaled(X), (self.lows_ + self.highs_) / 2
         winners = np.empty(len(samples), int)
-        for batch in self._batches(samples):
-            held = self._held(samples[batch])
+        for batch, held in self._held(samples):
             tied = held >= held.max(axis=1, keepdims=True) - 1e-12
             winners[batch] = tied.argmax(axis=1)
             for row in np.flatnonzero(tied.sum(axis=1) > 1):
@@ -74,12 +67,14 @@ class MinMax(ClassifierMixin, BaseEstimator):
         """How far each sample belongs to each class (samples, classes), from 0 to 1."""
         samples = self.scaled(X)
         firsts = np.searchsorted(self.owners_, np.arange(len(self.classes_)))
-        held = (self._held(samples[batch]) for batch in self._batches(samples))
-        return np.concatenate([np.maximum.reduceat(each, firsts, axis=1) for each in held])
+        found = [np.maximum.reduceat(held, firsts, axis=1) for _, held in self._held(samples)]
+        return np.concatenate(found)
+
+    class_scores = memberships
 
     def box_memberships(self, X: ArrayLike) -> FloatArray:
         """How far each sample belongs to each box (samples, boxes), from 0 to 1."""
-        return self._held(self.scaled(X))
+        return np.concatenate([held for _, held in self._held(self.scaled(X))])
 
     def scaled(self, X: ArrayLike) -> FloatArray:
         """Samples in the boxes' space."""
@@ -113,16 +108,15 @@ class MinMax(ClassifierMixin, BaseEstimator):
     def _weigh(self) -> FloatArray:
         return np.ones_like(self.lows_)
 
-    def _batches(self, samples: FloatArray) -> Any:
-        return gen_batches(len(samples), max(_CELLS // len(self.lows_), 64))
-
-    def _held(self, samples: FloatArray) -> FloatArray:
-        out = np.empty((len(samples), len(self.lows_)))
+    def _held(self, samples: FloatArray) -> Iterator[tuple[slice, FloatArray]]:
+        """Each batch of the samples, and their memberships (samples, boxes)."""
         lows, highs, shares = (
             np.array(each.T, float, order="C") for each in (self.lows_, self.highs_, self.shares)
         )
-        memberships(samples, lows, highs, shares, float(self.steepness), out)
-        return out
+        for batch in batches(len(samples), *lows.shape):
+            held = np.empty((len(samples[batch]), len(self.lows_)))
+            memberships(samples[batch], lows, highs, shares, float(self.steepness), held)
+            yield batch, held
 
 
 class SimpsonMinMax(MinMax):

@@ -66,7 +66,7 @@ class Detector(Model[ModelHeader]):
         self.settings = validate(DetectorSettings, header.settings, "settings")
         self._template = take(arrays, "template", FEATURES).astype(np.float32)
         self._bias, self._colour = float(take(arrays, "bias")), bool(take(arrays, "colour"))
-        self._axes = take(arrays, "axes", FEATURES, None).astype(np.float32)
+        self._axes = take(arrays, "axes", FEATURES, None).astype(np.float32, order="C")
         self._rules = Rules.unpack(within(arrays, "rules"), "linear", self._axes.shape[1], 1)
 
     @classmethod
@@ -86,19 +86,21 @@ class Detector(Model[ModelHeader]):
         threshold = self.settings.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise InputError(f"the threshold must be from 0 to 1, not {threshold}")
-        boxes: list[FloatArray] = [np.empty((0, 4))]
-        scores: list[FloatArray] = [np.empty(0)]
-        for level in levels(image, self.settings.step, least):
-            rows, columns = best_windows(level.responses(self._template) + self._bias)
-            if len(rows):
-                points = (level.features(rows, columns) @ self._axes).astype(float)
-                outputs = self._rules.outputs(points)[:, 0]
-                boxes.append(level.boxes(rows, columns)[outputs >= threshold])
-                scores.append(outputs[outputs >= threshold])
-        kept, peaks = suppress(np.concatenate(boxes), np.concatenate(scores))
+        boxes, scores = self._judged(levels(image, self.settings.step, least))
+        kept, peaks = suppress(boxes[scores >= threshold], scores[scores >= threshold])
         kept = np.clip(kept, 0, image.shape[1::-1] * 2).round(1)
         found = zip(kept.tolist(), np.minimum(peaks, 1).round(3).tolist(), strict=True)
         return [Detection(tuple(box), score) for box, score in found]
+
+    def _judged(self, pyramid: Iterator[Level]) -> tuple[FloatArray, FloatArray]:
+        """The boxes of the windows that pass the screen, and the network's output for each."""
+        boxes, points = [np.empty((0, 4))], [np.empty((0, self._axes.shape[1]))]
+        for level in pyramid:
+            rows, columns = best_windows(level.responses(self._template) + self._bias)
+            if len(rows):
+                boxes.append(level.boxes(rows, columns))
+                points.append(level.projections(rows, columns, self._axes))
+        return np.concatenate(boxes), self._rules.outputs(np.concatenate(points))[:, 0]
 
 
 def levels(image: IntArray, step: float, least: float | None = None) -> Iterator[Level]:

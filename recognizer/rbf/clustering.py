@@ -3,8 +3,10 @@
 import numpy as np
 
 from ...core.arrays import FloatArray
+from ..batches import batches
 
 _TINY = 1e-290  # the squared distance of a sample that lies on a centre
+FAR = 1000  # the centres' squared distance from the origin over their spread, when rounding matters
 
 
 def memberships(points: FloatArray, centres: FloatArray, fuzzifier: float) -> FloatArray:
@@ -13,11 +15,15 @@ def memberships(points: FloatArray, centres: FloatArray, fuzzifier: float) -> Fl
     Each column sums to 1. A point on a centre belongs to it alone, or equally to all that lie
     there.
     """
-    origin = centres[0]  # near the data, or the distances would be lost in rounding
-    points = points - origin
-    nearness = _nearness(points, np.vecdot(points, points), centres - origin)
-    shares = nearness ** (1 / (fuzzifier - 1))
-    return shares / shares.sum(axis=0)
+    origin, apart = centres[0], centres - centres[0]
+    far = np.vdot(origin, origin) > FAR * np.vecdot(apart, apart).max()
+    found = []
+    for batch in batches(*points.shape, len(centres)):
+        some = points[batch] - origin if far else points[batch]
+        found.append(_nearness(some, np.vecdot(some, some), apart if far else centres))
+    shares = np.concatenate(found, axis=1)
+    shares **= 1 / (fuzzifier - 1)
+    return np.divide(shares, shares.sum(axis=0), out=shares)
 
 
 def first_centres(points: FloatArray, count: int, rng: np.random.RandomState) -> FloatArray:
@@ -35,24 +41,31 @@ def cluster(
     """
     origin = points.mean(axis=0)
     points, centres = points - origin, centres - origin
-    squares, before, passes = np.vecdot(points, points), 2.0, 0
+    squares, shares = np.vecdot(points, points), np.full((len(centres), len(points)), np.inf)
+    passes = 0
     while True:
-        nearness = _nearness(points, squares, centres)
-        shares = nearness ** (1 / (fuzzifier - 1))
-        totals = shares.sum(axis=0)
-        shares /= totals
-        if passes == most or abs(shares - before).max() < tolerance:
+        sums, masses = np.zeros_like(centres), np.zeros((len(centres), 1))
+        settled = True
+        for batch in batches(*points.shape, len(centres)):
+            nearness = _nearness(points[batch], squares[batch], centres)
+            fresh = nearness ** (1 / (fuzzifier - 1))
+            totals = fresh.sum(axis=0)
+            fresh /= totals
+            settled = settled and abs(fresh - shares[:, batch]).max() < tolerance
+            shares[:, batch] = fresh
+            # This is fresh ** fuzzifier, at one power a sample rather than one a membership.
+            weights = fresh * nearness * totals ** (1 - fuzzifier)
+            sums += weights @ points[batch]
+            masses += weights.sum(axis=1, keepdims=True)
+        if settled or passes == most:
             return centres + origin, shares, passes
-        # This is shares ** fuzzifier, at one power a sample rather than one a membership.
-        weights = shares * nearness * totals ** (1 - fuzzifier)
-        masses = weights.sum(axis=1, keepdims=True)
-        np.divide(weights @ points, masses, out=centres, where=masses > _TINY)
-        before, passes = shares, passes + 1
+        np.divide(sums, masses, out=centres, where=masses > _TINY)
+        passes += 1
 
 
 def _nearness(points: FloatArray, squares: FloatArray, centres: FloatArray) -> FloatArray:
     """The squared distance to the nearest centre over that to each, so no power overflows."""
-    distances = (-2 * centres) @ points.T
+    distances = np.multiply(centres, -2, order="F") @ points.T
     distances += squares
     distances += np.vecdot(centres, centres)[:, None]
     np.maximum(distances, _TINY, out=distances)

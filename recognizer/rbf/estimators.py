@@ -4,24 +4,20 @@ The network is that of Kim and Oh, "Design of Two-Dimensional Robust Face Recogn
 Realized with the Aid of Facial Symmetry with Illumination Variation", 2015.
 """
 
-import warnings
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ..tables import checked_table
+from ..tables import LARGEST_VALUE, ScoringClassifier, checked_examples, checked_table, is_moderate
 from . import least_squares
 from .clustering import cluster, first_centres, memberships
 from .rules import CONSEQUENTS, Consequent, Rules, term_count, terms
 
-LARGEST_VALUE = 1e50  # so that no product of features overflows
 MAX_VALUES = 2**27  # in any one matrix of the least squares: 1 GB
 TOLERANCE, PASSES = 1e-3, 100
 SOLVERS = {"weighted": least_squares.weighted, "global": least_squares.joint}
@@ -47,7 +43,7 @@ class FuzzyCMeans(ClusterMixin, TransformerMixin, BaseEstimator):
         self.tol, self.max_iter, self.random_state = tol, max_iter, random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        points = _table(self, X, reset=True)
+        points = checked_table(self, X, reset=True)
         _check_clusters(self.n_clusters, self.fuzzifier)
         if len(points) < self.n_clusters:
             raise InputError(f"n_samples={len(points)} is too few for {self.n_clusters} clusters")
@@ -55,7 +51,7 @@ class FuzzyCMeans(ClusterMixin, TransformerMixin, BaseEstimator):
             start = first_centres(points, self.n_clusters, check_random_state(self.random_state))
         else:
             start, shape = np.asarray(self.init, float), (self.n_clusters, points.shape[1])
-            if start.shape != shape or not _moderate(start):
+            if start.shape != shape or not is_moderate(start):
                 raise InputError(f"init must be finite centres of the shape {shape}")
         found = cluster(points, start, self.fuzzifier, self.tol, max(int(self.max_iter), 1))
         self.cluster_centers_, shares, self.n_iter_ = found
@@ -64,24 +60,19 @@ class FuzzyCMeans(ClusterMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        return memberships(_table(self, X), self.cluster_centers_, self.fuzzifier).T
+        return memberships(checked_table(self, X), self.cluster_centers_, self.fuzzifier).T
 
     def predict(self, X: ArrayLike) -> IntArray:
-        return memberships(_table(self, X), self.cluster_centers_, self.fuzzifier).argmax(axis=0)
+        return self.transform(X).argmax(axis=1)
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):
+class RuleClassifier(ScoringClassifier):
     """What every polynomial RBF network does once its rules are known."""
 
     consequent: Consequent
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        checked: Any = validate_data(self, X, y, dtype=np.float64)  # pyright: ignore
-        points, y = checked
-        _check_size(points)
-        with warnings.catch_warnings(action="ignore"):  # of few samples a class, as with faces
-            check_classification_targets(y)
-        self.classes_, classes = np.unique(y, return_inverse=True)
+        points, self.classes_, classes = checked_examples(self, X, y)
         rules = self._learn(points, np.eye(len(self.classes_))[classes])
         self.centres_, self.fuzzifier_ = rules.centres, rules.fuzzifier
         self.mean_, self.scale_, self.coef_ = rules.mean, rules.scale, rules.coefficients
@@ -92,19 +83,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         fuzzifier = float(self.fuzzifier_)
         return Rules(self.centres_, fuzzifier, self.mean_, self.scale_, self.coef_, self.consequent)
 
-    def outputs(self, X: ArrayLike) -> FloatArray:
+    def class_scores(self, X: ArrayLike) -> FloatArray:
         """A score (N, classes), near 1 for the true class and near 0 for the others."""
-        points = _table(self, X)
+        points = checked_table(self, X)
         return self.fitted_rules().outputs(points)
-
-    def decision_function(self, X: ArrayLike) -> FloatArray:
-        """`outputs` or, with two classes, the second's lead (N,)."""
-        outputs = self.outputs(X)
-        return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        best = self.outputs(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _learn(self, points: FloatArray, targets: FloatArray) -> Rules:
         raise NotImplementedError
@@ -184,18 +166,3 @@ def _check_polynomials(
             f"{samples} samples by {unknowns} coefficients need over {MAX_VALUES >> 27} GB; "
             "use fewer features or rules, or linear consequents"
         )
-
-
-def _table(estimator: Any, X: Any, reset: bool = False) -> FloatArray:
-    points = checked_table(estimator, X, reset)
-    _check_size(points)
-    return points
-
-
-def _moderate(values: FloatArray) -> bool:
-    return bool(np.vdot(values, values) < LARGEST_VALUE**2)
-
-
-def _check_size(points: FloatArray) -> None:
-    if not _moderate(points):
-        raise InputError(f"the features are too large; scale them to well under {LARGEST_VALUE:g}")

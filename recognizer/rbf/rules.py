@@ -7,12 +7,12 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
+from ..batches import batches
 from ..models.arrays import Arrays, take
 from .clustering import memberships
 
 Consequent = Literal["constant", "linear", "quadratic", "modified"]
 CONSEQUENTS: tuple[Consequent, ...] = get_args(Consequent)
-BATCH_VALUES = 2**16  # so that a batch stays in the cache
 
 
 def terms(inputs: FloatArray, consequent: Consequent) -> FloatArray:
@@ -52,19 +52,20 @@ class Rules:
     def outputs(self, points: FloatArray) -> FloatArray:
         """The rules' polynomials at `points` (N, D), weighted by membership: (N, outputs)."""
         rules, count, outputs = self.coefficients.shape
-        batch = max(BATCH_VALUES // max(count, rules * outputs), 64)
-        if len(points) > batch:
-            starts = range(0, len(points), batch)
-            return np.vstack([self.outputs(points[start : start + batch]) for start in starts])
-        weights = self.coefficients.transpose(0, 2, 1).reshape(-1, count)
-        if self.consequent == "linear":  # scaling the weights spares three passes over the points
-            slopes = weights[:, 1:] / self.scale
-            values = slopes @ points.T
-            values += (weights[:, 0] - slopes @ self.mean)[:, None]
-        else:
-            values = weights @ terms((points - self.mean) / self.scale, self.consequent).T
+        weights = self.coefficients[:, 1:].transpose(1, 0, 2).reshape(count - 1, rules * outputs)
+        offsets, linear = self.coefficients[:, 0], self.consequent == "linear"
+        if linear:  # scaling the weights spares three passes over the points
+            weights = weights / self.scale[:, None]
+            offsets = offsets - (self.mean @ weights).reshape(rules, outputs)
         shares = memberships(points, self.centres, self.fuzzifier)
-        return np.einsum("rn,ron->on", shares, values.reshape(rules, outputs, -1)).T
+        found = offsets.T @ shares
+        for batch in batches(len(points), count, rules * outputs):
+            inputs = points[batch]
+            if not linear:
+                inputs = terms((inputs - self.mean) / self.scale, self.consequent)[:, 1:]
+            values = (weights.T @ inputs.T).reshape(rules, outputs, -1)
+            found[:, batch] += np.einsum("rn,ron->on", shares[:, batch], values)
+        return found.T
 
     @property
     def arrays(self) -> Arrays:

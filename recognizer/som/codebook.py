@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.errors import InputError
 from ..tables import checked_table
-from .delta import sums
+from .nearest import nearest_words, squared_distances
 
 ALONE = 0.25  # the radius, in nodes, at which the winner has no neighbours
 ORDERING = 0.4  # the share of training over which it shrinks to that
@@ -42,7 +43,7 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         if self.words < 1 or self.passes < 1 or not 0 < self.rate <= 1:
-            raise ValueError("words and passes must be at least 1, and rate from above 0 to 1")
+            raise InputError("words and passes must be at least 1, and rate from above 0 to 1")
         rows = checked_table(self, X, reset=True)
         rng, count = check_random_state(self.random_state), len(rows)
         # Single precision is twice as fast, and is enough once the rows are about zero.
@@ -61,45 +62,26 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
             radii = ALONE * (max(self.grid_) / 2 / ALONE) ** np.maximum(1 - times / ORDERING, 0)
             teach(weights, self.grid_[1], scaled, order, radii, self.rate * (1 - times))
         if weights is not ordered:
-            weights = weights[:, linear_sum_assignment(_squares(ordered.T, weights.T))[1]]
+            weights = weights[:, linear_sum_assignment(squared_distances(ordered.T, weights.T))[1]]
         self.codebook_ = weights.T * scale + middle
-        self.labels_ = self._nearest(rows)
+        self.labels_ = nearest_words(rows, self.codebook_)
         return self
 
     def predict(self, X: ArrayLike) -> IntArray:
-        return self._nearest(checked_table(self, X))
+        return nearest_words(checked_table(self, X), self.codebook_)
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        return np.sqrt(_squares(checked_table(self, X), self.codebook_))
+        return np.sqrt(squared_distances(checked_table(self, X), self.codebook_))
 
     def quantise(self, X: ArrayLike) -> FloatArray:
         """Each row's nearest word."""
         nearest = self.predict(X)
         return self.codebook_[nearest]
 
-    def _nearest(self, rows: FloatArray) -> IntArray:
-        # A row's own length is the same for every word, so it is left out.
-        middle = self.codebook_.mean(axis=0)
-        words = self.codebook_ - middle
-        layer = np.vstack([-2 * words.T, np.vecdot(words, words + 2 * middle)])
-        step = 2**16 // len(words) + 1
-        found = [sums(layer, rows[n : n + step]).argmin(axis=1) for n in range(0, len(rows), step)]
-        return np.concatenate(found)
-
-
-def _squares(rows: FloatArray, words: FloatArray) -> FloatArray:
-    """The squared distance (rows, words)."""
-    middle = words.mean(axis=0)
-    rows, words = rows - middle, words - middle
-    squares = rows @ (-2 * words.T)
-    squares += np.vecdot(words, words)
-    squares += np.vecdot(rows, rows)[:, None]
-    return np.maximum(squares, 0, out=squares)
-
 
 def _employed(weights: FloatArray, rows: FloatArray, rng: np.random.RandomState) -> FloatArray:
     """Words (features, nodes), of which the least missed now lie on rows where they save more."""
-    squares, each = _squares(rows, weights.T), np.arange(len(rows))
+    squares, each = squared_distances(rows, weights.T), np.arange(len(rows))
     winners = squares.argmin(axis=1)
     errors = squares[each, winners]
     squares[each, winners] = np.inf
@@ -107,7 +89,7 @@ def _employed(weights: FloatArray, rows: FloatArray, rng: np.random.RandomState)
     missed = np.bincount(winners, squares[each, seconds] - errors, weights.shape[1])
     need = errors.astype(float) + 1e-30
     places = rows[rng.choice(len(rows), len(missed) // 4 + 8, p=need / need.sum())]
-    savings, weights = np.maximum(errors - _squares(places, rows), 0), weights.copy()
+    savings, weights = np.maximum(errors - squared_distances(places, rows), 0), weights.copy()
     for _ in places:
         gains = savings.sum(axis=1)
         idle, best = missed.argmin(), gains.argmax()

@@ -6,8 +6,10 @@ our reading of its text.
 """
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray
+from ..batches import batches
 from .delta import sums
 
 SEARCHED = 512  # patterns of a class, among which a group is sought
@@ -28,7 +30,7 @@ def controlled_layer(
     The first units spell out the class, if planes can. Each later batch is made around the
     patterns whose addresses do not yet give their class by a linear map.
     """
-    layer = _spelling(patterns, classes, hidden)
+    layer, lengths = _spelling(patterns, classes, hidden), np.vecdot(patterns, patterns)
     single, targets = patterns.astype(np.float32), np.eye(classes.max() + 1, dtype=np.float32)
     targets = targets[classes] - targets[classes].mean(axis=0)
     members = [np.flatnonzero(classes == each) for each in range(targets.shape[1])]
@@ -41,11 +43,14 @@ def controlled_layer(
         anchors = rng.choice(len(need), max(TRIED * wanted, 32), p=need / need.sum())
         # The class that a pattern is most taken for; noise settles ties.
         rivals = (left[anchors] + 0.01 * rng.randn(len(anchors), len(members))).argmin(axis=1)
-        made = [
-            _parting(*(_group(patterns, members[c], n, rng) for c in (classes[n], rival)))
-            for n, rival in zip(anchors, rivals, strict=True)
-        ]
-        offered = np.column_stack(made)
+        made = []
+        for batch in batches(len(anchors), *patterns.shape[::-1]):
+            # Squared distances from each anchor, but for its own length.
+            squares = (-2 * patterns[anchors[batch]]) @ patterns.T + lengths
+            pairs = zip(squares, classes[anchors[batch]], rivals[batch], strict=True)
+            groups = [_group(row, members[each], rng) for row, *pair in pairs for each in pair]
+            made.append(_partings(patterns, groups))
+        offered = np.hstack(made)
         new = _centred(codes(offered.astype(np.float32), single))
         shared = memory.T @ new
         novelty = np.vecdot(new.T, new.T) - np.vecdot(shared.T, shared.T @ inverse)
@@ -56,36 +61,44 @@ def controlled_layer(
 
 def _spelling(patterns: FloatArray, classes: IntArray, most: int) -> FloatArray:
     """Units that each give one bit of a code for the class, where least squares does so exactly."""
+    masks = sorted(range(1, 2 ** int(classes.max()).bit_length()), key=int.bit_count)[:most]
+    on = np.bitwise_count(classes & np.array(masks, int)[:, None]) % 2 == 1
+    differences = (_shares(on) - _shares(~on)) @ patterns  # of the two sides' means
     scatter = patterns.T @ patterns
-    ridge = 1e-6 * np.trace(scatter) / len(scatter) or 1.0
-    whitening = len(patterns) * np.linalg.inv(scatter + ridge * np.eye(len(scatter)))
-    units: list[FloatArray] = [np.empty((len(scatter) + 1, 0))]
-    for mask in sorted(range(1, 2 ** int(classes.max()).bit_length()), key=int.bit_count)[:most]:
-        on = np.bitwise_count(classes & mask) % 2 == 1
-        unit = _parting(patterns[on], patterns[~on], whitening)[:, None]
-        if np.array_equal(codes(unit, patterns)[:, 0] > 0, on):
-            units.append(unit)
-    return np.hstack(units)
+    scatter.flat[:: len(scatter) + 1] += 1e-6 * np.trace(scatter) / len(scatter) or 1.0
+    weights = len(patterns) * cho_solve(cho_factor(scatter), differences.T)
+    received = weights.T @ patterns.T
+    least = np.where(on, received, np.inf).min(axis=1)
+    greatest = np.where(on, -np.inf, received).max(axis=1)
+    return np.vstack([weights, -(least + greatest) / 2])[:, least > greatest]
 
 
-def _group(
-    patterns: FloatArray, members: IntArray, anchor: int, rng: np.random.RandomState
-) -> FloatArray:
-    """From one to several of some patterns: those nearest to the anchor."""
+def _shares(chosen: BoolArray) -> FloatArray:
+    return chosen / chosen.sum(axis=1, keepdims=True)
+
+
+def _group(squares: FloatArray, members: IntArray, rng: np.random.RandomState) -> IntArray:
+    """From one to several of `members`: those whose `squares` are least."""
     if len(members) > SEARCHED:
         members = members[rng.randint(len(members), size=SEARCHED)]
-    gaps = patterns[members] - patterns[anchor]
     count = int((min(len(members), LARGEST_GROUP) + 2) ** rng.rand())
-    return patterns[members[np.argsort(np.vecdot(gaps, gaps), kind="stable")[:count]]]
+    return members[squares[members].argsort()[:count]]
 
 
-def _parting(on: FloatArray, off: FloatArray, whitening: FloatArray | None = None) -> FloatArray:
-    """A unit's weights and offset, which lies in the gap between the groups if there is one."""
-    weights = on.mean(axis=0) - off.mean(axis=0)
-    weights = weights if whitening is None else whitening @ weights
-    high, low = on @ weights, off @ weights
-    ends = (high.min(), low.max()) if high.min() > low.max() else (high.mean(), low.mean())
-    return np.append(weights, -sum(ends) / 2)
+def _partings(patterns: FloatArray, groups: list[IntArray]) -> FloatArray:
+    """A layer with a unit for each two groups, that is on for the first and off for the second.
+
+    Its offset lies in the gap between the groups if there is one, or else between their means.
+    """
+    sizes, rows = np.array([len(group) for group in groups]), patterns[np.concatenate(groups)]
+    starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(groups)), sizes)
+    means = _shares(owners == np.arange(len(groups))[:, None]) @ rows
+    weights = means[::2] - means[1::2]
+    received = np.vecdot(rows, weights[owners // 2])
+    least = np.minimum.reduceat(received, starts)[::2]
+    greatest = np.maximum.reduceat(received, starts)[1::2]
+    middles = np.vecdot(means[::2] + means[1::2], weights)
+    return np.vstack([weights.T, np.where(least > greatest, least + greatest, middles) / -2])
 
 
 def _centred(columns: FloatArray) -> FloatArray:

@@ -51,25 +51,18 @@ def backward_pass(
         _fire(first, inputs[n], slope, hidden)
         _fire(second, hidden, slope, outputs)
         _blame(outputs, targets[n], slope, blame)
+        np.dot(second[:-1], blame, inner)
         for unit in range(len(hidden)):
-            total = 0.0
-            for output in range(len(blame)):
-                total += second[unit, output] * blame[output]
-            inner[unit] = total * slope * hidden[unit] * (1 - hidden[unit])
+            inner[unit] *= slope * hidden[unit] * (1 - hidden[unit])
         _correct(second, hidden, blame, rate)
         _correct(first, inputs[n], inner, rate)
 
 
 @inlined
 def _fire(layer: FloatArray, inputs: FloatArray, slope: float, outputs: FloatArray) -> None:
+    np.dot(inputs, layer[:-1], outputs)
     for unit in range(len(outputs)):
-        outputs[unit] = layer[-1, unit]
-    for source in range(len(inputs)):
-        value = inputs[source]
-        for unit in range(len(outputs)):
-            outputs[unit] += value * layer[source, unit]
-    for unit in range(len(outputs)):
-        outputs[unit] = 1 / (1 + math.exp(-slope * outputs[unit]))
+        outputs[unit] = 1 / (1 + math.exp(-slope * (outputs[unit] + layer[-1, unit])))
 
 
 @inlined

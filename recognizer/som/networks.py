@@ -9,19 +9,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray
-from ..tables import checked_table
+from ...core.errors import InputError
+from ..batches import batches
+from ..tables import ScoringClassifier, checked_examples, checked_table
 from .control import codes, controlled_layer
 from .delta import backward_pass, output_pass, sums
 
 
-class SigmoidClassifier(ClassifierMixin, BaseEstimator):
+class SigmoidClassifier(ScoringClassifier):
     """What the two share. After `fit`, `errors_` has the error at the end of each pass."""
 
     hidden_layer_: FloatArray
@@ -41,49 +39,35 @@ class SigmoidClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         if min(self.hidden, self.passes, self.rate, self.slope) <= 0:
-            raise ValueError("hidden, passes, rate and slope must be above 0")
-        checked: Any = validate_data(self, X, y, dtype=np.float64)  # pyright: ignore
-        check_classification_targets(checked[1])
-        self.classes_, classes = np.unique(checked[1], return_inverse=True)
-        self.middle_ = checked[0].mean(axis=0)
-        self.scale_ = float((checked[0] - self.middle_).std()) or 1.0
+            raise InputError("hidden, passes, rate and slope must be above 0")
+        rows, self.classes_, classes = checked_examples(self, X, y)
+        self.middle_ = rows.mean(axis=0)
+        patterns = rows - self.middle_
+        self.scale_ = float(np.sqrt(np.vdot(patterns, patterns) / patterns.size)) or 1.0
+        patterns /= self.scale_
         self.errors_: list[float] = []
         targets = np.eye(len(self.classes_), dtype=np.float32)[classes]
-        self._learn(self._scaled(checked[0]), targets, check_random_state(self.random_state))
+        self._learn(patterns, targets, check_random_state(self.random_state))
         return self
 
     def class_scores(self, X: ArrayLike) -> FloatArray:
         """What each class's output receives (N, classes), before its sigmoid."""
-        hidden = self.hidden_outputs(X)
-        return self.slope * sums(self.output_layer_, hidden)
-
-    def hidden_outputs(self, X: ArrayLike) -> FloatArray:
-        """What the hidden layer passes on (N, units)."""
         rows = checked_table(self, X)
         # Scaling the weights spares two passes over the rows.
-        weights = self.hidden_layer_[:-1].astype(float) / self.scale_
-        offsets = self.hidden_layer_[-1] - self.middle_ @ weights
-        return self._hidden(np.vstack([weights, offsets]), rows)
-
-    def decision_function(self, X: ArrayLike) -> FloatArray:
-        scores = self.class_scores(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        best = self.class_scores(X).argmax(axis=1)
-        return self.classes_[best]
+        first = self.hidden_layer_ / np.float64(self.scale_)
+        first[-1] = self.hidden_layer_[-1] - self.middle_ @ first[:-1]
+        second = self.slope * self.output_layer_.astype(float)
+        parts = batches(*rows.shape, first.shape[1])
+        return np.concatenate([sums(second, self._hidden(first, rows[each])) for each in parts])
 
     @property
     def converged(self) -> bool:
         return self.errors_[-1] < self.goal
 
-    def _scaled(self, rows: FloatArray) -> FloatArray:
-        return (rows - self.middle_) / self.scale_
-
     def _descend(self, one_pass: Callable[[], FloatArray], targets: FloatArray) -> None:
         """Make passes, each of which returns the hidden outputs, until the goal is met."""
         for _ in range(self.passes):
-            outputs = expit(self.slope * sums(self.output_layer_, one_pass()))
+            outputs = _sigmoid(sums(self.output_layer_, one_pass()), self.slope)
             self.errors_.append(float(np.sqrt(np.mean((outputs - targets) ** 2))))
             if self.converged:
                 return
@@ -99,10 +83,7 @@ class BackPropagation(SigmoidClassifier):
     """A sigmoid hidden layer, trained with the outputs from random weights."""
 
     def _hidden(self, layer: FloatArray, patterns: FloatArray) -> FloatArray:
-        outputs = sums(layer * (self.slope / 2), patterns)
-        np.tanh(outputs, out=outputs)  # vectorised, which the logistic function is not
-        outputs += 1
-        return np.multiply(outputs, 0.5, out=outputs)
+        return _sigmoid(sums(layer, patterns), self.slope)
 
     def _learn(self, patterns: FloatArray, targets: FloatArray, rng: np.random.RandomState) -> None:
         shapes = (patterns.shape[1] + 1, self.hidden), (self.hidden + 1, targets.shape[1])
@@ -140,3 +121,12 @@ class ControlledNetwork(SigmoidClassifier):
             return memory
 
         self._descend(one_pass, targets)
+
+
+def _sigmoid(received: FloatArray, slope: float) -> FloatArray:
+    """In single precision, as units are trained, and through tanh, which NumPy vectorises."""
+    outputs = received.astype(np.float32, copy=False)
+    outputs *= slope / 2
+    np.tanh(outputs, out=outputs)
+    outputs += 1
+    return np.multiply(outputs, 0.5, out=outputs)

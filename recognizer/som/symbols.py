@@ -4,23 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ..discriminants import Discriminants
 from ..hmm import Chains
-from ..tables import checked_table
+from ..tables import ScoringClassifier, checked_examples, checked_table
 from .codebook import KohonenCodebook
 
 LEARNT_FROM = 20_000  # pieces
 FEATURES = 24  # of a piece, as the codebook sees it
 
 
-class KohonenHMM(ClassifierMixin, BaseEstimator):
+class KohonenHMM(ScoringClassifier):
     """A row is cut into `steps` equal pieces, each of which becomes its nearest of `words` words.
 
     Each class has a left-to-right HMM over them, with a state a step, and the best Viterbi score
@@ -34,14 +31,12 @@ class KohonenHMM(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        checked: Any = validate_data(self, X, y, dtype=[np.float64, np.float32])  # pyright: ignore
-        rows, rng = checked[0], check_random_state(self.random_state)
+        rows, self.classes_, classes = checked_examples(self, X, y, single=True)
         if self.steps < 1 or rows.shape[1] % self.steps:
             raise InputError(
                 f"{rows.shape[1]} features cannot be cut into {self.steps} equal steps"
             )
-        check_classification_targets(checked[1])
-        self.classes_, classes = np.unique(checked[1], return_inverse=True)
+        rng = check_random_state(self.random_state)
         pieces = rows.reshape(len(rows) * self.steps, -1)
         places = (classes[:, None] * self.steps + np.arange(self.steps)).ravel()
         some = rng.permutation(len(pieces))[:LEARNT_FROM]
@@ -63,7 +58,3 @@ class KohonenHMM(ClassifierMixin, BaseEstimator):
         """The Viterbi scores (N, classes)."""
         symbols = self.symbols(X)
         return self.chains_.viterbi(list(symbols))
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        best = self.class_scores(X).argmax(axis=1)
-        return self.classes_[best]

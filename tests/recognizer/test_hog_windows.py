@@ -37,6 +37,11 @@ def test_a_ramp_is_shared_between_the_two_nearest_directions(degrees, bins, cell
     np.testing.assert_allclose(votes / votes.sum(), [bins.get(n, 0) for n in range(9)], atol=1e-3)
 
 
+def test_bytes_floats_and_strided_views_give_the_same_blocks():
+    for image in PATTERN[:29, :27], PATTERN[:, ::-1, 1], PATTERN.swapaxes(0, 1):
+        assert (hog_blocks(image) == hog_blocks(image.astype(float, order="C"))).all()
+
+
 def test_a_blocks_length_is_one_but_for_the_floor():
     faint, strong = (np.linalg.norm(hog_blocks(PATTERN * gain)[1, 1]) for gain in (0.01, 1.0))
     raw = FLOOR * strong / (1 - strong)
@@ -59,11 +64,14 @@ def test_the_transformer_gives_dalals_3780_values_and_refuses_a_tiny_image():
 def test_sliding_a_template_is_trying_it_on_each_window_cut_out(monkeypatch):
     monkeypatch.setattr(windows, "BAND_BLOCKS", 1)
     rng = np.random.default_rng(0)
-    image, template = rng.integers(256, size=(260, 90), dtype=np.uint8), rng.normal(size=3780)
+    image, template = rng.integers(256, size=(260, 90), dtype=np.uint8), rng.random(3780, "f")
     level = next(windows.pyramid(image, 100, 1.2))
     responses = level.responses(template)
     rows, columns = np.indices(responses.shape).reshape(2, -1)
-    np.testing.assert_allclose(responses.ravel(), level.features(rows, columns) @ template)
+    np.testing.assert_allclose(responses.ravel(), level.features(rows, columns) @ template, 1e-5)
+    axes = rng.normal(size=(3780, 101)).astype(np.float32)
+    projected = level.projections(rows, columns, axes)
+    np.testing.assert_allclose(projected, level.features(rows, columns) @ axes, atol=1e-4)
     place = np.array([17]), np.array([4])
     cut = hog_blocks(windows.cut_window(image, level.boxes(*place)[0]))
     inner = np.s_[1:-1, 1:-1]  # the outer blocks see a pixel beyond the window

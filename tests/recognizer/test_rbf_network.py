@@ -67,7 +67,7 @@ def test_the_fit_is_scikit_learns_least_squares(consequent, solver):
     else:
         joined = np.hstack([u[:, None] * design for u in shares])
         expected = plain.fit(joined, targets).predict(joined)
-    np.testing.assert_allclose(network.outputs(IRIS), expected, atol=1e-4)
+    np.testing.assert_allclose(network.class_scores(IRIS), expected, atol=1e-4)
     assert terms(IRIS, consequent).shape[1] == term_count(4, consequent) == design.shape[1]
 
 
@@ -75,7 +75,7 @@ def test_the_fit_is_scikit_learns_least_squares(consequent, solver):
 def test_more_coefficients_than_samples_fit_them_exactly(solver):
     points, labels = np.random.default_rng(0).normal(size=(12, 20)), np.arange(12) % 3
     network = PolynomialRBF(solver=solver, ridge=0, random_state=0).fit(points, labels)
-    np.testing.assert_allclose(network.outputs(points), np.eye(3)[labels], atol=1e-5)
+    np.testing.assert_allclose(network.class_scores(points), np.eye(3)[labels], atol=1e-5)
 
 
 def test_collapsed_memberships_leave_one_linear_model():
@@ -85,13 +85,15 @@ def test_collapsed_memberships_leave_one_linear_model():
     assert FuzzyCMeans(4, 1.05, random_state=0).fit(points).partition_coefficient_ > 0.4
     network = PolynomialRBF(4, 2, solver="global", ridge=0.1, random_state=0).fit(points, labels)
     line = LinearRegression().fit(points, labels).predict(points)
-    np.testing.assert_allclose(network.outputs(points)[:, 1], line, atol=0.02)
+    np.testing.assert_allclose(network.class_scores(points)[:, 1], line, atol=0.02)
 
 
 def test_one_class_is_always_the_answer_and_constant_features_give_the_commoner():
     assert PolynomialRBF().fit(IRIS, ["a"] * 150).predict(IRIS[:2] * 9).tolist() == ["a", "a"]
     network = PolynomialRBF(solver="global").fit(np.full((8, 3), 0.1), [0, 0] + [1] * 6)
-    np.testing.assert_allclose(network.outputs([[0.1] * 3, [7] * 3]), [[0.25, 0.75]] * 2, atol=1e-6)
+    np.testing.assert_allclose(
+        network.class_scores([[0.1] * 3, [7] * 3]), [[0.25, 0.75]] * 2, atol=1e-6
+    )
 
 
 @given(
@@ -102,7 +104,7 @@ def test_one_class_is_always_the_answer_and_constant_features_give_the_commoner(
 )
 def test_any_table_gives_outputs_that_sum_to_one(points, consequent, solver, fuzzifier):
     network = PolynomialRBF(4, fuzzifier, consequent, solver, 0, 0).fit(points, np.arange(9) % 3)
-    np.testing.assert_allclose(network.outputs(points).sum(axis=1), 1, atol=1e-3)
+    np.testing.assert_allclose(network.class_scores(points).sum(axis=1), 1, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +125,8 @@ def test_what_cannot_be_fitted_is_refused(options, points, words):
 def test_rules_come_back_from_their_arrays_unless_damaged():
     network = PolynomialRBF(consequent="modified").fit(IRIS, SPECIES)
     stored = network.fitted_rules().arrays
-    assert (Rules.unpack(stored, "modified", 4, 3).outputs(IRIS) == network.outputs(IRIS)).all()
+    assert (
+        Rules.unpack(stored, "modified", 4, 3).outputs(IRIS) == network.class_scores(IRIS)
+    ).all()
     with pytest.raises(InputError, match="scale"):
         Rules.unpack(stored | {"scale": np.zeros(4)}, "modified", 4, 3)

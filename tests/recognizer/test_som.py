@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from minisom import MiniSom
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
@@ -15,6 +16,7 @@ from stripescan.recognizer.discriminants import Discriminants
 from stripescan.recognizer.som.blocks import blocks
 from stripescan.recognizer.som.codebook import KohonenCodebook, teach
 from stripescan.recognizer.som.delta import backward_pass
+from stripescan.recognizer.som.nearest import nearest_words
 from stripescan.recognizer.som.networks import BackPropagation, ControlledNetwork
 from stripescan.recognizer.som.symbols import KohonenHMM
 from stripescan.workflows.studies import som
@@ -64,6 +66,15 @@ def test_a_line_of_words_falls_into_order():
     np.testing.assert_allclose(np.sort(words), (np.arange(7) + 0.5) / 7, atol=0.04)
 
 
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+@pytest.mark.parametrize(("shift", "outlier"), [(0, 1), (1e7, 1), (0, 1e5)])
+def test_the_nearest_word_is_scipys_where_single_precision_is_not_enough(scale, shift, outlier):
+    rows = np.random.default_rng(0).normal(size=(3000, 5))
+    rows[0] *= outlier
+    rows = (rows + shift) * scale
+    assert (nearest_words(rows, rows[:40]) == cdist(rows, rows[:40]).argmin(axis=1)).all()
+
+
 def test_back_propagation_follows_the_gradient():
     rng = np.random.default_rng(0)
     first, second = (rng.normal(size=shape).astype(np.float32) for shape in [(4, 5), (6, 2)])
@@ -85,7 +96,8 @@ def test_two_controlled_units_always_solve_xor(seed):
     network = ControlledNetwork(2, slope=1, passes=200, random_state=seed).fit(*XOR)
     assert network.converged
     assert (network.predict(XOR[0]) == XOR[1]).all()
-    assert set(network.hidden_outputs(XOR[0]).ravel()) == {-1, 1}
+    anywhere = np.random.default_rng(seed).random((50, 2))
+    assert len(np.unique(network.class_scores(anywhere).round(9), axis=0)) <= 4  # on or off, twice
 
 
 def test_three_units_can_spell_eight_classes_and_two_cannot():
