@@ -12,25 +12,28 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
 from ...core.caching import remembered
+from ...core.lanes import LANES, load, store
 
 CELL, BINS = 8, 9
 BLOCK_VALUES = 4 * BINS
 FLOOR = 0.1 * BLOCK_VALUES
 """Added to a block's norm, so that a flat block's noise stays small."""
 
-_F = np.float32
+_F, _U = np.float32, np.uint64
 
 
 @remembered(8)
 def _weights(cell: int) -> FloatArray:
-    """Along one axis, a pixel's weights (cell, 4), by its place in its cell.
+    """A pixel's weights (cell, cell, 16) by its place in its cell: for four cells of four blocks.
 
-    They are for both cells of the block that starts at this cell, and of the block that ends here.
+    They run over the blocks that start at this cell or before it, in y and then in x, and over
+    each one's columns and rows of cells.
     """
     places = np.arange(2 * cell)
     tents = np.maximum(1 - abs((places[:, None] + 0.5) / cell - 0.5 - np.arange(2)), 0)
     gaussian = np.exp(-0.5 * ((places - cell) / (cell / 2)) ** 2)
-    return np.hstack(np.split(tents * gaussian[:, None], 2), dtype=_F)
+    along = (tents * gaussian[:, None]).reshape(2, cell, 2)
+    return np.einsum("iyr,jxc->yxijcr", along, along).astype(_F, "C").reshape(cell, cell, LANES)
 
 
 def hog_blocks(image: np.ndarray, cell: int = CELL) -> FloatArray:
@@ -40,7 +43,7 @@ def hog_blocks(image: np.ndarray, cell: int = CELL) -> FloatArray:
     two cells on a side has no blocks.
     """
     rows, columns = (max(side // cell - 1, 0) for side in image.shape[:2])
-    blocks = np.zeros((rows, columns, BLOCK_VALUES), _F)
+    blocks = np.empty((rows, columns, BLOCK_VALUES), _F)
     if blocks.size:
         floats = image.dtype != np.uint8
         pixels = np.atleast_3d(image.astype(_F) if floats else image)
@@ -54,41 +57,31 @@ def hog_blocks(image: np.ndarray, cell: int = CELL) -> FloatArray:
 def _histograms(planes: IntArray, floats: bool, weights: FloatArray, blocks: FloatArray) -> None:
     """Fill `blocks`. Planes of `floats` come as their bytes, so that this is compiled only once.
 
-    A row of cells, and a spare one, is taken as one long line of pixels. The weights part into y
-    and x, so two small matrix products sum its votes: down the cells, and then across them.
+    A row of cells, and a spare one, is taken as one long line of pixels.
     """
-    cell, columns = len(weights), blocks.shape[1] + 2
-    width, count = columns * cell, columns * cell * cell
-    places = np.empty(count, np.uint32)  # in the votes, which are [y, x in the cell, column, bin]
-    for y in range(cell):
-        for x in range(cell):
-            for column in range(columns):
-                places[y * width + column * cell + x] = ((y * cell + x) * columns + column) * BINS
-    roots, below, above = np.zeros((cell + 3, width), _F), places.copy(), places.copy()
-    across, down, squares = np.zeros(count, _F), np.zeros(count, _F), np.empty(count, _F)
-    votes, sums = np.zeros((cell, width * BINS), _F), np.zeros((4, width * BINS), _F)
-    cells, ballots = np.zeros((4, columns * BINS), _F), votes.ravel()
+    cell, columns = len(weights), blocks.shape[1] + 1
+    width = (columns + 1) * cell
+    roots, count = np.zeros((cell + 3) * width, _F), cell * width
+    across, down, squares = np.zeros(count, _F), np.zeros(count, _F), np.zeros(count, _F)
+    bins, size = np.zeros(count, np.uint32), columns * BINS * LANES
+    spare = np.zeros(2 * size + LANES, _F)
+    aligned = spare[LANES - np.int64(spare.ctypes.data) // 4 % LANES :]  # to the cache's lines
+    sums, above = aligned[:size], aligned[size : 2 * size]
     for row in range(len(blocks) + 1):
         squares.fill(-1)
         for colour in range(len(planes)):
             for y in range(cell + 2):
                 line = planes[colour, _mirrored(row * cell + y - 1, planes.shape[1])]
                 if floats:
-                    _copy(line.view(_F), width - cell, roots[y])
+                    _copy(line.view(_F), width - cell, roots[y * width :])
                 else:
-                    _copy(line, width - cell, roots[y])
-            _keep_stronger(roots.ravel(), width, across, down, squares)
-        _share(across, down, squares, places, below, above)
-        ballots.fill(0)
-        for n in range(count):
-            ballots[below[n]], ballots[above[n]] = across[n], down[n]
-        np.dot(weights.T, votes, sums)
-        for role in range(4):
-            if 0 <= row - role // 2 < len(blocks):
-                np.dot(weights.T, sums[role].reshape(cell, columns * BINS), cells)
-                _deal(cells, role % 2, blocks[row - role // 2])
+                    _copy(line, width - cell, roots[y * width :])
+            _keep_stronger(roots, width, across, down, squares)
+        _share(across, down, squares, bins)
+        sums, above = above, sums
+        _vote(across, down, bins, weights, sums)
         if row:
-            _normalise(blocks[row - 1])
+            _gather(above, sums, blocks[row - 1])
 
 
 @inlined
@@ -121,15 +114,8 @@ def _keep_stronger(
 
 
 @inlined
-def _share(
-    across: FloatArray,
-    down: FloatArray,
-    squares: FloatArray,
-    places: IntArray,
-    below: IntArray,
-    above: IntArray,
-) -> None:
-    """Place the bins `below` and `above` each direction. `across` and `down` become their votes."""
+def _share(across: FloatArray, down: FloatArray, squares: FloatArray, bins: IntArray) -> None:
+    """Find the bin below each direction. `across` becomes its vote, and `down` the next bin's."""
     for n in range(len(squares)):
         dx, dy = abs(across[n]), abs(down[n])
         # A polynomial arctangent, good to 0.005°, which the compiler can vectorise.
@@ -138,32 +124,43 @@ def _share(
         angle = t * (_F(0.999214) + s * (_F(-0.321175) + s * (_F(0.146264) - s * _F(0.038986))))
         angle = _F(math.pi / 2) - angle if dy > dx else angle
         angle = _F(math.pi) - angle if across[n] * down[n] < 0 else angle
-        turn = angle * _F(BINS / math.pi) + _F(0.5)
-        upper, size = np.floor(turn), np.sqrt(squares[n])
-        across[n], down[n] = size * (upper + _F(1) - turn), size * (turn - upper)
-        # The last bin adjoins the first. Whatever the pixels are, both stay in range.
-        below[n] = places[n] + np.int32(upper - _F(1) if upper >= 1 else _F(BINS - 1))
-        above[n] = places[n] + np.int32(upper if upper < BINS else _F(0))
+        turn = angle * _F(BINS / math.pi) - _F(0.5)
+        below, size = np.floor(turn), np.sqrt(squares[n])
+        across[n], down[n] = size * (below + _F(1) - turn), size * (turn - below)
+        bins[n] = np.int32(below if below >= 0 else _F(BINS - 1))  # the last adjoins the first
 
 
 @inlined
-def _deal(cells: FloatArray, half: int, line: FloatArray) -> None:
-    """Add cells, as [weight in x, column and bin], to the upper or lower half of some blocks."""
-    for side in range(2):
-        starting, ending = cells[side], cells[side + 2, BINS:]
-        first = np.uint64((2 * side + half) * BINS)
-        for x in range(np.uint64(len(line))):
-            for value in range(np.uint64(BINS)):
-                n = x * np.uint64(BINS) + value
-                line[x, first + value] += starting[n] + ending[n]
+def _vote(
+    lower: FloatArray, upper: FloatArray, bins: IntArray, weights: FloatArray, sums: FloatArray
+) -> None:
+    """Sum each pixel's two votes times its weights, as [column of cells, bin, weight]."""
+    cell, width, span = len(weights), len(bins) // len(weights), _U(BINS * LANES)
+    sums.fill(0)
+    for y in range(cell):
+        for x in range(cell):
+            # The cells take turns, since neighbours' votes would wait for the same sum.
+            weight, n = load(weights, (y, x, 0)), _U(y * width + x)
+            for first in range(_U(0), _U(len(sums)), span):
+                low = _U(bins[n]) * _U(LANES)
+                high = low + _U(LANES) if low + _U(LANES) < span else _U(0)
+                store(sums, (first + low,), load(sums, (first + low,)) + weight * lower[n])
+                store(sums, (first + high,), load(sums, (first + high,)) + weight * upper[n])
+                n += _U(cell)
 
 
 @inlined
-def _normalise(line: FloatArray) -> None:
-    for x in range(len(line)):
+def _gather(upper: FloatArray, lower: FloatArray, blocks: FloatArray) -> None:
+    """A row of normalised blocks, from the sums of two rows of cells."""
+    beside = _U(BINS * LANES + 4)
+    for x in range(len(blocks)):
         square = _F(0)
-        for value in range(BLOCK_VALUES):
-            square += line[x, value] * line[x, value]
+        for direction in range(BINS):
+            for corner in range(4):
+                n = _U((x * BINS + direction) * LANES + corner)
+                value = upper[n] + upper[n + beside] + lower[n + _U(8)] + lower[n + beside + _U(8)]
+                blocks[x, corner * BINS + direction] = value
+                square += value * value
         gain = _F(1) / (np.sqrt(square) + _F(FLOOR))
-        for value in range(BLOCK_VALUES):
-            line[x, value] *= gain
+        for n in range(BLOCK_VALUES):
+            blocks[x, n] *= gain
