@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 from timing import Job, Peer, Stopwatch, remote
 
 from stripescan.core.images import read_image
-from stripescan.recognizer.hmm import Chains
+from stripescan.recognizer.learning.hmm import Chains
 from stripescan.recognizer.minmax import SimpsonMinMax, WeightedMinMax
 from stripescan.recognizer.pedestrians.detector import Detector
 from stripescan.recognizer.pedestrians.windows import PERSON

@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ..image_stacks import ImageTransformer, image_stack
+from ..learning.image_stacks import ImageTransformer, image_stack
+from ..learning.swarm import minimise
 from ..rbf.estimators import RuleClassifier, fit_rules
 from ..rbf.rules import Consequent, Rules
-from ..swarm import minimise
 from .lighting import equalised, mirrored
 
 BATCH_PIXELS = 2**19

@@ -5,11 +5,11 @@ from typing import Any
 from pydantic import Field
 
 from ...core.validation import Count, Number, Section
-from ..discriminants import Discriminants
 from ..minmax import WeightedMinMax
 from ..rbf.estimators import PolynomialRBF
 from ..rbf.rules import Consequent
 from ..som.networks import ControlledNetwork
+from .discriminants import Discriminants
 
 
 class Recipe(Section):

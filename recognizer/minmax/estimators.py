@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ..batches import batches
-from ..tables import checked_examples, checked_table
+from ..learning.batches import batches
+from ..learning.tables import checked_examples, checked_table
 from .boxes import grow, memberships
 
 

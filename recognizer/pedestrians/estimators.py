@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ..image_stacks import ImageTransformer, image_stack
+from ..learning.image_stacks import ImageTransformer, image_stack
 from .hog import CELL, hog_blocks
 
 

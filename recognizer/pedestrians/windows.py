@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
-from ..batches import batches
+from ..learning.batches import batches
 from .hog import BLOCK_VALUES, CELL, hog_blocks
 
 WINDOW = 64, 128

@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from ...core.validation import Count, Number
-from ..discriminants import Discriminants
 from ..faces.estimators import TwoWayPCA
+from ..learning.discriminants import Discriminants
 from ..learning.recipes import ControlledRecipe, MinMaxRecipe, RBFRecipe, Recipe
 from ..pedestrians.estimators import HOG
 from ..som.symbols import KohonenHMM

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import FloatArray
-from ..batches import batches
+from ..learning.batches import batches
 
 _TINY = 1e-290  # the squared distance of a sample that lies on a centre
 FAR = 1000  # the centres' squared distance from the origin over their spread, when rounding matters

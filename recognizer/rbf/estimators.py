@@ -13,7 +13,13 @@ from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ..tables import LARGEST_VALUE, ScoringClassifier, checked_examples, checked_table, is_moderate
+from ..learning.tables import (
+    LARGEST_VALUE,
+    ScoringClassifier,
+    checked_examples,
+    checked_table,
+    is_moderate,
+)
 from . import least_squares
 from .clustering import cluster, first_centres, memberships
 from .rules import CONSEQUENTS, Consequent, Rules, term_count, terms

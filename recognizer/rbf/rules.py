@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ..batches import batches
+from ..learning.batches import batches
 from ..models.arrays import Arrays, take
 from .clustering import memberships
 

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ..image_stacks import ImageTransformer, image_stack
+from ..learning.image_stacks import ImageTransformer, image_stack
 from .codebook import KohonenCodebook
 
 LEARNT_FROM = 16_000  # blocks

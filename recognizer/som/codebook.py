@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
-from ..tables import checked_table
+from ..learning.tables import checked_table
 from .nearest import nearest_words, squared_distances
 
 ALONE = 0.25  # the radius, in nodes, at which the winner has no neighbours

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
-from ..batches import batches
+from ..learning.batches import batches
 from .delta import sums
 
 SEARCHED = 512  # patterns of a class, among which a group is sought

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
-from ..batches import batches
+from ..learning.batches import batches
 
 _SINGLE = np.finfo(np.float32)
 

@@ -13,8 +13,8 @@ from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ..batches import batches
-from ..tables import ScoringClassifier, checked_examples, checked_table
+from ..learning.batches import batches
+from ..learning.tables import ScoringClassifier, checked_examples, checked_table
 from .control import codes, controlled_layer
 from .delta import backward_pass, output_pass, sums
 

@@ -8,9 +8,9 @@ from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ..discriminants import Discriminants
-from ..hmm import Chains
-from ..tables import ScoringClassifier, checked_examples, checked_table
+from ..learning.discriminants import Discriminants
+from ..learning.hmm import Chains
+from ..learning.tables import ScoringClassifier, checked_examples, checked_table
 from .codebook import KohonenCodebook
 
 LEARNT_FROM = 20_000  # pieces

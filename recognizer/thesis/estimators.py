@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...core.arrays import FloatArray, IntArray
-from ..hmm import Chains
+from ..learning.hmm import Chains
 from ..learning.network import Network
 from ..models.arrays import Arrays
 from .settings import PulseClassifier

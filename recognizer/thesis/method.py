@@ -12,8 +12,8 @@ from ...core.progress import Progress
 from ...core.reading import Reading
 from ...core.rig import Rig
 from ..example import Example
-from ..hmm import Chains
 from ..learning.confidence import softmax
+from ..learning.hmm import Chains
 from ..method import Method
 from ..models.arrays import Arrays, take, take_temperature, within
 from ..read import read

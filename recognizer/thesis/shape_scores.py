@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ..hmm import Chains
+from ..learning.hmm import Chains
 from ..learning.network import Network
 from ..models.arrays import Arrays
 from .settings import PulseClassifier

@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
-from stripescan.recognizer.discriminants import Discriminants
+from stripescan.recognizer.learning.discriminants import Discriminants
 from stripescan.recognizer.som.blocks import blocks
 from stripescan.recognizer.som.codebook import KohonenCodebook, teach
 from stripescan.recognizer.som.delta import backward_pass

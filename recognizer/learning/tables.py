@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
-from ..core.arrays import FloatArray, IntArray
-from ..core.errors import InputError
+from ...core.arrays import FloatArray, IntArray
+from ...core.errors import InputError
 
 LARGEST_VALUE = 1e50  # so that no product of features overflows
 

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.extmath import randomized_svd
 
-from ..core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray, IntArray
 from .tables import checked_examples, checked_table
 
 SURVEYED = 4000  # rows from which the principal components are found

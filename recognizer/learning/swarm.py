@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import FloatArray
+from ...core.arrays import FloatArray
 
 INERTIA = 0.9, 0.4  # at the first move, and at the last
 PULL = 2.0  # towards a particle's own best place, and towards the swarm's

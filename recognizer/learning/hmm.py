@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray
-from ..core.errors import InputError
-from .models.arrays import Arrays, take
+from ...core.arrays import FloatArray, IntArray
+from ...core.errors import InputError
+from ..models.arrays import Arrays, take
 
 PRIOR = 1.1  # above 1, or an unseen symbol is impossible and an unvisited state has no exit
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from ..core.errors import InputError
+from ...core.errors import InputError
 
 
 class ImageTransformer(TransformerMixin, BaseEstimator):
