@@ -9,14 +9,14 @@ from ..core.arrays import BoolArray, FloatArray, IntArray
 from ..core.rig import Rig
 from .mesh import Mesh
 from .shot import Shot
-from .tracing.cut import NEAR
-from .tracing.occlusion import Targets, unhidden
+from .tracing.occlusion import hide
+from .tracing.pieces import PIECES, ROOM
 from .tracing.raster import first_hits
 from .tracing.view import View, view_of
-from .tracing.world import gather
+from .tracing.world import NEAR, gather
 
 NOTHING = 255
-_CELLS = 128  # each way, in the grid of rays to a body's triangles
+_ACROSS = 1024  # about this many of a body's triangles lie side by side, at most
 
 
 class Surfaces(NamedTuple):
@@ -75,17 +75,15 @@ def _in_sight(
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
     camera = like.camera.model_copy(update={"position": eye})
     view = like._replace(camera=camera, vertical=False, axes=axes)
-    x, y, z = np.ascontiguousarray(view.local(points).T, np.float32)
+    x, y, z = view.local(points).T
     x, y = x / np.maximum(z, NEAR), y / np.maximum(z, NEAR)
-    left, right, top, bottom = box = (
-        float(x.min()) - 1e-4, float(x.max()) + 1e-4, float(y.min()) - 1e-4, float(y.max()) + 1e-4
-    )  # fmt: skip
-    own = np.arange(len(points), dtype=np.int32)
-    # Unlike a lit point, one of these may be on a far side or within a mesh, so every side counts.
-    world = gather(meshes, view)
-    world = world._replace(closed=0 * world.closed)
-    cell = (right - left) / _CELLS, (bottom - top) / _CELLS
-    return unhidden(world, np.empty((0, 3)), Targets(x, y, z, own, own), box, cell) & (z > NEAR)
+    pieces = np.zeros(-(-len(points) // ROOM), PIECES)
+    faces = np.resize(np.arange(len(points)), (len(pieces), ROOM))
+    pieces["count"], pieces["seen"], pieces["face"][:, :ROOM] = ROOM, 1, faces
+    pieces["sight"][..., :ROOM] = np.stack([x[faces], y[faces], z[faces]], axis=1)
+    spacing = max(float(np.ptp(x)), 1e-4) / _ACROSS
+    hide(gather(meshes, view), pieces, np.empty((0, 3)), spacing, both_sides=True)
+    return (pieces["seen"][:, :ROOM].ravel()[: len(points)] > 0) & (z > NEAR)
 
 
 def _swept(rig: Rig, points: FloatArray) -> BoolArray:

@@ -58,10 +58,9 @@ class Stand(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """The exposures from `first` up to `stop`, which share one pose of the subject."""
+    """A stand, traced."""
 
-    first: int
-    stop: int
+    exposures: range
     subject: tuple[Mesh, ...]
     window: tuple[int, int]
     """The columns that the subject can change. The others come from the backdrop."""
@@ -124,7 +123,8 @@ class Shot:
         if not (is_developed(sensor) or self.rig.vertical):
             frames = np.empty(shape, self._sensor.dtype)
             for each in self._passes:
-                self._expose(each, whole(*shape[1:]), frames[each.first : each.stop])
+                own = frames[each.exposures.start : each.exposures.stop]
+                self._expose(each, each.exposures, whole(*shape[1:]), own)
             return frames
         batches = [batch.frames for batch in self.batches()]
         return np.concatenate(batches) if batches[1:] else batches[0]
@@ -139,10 +139,13 @@ class Shot:
         height, width = self._sensor.shape
         entire = also is None or is_developed(self.settings.sensor)
         wanted = whole(height, width) if also is None or entire else mask_of(also, width, height)
+        most = max(BATCH_PIXELS // (height * width), 1)
         for each in self._passes:
-            frames = np.empty((each.stop - each.first, height, width), self._sensor.dtype)
-            spans = self._expose(each, wanted, frames)
-            yield Batch(self._finished(frames, entire), None if entire else spans)
+            for first in range(0, len(each.exposures), most):
+                some = each.exposures[first : first + most]
+                frames = np.empty((len(some), height, width), self._sensor.dtype)
+                spans = self._expose(each, some, wanted, frames)
+                yield Batch(self._finished(frames, entire), None if entire else spans)
 
     @cached_property
     def _backdrop(self) -> Backdrop | None:
@@ -173,14 +176,12 @@ class Shot:
 
     @cached_property
     def _passes(self) -> list[Pass]:
-        most, passes = max(BATCH_PIXELS // math.prod(self.rig.camera.size), 1), []
+        passes = []
         for exposures, poses, window, view, room in self._stands:
             worlds = [gather(room + pose, view) for pose in poses]
             world = skewed(worlds[0], worlds[1], view) if worlds[1:] else worlds[0]
-            for first in exposures[::most]:
-                stop = min(first + most, exposures.stop)
-                some = self._sheets if self._at_once else self._sheets.of_lines(first, stop)
-                passes.append(Pass(first, stop, poses[0], window, some, trace(world, some, view)))
+            some = self._sheets if self._at_once else self._sheets.of_lines(exposures)
+            passes.append(Pass(exposures, poses[0], window, some, trace(world, some, view)))
         return passes
 
     def _surroundings(
@@ -206,23 +207,26 @@ class Shot:
             return self.subject.meshes
         return make_subject(self.settings.subject, self.seed, self.index, time).meshes
 
-    def _expose(self, each: Pass, wanted: IntArray, frames: IntArray) -> IntArray:
+    def _expose(self, each: Pass, some: range, wanted: IntArray, frames: IntArray) -> IntArray:
+        """Draw `some` of a pass's exposures."""
         settings, line, lit = self.settings, each.sheets.line, each.lit
+        if some != each.exposures:
+            lit = lit.of_sheets(*line.searchsorted((some.start, some.stop)))
         if settings.laser.mechanism == "mirrors":
             phases = stream(*self._key("mirror")).random(self.rig.lines)
             lit = swept(lit, phases[line], self._view, settings)
-        frame = 0 * line if self._at_once else line - each.first
+        frame = 0 * line if self._at_once else line - some.start
         shader = self._shader
         spots = shader.shade(lit, each.sheets, frame)
         if self._backdrop:
-            underlay = self._backdrop.underlay(each.first, each.stop, each.window, shader.electrons)
+            underlay = self._backdrop.underlay(some.start, some.stop, each.window, shader.electrons)
         else:
             underlay = Underlay.nothing(frames.shape[2])
         background, changed = self._still, np.zeros(len(wanted), np.int64)
         if settings.room.ambient_lux and each.subject is not self._passes[0].subject:
             background = self._background(each.subject)
             changed = brighter(background, self._still, self._sensor.electronics.faint)
-        keys = self._keys[each.first : each.stop]
+        keys = self._keys[some.start : some.stop]
         return self._sensor.expose(spots, underlay, background, keys, changed, wanted, frames)
 
     def _finished(self, frames: IntArray, entire: bool) -> IntArray:

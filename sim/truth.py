@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from ..core.arrays import BoolArray, FloatArray, IntArray, kernel
+from ..core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
 from ..core.labels import Part
 from .traces import Patch, Traces, laid_out
-from .tracing.sampling import CROSSING, DEPTH, U, X, Y
+from .tracing.pieces import LANES
 from .tracing.sheets import Sheets
 from .tracing.trace import Lit
+from .tracing.vectors import at
 from .tracing.view import View
 
 POINT = np.dtype(
     [("line", "i2"), ("column", "i2"), ("row", "f4"), ("ray", "f4", 3), ("part", "u1")], align=True
 )
-_BYTES = np.dtype(f"V{POINT.itemsize}")  # NumPy copies records field by field, but these whole
 
 
 def crossings(lit: Lit, sheets: Sheets, view: View) -> np.ndarray:
@@ -32,8 +31,7 @@ class Room:
     """The empty room's points, which stand for every column that a subject does not change."""
 
     def __init__(self, points: np.ndarray, lines: int, columns: int) -> None:
-        ordered, self.starts = _in_order(points, (0, lines), (0, columns))
-        self.points = ordered.view(_BYTES)
+        self.points = _in_order(points, (0, lines), (0, columns), points[:0])
         self.traces = laid_out([Patch((0, lines), (0, columns), points)], None, lines, columns)
 
 
@@ -45,19 +43,14 @@ class Truth:
 
     @cached_property
     def _crossings(self) -> np.ndarray:
-        found, room, columns = [], self._room, self._view.projection.width
-        for (first, stop), (left, right), points in self._patches:
-            own, starts = _in_order(points, (first, stop), (left, right))
-            own = own.view(_BYTES)
-            if not room:
-                found.append(own)
-                continue
-            ends = starts[np.arange(stop - first + 1) * (right - left)].tolist()
-            places = np.arange(first, stop)[:, None] * columns + (0, left, right, columns)
-            beside = room.starts[places].tolist()
-            for (a, b, c, d), (e, f) in zip(beside, pairwise(ends), strict=True):
-                found += room.points[a:b], own[e:f], room.points[c:d]
-        return np.concatenate(found).view(POINT)
+        room = self._room.points if self._room else np.empty(0, POINT)
+        found = [_in_order(points, lines, window, room) for lines, window, points in self._patches]
+        # NumPy copies records field by field, but bytes whole.
+        return (
+            np.concatenate([each.view("u1") for each in found]).view(POINT)
+            if found[1:]
+            else found[0]
+        )
 
     @property
     def line(self) -> IntArray:
@@ -100,16 +93,20 @@ class Truth:
 
 @kernel
 def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height: int) -> np.ndarray:
-    pieces, segment, seen, sheet, _, part, _ = lit
-    found = np.empty(len(segment), POINT)
-    count = np.uintp(0)
-    for i in range(len(segment)):
-        g, column, v = np.uintp(segment[i]), int(pieces[U, i] + 64.5) - 64, pieces[CROSSING, i]
-        s, out = np.uintp(sheet[g]), found[count]
-        out.line, out.column, out.row, out.part = line[s], column, v, part[g]
-        out.ray[0], out.ray[1], out.ray[2] = pieces[X, i], pieces[Y, i], pieces[DEPTH, i]
-        inside = (column >= 0) & (column < width) & (v >= 0) & (v <= height - 1)
-        count += np.uintp(inside & central[s] & seen[i])
+    found, count = np.empty(len(lit.pieces) * LANES + 1, POINT), np.uintp(0)
+    lanes, bottom = np.empty(LANES + 1, np.uint32), np.float32(height - 1)
+    left, right = np.float32(-0.5), np.float32(width - 0.5)
+    for own in lit.pieces:
+        true = np.uintp(0)
+        for k in range(own.count if central[own.sheet] else 0):
+            u, v, lanes[true] = own.u[k], own.crossing[k], k
+            true += np.uintp((u >= left) & (u < right) & (v >= 0) & (v <= bottom) & own.seen[k])
+        for k in lanes[:true]:
+            out, column = found[count], np.int32(own.u[k] + 0.5)
+            out.line, out.column, out.row = line[own.sheet], column, own.crossing[k]
+            out.ray[0], out.ray[1], out.ray[2] = at(own.sight, k)
+            out.part = lit.parts[np.uintp(own.face[k])]
+            count += np.uintp(1)
     return found[:count]
 
 
@@ -127,33 +124,63 @@ def _placed(points: np.ndarray, axes: FloatArray, eye: FloatArray) -> FloatArray
 
 @kernel
 def _in_order(
-    points: np.ndarray, lines: tuple[int, int], window: tuple[int, int]
-) -> tuple[np.ndarray, IntArray]:
-    """The points within a window, by line, column and row; and where each column's start."""
-    width, u = window[1] - window[0], np.uintp
-    starts = np.zeros((lines[1] - lines[0]) * width + 2, np.uint32)
-    inside, cells = np.empty(len(points) + 1, np.uint32), np.empty(len(points) + 1, np.uint32)
-    count = u(0)
-    for i in range(len(points)):
-        column = points[i].column - window[0]
-        inside[count], cells[count] = i, (points[i].line - lines[0]) * width + column
-        count += u(0 <= column < width)
-    for k in range(count):
-        starts[cells[k] + u(2)] += np.uint32(1)
-    for cell in range(1, len(starts)):
-        starts[cell] += starts[cell - 1]
-    order, own = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    for k in range(count):
-        place = starts[cells[k] + u(1)]
-        order[place], own[place] = inside[k], cells[k]
-        starts[cells[k] + u(1)] = place + np.uint32(1)
-    rows = points["row"]
-    for k in range(1, count):
-        at = k
-        while at and own[at - 1] == own[k] and rows[order[at - 1]] > rows[order[at]]:
-            order[at - 1], order[at] = order[at], order[at - 1]
-            at -= 1
-    ordered = np.empty(count, POINT)
-    for k in range(count):
-        ordered[k] = points[order[k]]
-    return ordered, starts[:-1]
+    points: np.ndarray, lines: tuple[int, int], window: tuple[int, int], room: np.ndarray
+) -> np.ndarray:
+    """By line, column and row: the points within a window, and the `room`'s outside it.
+
+    The points are in order of line already, and the room's wholly.
+    """
+    (left, right), done = window, 0
+    count, beside = np.uintp(0), _before(room, lines[1], 0) - _before(room, lines[0], 0)
+    ordered = np.empty(len(points) + beside, POINT)
+    for line in range(*lines):
+        first, done = done, _before(points, line + 1, 0)
+        count = _copied(room[_before(room, line, 0) : _before(room, line, left)], ordered, count)
+        count = _sorted(points[first:done], window, ordered, count)
+        count = _copied(
+            room[_before(room, line, right) : _before(room, line + 1, 0)], ordered, count
+        )
+    return ordered[:count]
+
+
+@inlined
+def _before(points: np.ndarray, line: int, column: int) -> int:
+    """How many ordered points come before a column of a line."""
+    low, high = 0, len(points)
+    while low < high:
+        middle = (low + high) // 2
+        if (points[middle].line, points[middle].column) < (line, column):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
+def _copied(points: np.ndarray, into: np.ndarray, count: Whole) -> Whole:
+    source, target = points.view(np.uint64), into[count:].view(np.uint64)
+    for i in range(len(source)):  # records are copied one at a time, but words in vectors
+        target[i] = source[i]
+    return count + np.uintp(len(points))
+
+
+@inlined
+def _sorted(points: np.ndarray, window: tuple[int, int], into: np.ndarray, count: Whole) -> Whole:
+    """Add a line's points within the window, by column and row."""
+    (left, right), u, total = window, np.uintp, np.uint32(0)
+    ends = np.zeros(right - left + 1, np.uint32)
+    for point in points:
+        if left <= point.column < right:
+            ends[u(point.column - left + 1)] += np.uint32(1)
+    for column in range(len(ends)):
+        ends[column] = total = np.uint32(total + ends[column])
+    starts = ends.copy()
+    for point in points:
+        if left <= point.column < right:
+            column = u(point.column - left)
+            place, first = count + u(ends[column]), count + u(starts[column])
+            while place > first and into[place - u(1)].row > point.row:
+                into[place], place = into[place - u(1)], place - u(1)
+            into[place] = point
+            ends[column] += np.uint32(1)
+    return count + u(total)

@@ -14,12 +14,12 @@ from ...scenes.settings import Settings
 from ..mesh import Mesh
 from ..tracing.influence import Box, footprint
 from ..tracing.raster import first_hits
-from ..tracing.vectors import Vector, corners, cross, dot, minus, unit
+from ..tracing.vectors import Vector, cross, dot, minus, unit
 from ..tracing.view import View, pixel_rays
-from ..tracing.world import World, gather
+from ..tracing.world import World, corners, gather
 from . import optics
 from .colour import CROSSTALK, dye_response, mosaic
-from .surface import RGB_NM, Finish, albedo, finish, mottled
+from .surface import RGB_NM, Finish, albedo, finish, mottle
 
 _BOUNCE = 0.3  # what a surface turned away from the lamps gets, of what one facing them does
 _NOTHING = 255
@@ -154,12 +154,14 @@ def _paint(
 ) -> None:
     """Fill the layers wherever a triangle was hit."""
     vertices, faces, materials = world.vertices, world.faces, world.materials
-    mottle, mottle_scale, texture = surfaces.mottle, surfaces.mottle_scale, surfaces.texture
     depth, shading, material = layers
-    latest, lamps = -1, 0.0
+    latest, share, factors = -1, np.float32(0), np.empty(hit.shape[2], np.float32)
     for s in range(len(hit)):
         for y in range(hit.shape[1]):
-            xs, ys = rays[0, s, y + corner[0], corner[1] :], rays[1, s, y + corner[0], corner[1] :]
+            factors[:] = 1
+            if surfaces.mottle:
+                xs, ys = rays[0, s, y + corner[0]], rays[1, s, y + corner[0]]
+                mottle(surfaces, xs[corner[1] :], ys[corner[1] :], depth[s, y], factors)
             for x in range(hit.shape[2]):
                 face = int(hit[s, y, x])
                 if face < 0:
@@ -167,9 +169,6 @@ def _paint(
                 if face != latest:
                     a, b, c = corners(vertices, faces, face)
                     normal = unit(cross(minus(b, a), minus(c, a)))
-                    latest, lamps = face, dot(normal, light) * (-1 if dot(normal, a) > 0 else 1)
-                share = _BOUNCE + (1 - _BOUNCE) * ((1 + lamps) / 2) ** 2
-                if mottle:
-                    z = depth[s, y, x] * 1.0
-                    share *= mottled(texture, mottle, mottle_scale, xs[x] * z, ys[x] * z, z)
-                shading[s, y, x], material[s, y, x] = share, materials[face]
+                    lamps = dot(normal, light) * (-1 if dot(normal, a) > 0 else 1)
+                    latest, share = face, np.float32(_BOUNCE + (1 - _BOUNCE) * (1 + lamps) ** 2 / 4)
+                shading[s, y, x], material[s, y, x] = share * factors[x], materials[face]

@@ -9,20 +9,25 @@ from ...core.arrays import FloatArray, IntArray, inlined, kernel
 from ...core.labels import Part
 from ...scenes.settings import Settings
 from ..mesh import Material
-from ..tracing.sampling import BREADTH, DEPTH, HEIGHT, SLOPE, U, V, X, Y
+from ..tracing.pieces import LANES
 from ..tracing.sheets import POWER_STEPS, Sheets, thickness
 from ..tracing.trace import Lit
-from ..tracing.vectors import Vector, dot, minus, moved, row, scaled
+from ..tracing.vectors import Vector, at, dot, minus, moved, put, row, scaled, single
 from ..tracing.view import Projection, View
 from . import optics
-from .surface import Finish, finish, mottled
+from .surface import Finish, finish, mottle
 
 WIDEST = 5.0  # grazing light widens the stripe at most this many times: surfaces end
-CLOSE = 1.0  # pieces of one column this many standard deviations apart, or less, share a spot
-BENEATH = 0.5  # the share of skin's diffuse light that comes out away from where it went in
-_BLOCK = 256  # pieces worked on at a time, in a table with these rows:
-_NX, _NY, _NZ, _FLUX, _DIFFUSE, _GLOSS, _ROUGH, _WIDE, _TALL = range(9)
+CLOSE = np.float32(1)  # pieces of one column this many standard deviations apart share a spot
+BENEATH = np.float32(0.5)  # of skin's diffuse light comes out away from where it went in
 _SKIN, _SUBJECT = int(Material.SKIN), int(Part.SUBJECT)
+_f = np.float32  # a plain number would widen the arithmetic, and halve its speed
+
+# What is known of a block of pieces.
+_WORK = np.dtype(
+    [(name, "f4", LANES) for name in ("flux", "diffuse", "gloss", "rough", "wide", "tall", "range")]
+    + [("ray", "f4", (3, LANES))]  # its direction from the laser
+)
 
 SPOT = np.dtype(
     [
@@ -84,37 +89,35 @@ def _shade(
     blur: optics.Blur,
     speckle: IntArray,
 ) -> np.ndarray:
-    pieces, segments, seen, sheet_of, _, parts, materials = lit
-    spots = np.empty(len(segments) * (2 if surfaces.subsurface else 1) + 1, SPOT)
-    work = np.empty((9, _BLOCK), np.float32)
-    count, stop, glossy = np.uintp(0), 0, surfaces.gloss[_SKIN] > 0
-    while stop < len(segments):
-        first, s = stop, int(sheet_of[segments[stop]])
-        stop = _look_up(lit, first, sheets, surfaces, work)
-        origin, up = row(sheets.origin, s), row(sheets.normal, s)
-        _reflect(pieces, first, stop, origin, beam.electrons, glossy, work)
-        _spread(pieces, first, stop, origin, up, sheets.spread, beam, blur, lens, work)
-        starts, number = (speckle[sheets.line[s], 0], speckle[sheets.line[s], 1]), frame[s]
+    spots = np.empty(len(lit.pieces) * LANES * (2 if surfaces.subsurface else 1), SPOT)
+    scratch, count = np.empty(1, _WORK), np.uintp(0)
+    for own in lit.pieces:
+        s, work = own.sheet, scratch[0]  # a record does not keep its array alive
+        _look_up(own, lit.materials, sheets.power[s], sheets.reach[s], surfaces, work)
+        _reflect(own, single(row(sheets.origin, s)), _f(beam.electrons), work)
+        if surfaces.gloss[_SKIN] > 0:
+            _shine(own, work)
+        _spread(own, single(row(sheets.normal, s)), sheets.spread, beam, blur, lens, work)
+        starts = speckle[sheets.line[s], 0], speckle[sheets.line[s], 1]
         for beneath in range(2 if surfaces.subsurface else 1):
             begun = count
-            for k in range(stop - first):
-                i = np.uintp(first + k)
-                segment = np.uintp(segments[i])
-                skin = surfaces.subsurface > 0 and materials[segment] == _SKIN
-                if not seen[i] or (beneath and not skin):
+            for k in range(own.count):
+                face = np.uintp(own.face[k])
+                skin = surfaces.subsurface > 0 and lit.materials[face] == _SKIN
+                if not own.seen[k] or (beneath and not skin):
                     continue
                 spot = spots[count]
-                spot.u, spot.v, spot.frame = pieces[U, i], pieces[V, i], number
-                spot.wide, spot.tall = work[_WIDE, k], work[_TALL, k]
-                spot.electrons = work[_DIFFUSE, k] + work[_GLOSS, k]
-                spot.speckle = starts[1] if parts[segment] >= _SUBJECT else starts[0]
+                spot.u, spot.v, spot.frame = own.u[k], own.v[k], frame[s]
+                spot.wide, spot.tall = work.wide[k], work.tall[k]
+                spot.electrons = work.diffuse[k] + work.gloss[k]
+                spot.speckle = starts[1] if lit.parts[face] >= _SUBJECT else starts[0]
                 if beneath:
-                    depth = surfaces.subsurface / pieces[DEPTH, i]
-                    spot.electrons = BENEATH * work[_DIFFUSE, k]
-                    spot.wide = np.sqrt(max(spot.wide**2, 1 / 12) + (depth * lens.fx) ** 2)
-                    spot.tall = np.sqrt(spot.tall**2 + (depth * lens.fy) ** 2)
+                    depth = surfaces.subsurface / own.sight[2, k]
+                    spot.electrons = BENEATH * work.diffuse[k]
+                    spot.wide = np.sqrt(_f(max(spot.wide**2, 1 / 12) + (depth * lens.fx) ** 2))
+                    spot.tall = np.sqrt(_f(spot.tall**2 + (depth * lens.fy) ** 2))
                 elif skin:
-                    spot.electrons -= BENEATH * work[_DIFFUSE, k]
+                    spot.electrons -= BENEATH * work.diffuse[k]
                 if count == begun or not _merged(spots[count - np.uintp(1)], spot):
                     count += np.uintp(1)
     return spots[:count]
@@ -139,101 +142,71 @@ def _merged(spot: Any, other: Any) -> bool:
 
 
 @inlined
-def _look_up(lit: Lit, first: int, sheets: Sheets, surfaces: Finish, work: FloatArray) -> int:
-    """Start a block with what comes from tables. It ends, as returned, within one sheet."""
-    pieces, segments, _, sheet_of, normals, _, materials = lit
-    albedo, gloss, roughness, _, mottle, mottle_scale, texture = surfaces
-    s = np.uintp(sheet_of[segments[first]])
-    power, scale = sheets.power, POWER_STEPS / 2 / sheets.reach[s]
-    for k in range(min(_BLOCK, len(segments) - first)):
-        i = np.uintp(first + k)
-        segment = np.uintp(segments[i])
-        if sheet_of[segment] != s:
-            return first + k
-        place = pieces[SLOPE, i] * scale + POWER_STEPS / 2
-        step = min(max(int(place), 0), POWER_STEPS - 1)
-        low, high = power[s, np.uintp(step)], power[s, np.uintp(step + 1)]
-        work[_FLUX, k] = pieces[BREADTH, i] * (low + (high - low) * (place - step))
-        work[_NX, k], work[_NY, k], work[_NZ, k] = row(normals, segment)
-        material = materials[segment]
-        work[_DIFFUSE, k], work[_GLOSS, k] = albedo[material], gloss[material]
-        work[_ROUGH, k] = roughness[material]
-        if mottle:
-            z = pieces[DEPTH, i]
-            point = pieces[X, i] * z, pieces[Y, i] * z, z
-            work[_DIFFUSE, k] *= mottled(texture, mottle, mottle_scale, *point)
-    return min(first + _BLOCK, len(segments))
-
-
-@inlined
-def _geometry(pieces: FloatArray, i: int, origin: Vector, work: FloatArray, k: int) -> tuple:
-    """A piece's line of sight (x, y, 1), nearness, ray from the laser, and normal."""
-    p = np.uintp(i)
-    sight, depth = (pieces[X, p] * 1.0, pieces[Y, p] * 1.0, 1.0), pieces[DEPTH, p] * 1.0
-    normal = work[_NX, k] * 1.0, work[_NY, k] * 1.0, work[_NZ, k] * 1.0
-    return sight, 1 / depth, minus(scaled(sight, depth), origin), normal
-
-
-@inlined
-def _reflect(
-    pieces: FloatArray,
-    first: int,
-    stop: int,
-    origin: Vector,
-    electrons: float,
-    glossy: bool,
-    work: FloatArray,
+def _look_up(
+    own: Any, materials: IntArray, power: FloatArray, reach: float, surfaces: Finish, work: Any
 ) -> None:
-    """Turn the reflectances in `work` into electrons: radiance times area in the image."""
-    for k in range(stop - first):
-        sight, nearness, _, normal = _geometry(pieces, first + k, origin, work, k)
-        work[_FLUX, k] *= -electrons * dot(sight, normal) * nearness * nearness
-        work[_DIFFUSE, k] *= work[_FLUX, k] * np.float32(1 / np.pi)
-    for k in range(stop - first if glossy else 0):
-        sight, _, ray, normal = _geometry(pieces, first + k, origin, work, k)
-        shine = _specular(ray, sight, normal, work[_GLOSS, k] * 1.0, work[_ROUGH, k] * 1.0)
-        work[_GLOSS, k] = work[_FLUX, k] * shine
+    """Start with what comes from tables: each piece's share of the laser, and its reflectance."""
+    albedo, gloss, roughness = surfaces[:3]
+    scale, middle, u = _f(POWER_STEPS / 2 / reach), _f(POWER_STEPS / 2), np.uintp
+    for k in range(own.count):
+        place, material = own.slope[k] * scale + middle, materials[u(own.face[k])]
+        step = u(min(max(np.int32(place), 0), POWER_STEPS - 1))
+        low, high = power[step], power[step + u(1)]
+        work.flux[k] = own.breadth[k] * (low + (high - low) * (place - _f(np.int32(step))))
+        work.diffuse[k], work.gloss[k] = albedo[material], gloss[material]
+        work.rough[k] = roughness[material]
+    if surfaces.mottle:
+        mottle(surfaces, own.sight[0], own.sight[1], own.sight[2], work.diffuse[: own.count])
 
 
 @inlined
-def _specular(ray: Vector, sight: Vector, normal: Vector, gloss: float, roughness: float) -> float:
-    """A GGX lobe with Schlick's Fresnel term and Kelemen's visibility, per steradian."""
-    light = scaled(ray, -1 / np.sqrt(dot(ray, ray)))
-    half = moved(light, sight, -1 / np.sqrt(dot(sight, sight)))
-    length2 = dot(half, half)  # 4 cos² of the angle between the light and the half vector
-    tilt = dot(half, normal) ** 2 / length2 * (roughness**2 - 1) + 1
-    fresnel = gloss + min(25 * gloss, 1 - gloss) * (1 - np.sqrt(length2) / 2) ** 5
-    return fresnel * roughness**2 / (np.pi * tilt * tilt * length2)
+def _sight(own: Any, k: int) -> tuple[Vector, float]:
+    """A piece's line of sight (x, y, 1), and its nearness."""
+    x, y, depth = at(own.sight, k)
+    return (x, y, _f(1)), _f(1) / depth  # type: ignore
+
+
+@inlined
+def _reflect(own: Any, origin: Vector, electrons: float, work: Any) -> None:
+    """Turn the diffuse reflectance into electrons: radiance times area in the image."""
+    for k in range(own.count):
+        sight, nearness = _sight(own, k)
+        ray = minus(scaled(sight, own.sight[2, k]), origin)
+        work.range[k] = np.sqrt(dot(ray, ray))
+        put(work.ray, k, scaled(ray, _f(1) / work.range[k]))
+        work.flux[k] *= -electrons * dot(sight, at(own.normal, k)) * nearness * nearness
+        work.diffuse[k] *= work.flux[k] * _f(1 / np.pi)
+
+
+@inlined
+def _shine(own: Any, work: Any) -> None:
+    """The same for the gloss: a GGX lobe with Schlick's Fresnel term and Kelemen's visibility."""
+    for k in range(own.count):
+        sight, gloss, rough2 = _sight(own, k)[0], work.gloss[k], work.rough[k] * work.rough[k]
+        half = moved(at(work.ray, k), sight, _f(1) / np.sqrt(dot(sight, sight)))
+        length2 = dot(half, half)  # 4 cos² of the angle between the light and the half vector
+        tilt = dot(half, at(own.normal, k)) ** 2 / length2 * (rough2 - _f(1)) + _f(1)
+        grazing = _f(1) - np.sqrt(length2) * _f(0.5)
+        fresnel = gloss + min(_f(25) * gloss, _f(1) - gloss) * grazing * (grazing * grazing) ** 2
+        work.gloss[k] = work.flux[k] * fresnel * rough2 / (_f(np.pi) * tilt * tilt * length2)
 
 
 @inlined
 def _spread(
-    pieces: FloatArray,
-    first: int,
-    stop: int,
-    origin: Vector,
-    up: Vector,
-    sliced: float,
-    beam: Beam,
-    blur: optics.Blur,
-    lens: Projection,
-    work: FloatArray,
+    own: Any, up: Vector, sliced: float, beam: Beam, blur: optics.Blur, lens: Projection, work: Any
 ) -> None:
     """Each spot's size, from the beam's thickness where it meets the surface, and from the lens."""
-    for k in range(stop - first):
-        sight, nearness, ray, normal = _geometry(pieces, first + k, origin, work, k)
-        range2 = dot(ray, ray)
+    for k in range(own.count):
+        (sight, nearness), ray, normal = _sight(own, k), at(work.ray, k), at(own.normal, k)
         # Across the beam's thickness, the lit point slides along the ray to stay on the surface.
-        across = moved(scaled(up, range2), ray, -dot(up, ray))
-        facing = dot(ray, normal)
+        across, facing = moved(up, ray, -dot(up, ray)), dot(ray, normal)
         slide = moved(scaled(across, facing), ray, -dot(across, normal))
-        norm = max(dot(across, across) * facing * facing, dot(slide, slide) * WIDEST**-2)
-        past = beam.slope * (np.sqrt(np.float32(range2)) - beam.focus)
-        thick = max((beam.waist**2 + past * past) / 4 - sliced**2 * range2, 0.0)
+        norm = max(dot(across, across) * facing * facing, dot(slide, slide) * _f(WIDEST**-2))
+        past, taken = _f(beam.slope) * (work.range[k] - _f(beam.focus)), _f(sliced) * work.range[k]
+        thick = max((_f(beam.waist**2) + past * past) * _f(0.25) - taken * taken, _f(0))
         thick *= nearness * nearness / norm
-        soft = blur.fixed + (blur.defocus * (nearness - blur.sharp)) ** 2
-        wide = np.float32(soft + thick * (lens.fx * (slide[0] - sight[0] * slide[2])) ** 2)
-        tall = soft + thick * (lens.fy * (slide[1] - sight[1] * slide[2])) ** 2
-        tall += pieces[HEIGHT, np.uintp(first + k)] ** 2 * (1 / 12)
-        work[_WIDE, k] = np.sqrt(wide + np.float32(1 / 12)) if wide > 0.04 else np.float32(0)
-        work[_TALL, k] = np.sqrt(np.float32(tall + 1e-6))
+        soft = _f(blur.fixed) + (_f(blur.defocus) * (nearness - _f(blur.sharp))) ** 2
+        wide = soft + thick * (_f(lens.fx) * (slide[0] - sight[0] * slide[2])) ** 2
+        tall = soft + thick * (_f(lens.fy) * (slide[1] - sight[1] * slide[2])) ** 2
+        work.wide[k] = np.sqrt(wide + _f(1 / 12)) if wide > _f(0.04) else _f(0)
+        work.tall[k] = np.sqrt(tall + own.height[k] ** 2 * _f(1 / 12) + _f(1e-6))

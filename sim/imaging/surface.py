@@ -32,6 +32,7 @@ _GLOSS = {
 _CLOTH = (0.01, 0.7)
 _MOTTLE_SIDE = 256
 _MOTTLE_PATCH = 8  # texels across the largest patches
+_BLOCK = 256  # points mottled at a time
 
 
 class Finish(NamedTuple):
@@ -95,14 +96,26 @@ def _texture() -> FloatArray:
 
 
 @inlined
-def mottled(
-    texture: FloatArray, amount: float, scale: float, x: float, y: float, z: float
-) -> float:
-    """The factor by which reflectance differs from its mean at a point."""
-    s, t = (x + 0.3 * z) * scale, (y + 0.7 * z) * scale
-    i, j = np.floor(s), np.floor(t)
-    s, t, one = s - i, t - j, np.uintp(1)
-    c, r = np.uintp(int(i) & (_MOTTLE_SIDE - 1)), np.uintp(int(j) & (_MOTTLE_SIDE - 1))
-    upper = texture[r, c] * (1 - s) + texture[r, c + one] * s
-    lower = texture[r + one, c] * (1 - s) + texture[r + one, c + one] * s
-    return max(1 + amount * (upper * (1 - t) + lower * t), 0.0)
+def mottle(
+    surfaces: Finish, x: FloatArray, y: FloatArray, depth: FloatArray, reflectance: FloatArray
+) -> None:
+    """Vary each `reflectance` about its mean, by the texture at the point (x, y, 1) × depth."""
+    f, u, texels = np.float32, np.uint32, surfaces.texture.reshape(-1)
+    amount, scale, pitch = f(surfaces.mottle), f(surfaces.mottle_scale), _MOTTLE_SIDE + 1
+    work, places = np.empty((6, _BLOCK), np.float32), np.empty(_BLOCK, np.uint32)
+    for first in range(0, len(reflectance), _BLOCK):
+        count = min(len(reflectance) - first, _BLOCK)
+        for k in range(count):
+            i = np.uintp(first + k)
+            s, t = (x[i] + f(0.3)) * depth[i] * scale, (y[i] + f(0.7)) * depth[i] * scale
+            work[0, k], work[1, k] = s - np.floor(s), t - np.floor(t)
+            column, row = np.int32(np.floor(s)), np.int32(np.floor(t))
+            places[k] = (row & (_MOTTLE_SIDE - 1)) * pitch + (column & (_MOTTLE_SIDE - 1))
+        for k in range(count):
+            work[2, k], work[3, k] = texels[places[k]], texels[places[k] + u(1)]
+            work[4, k], work[5, k] = texels[places[k] + u(pitch)], texels[places[k] + u(pitch + 1)]
+        for k in range(count):
+            upper = work[2, k] + (work[3, k] - work[2, k]) * work[0, k]
+            lower = work[4, k] + (work[5, k] - work[4, k]) * work[0, k]
+            factor = f(1) + amount * (upper + (lower - upper) * work[1, k])
+            reflectance[np.uintp(first + k)] *= factor if factor > f(0) else f(0)

@@ -1,10 +1,12 @@
 """What depends on when each row is exposed."""
 
+import math
+
 import numpy as np
 
 from ...core.arrays import FloatArray
 from ...scenes.settings import Settings
-from ..tracing.sampling import BREADTH, SLOPE, U, V
+from ..tracing.pieces import LANES
 from ..tracing.trace import Lit
 from ..tracing.view import View
 from ..tracing.world import World
@@ -16,8 +18,8 @@ def skewed(first: World, last: World, view: View) -> World:
         return first
     lens, axis = view.projection, 0 if view.vertical else 1
     focal, centre = ((lens.fx, lens.cx), (lens.fy, lens.cy))[axis]
-    row = centre + focal * first.vertices[:, axis] / np.maximum(first.vertices[:, 2], 1e-3)
-    share = np.clip(row / view.camera.size[1], 0, 1)[:, None]
+    row = centre + focal * first.vertices[axis] / np.maximum(first.vertices[2], 1e-3)
+    share = np.clip(row / view.camera.size[1], 0, 1)
     both = np.stack([first.boxes, last.boxes])
     boxes = np.stack([both[:, :, 0].min(axis=0), both[:, :, 1].max(axis=0)], axis=1)
     vertices = first.vertices + share * (last.vertices - first.vertices)
@@ -34,9 +36,9 @@ def swept(lit: Lit, phases: FloatArray, view: View, settings: Settings) -> Lit:
     if abs(turns - round(turns)) < 1e-3 * turns:
         return lit
     pieces = lit.pieces.copy()
-    table = pieces[:, : len(lit.segment)]
-    row = table[U if view.vertical else V] / view.camera.size[1]
-    opens = phases[lit.sheet[lit.segment]] + speed * sensor.readout_ms / 1000 * row
-    opens -= np.arctan(table[SLOPE]) / (2 * np.pi)
-    table[BREADTH] *= (np.floor(opens + turns) - np.floor(opens)) / turns
+    filled = np.arange(LANES) < pieces["count"][:, None]
+    row = pieces["u" if view.vertical else "v"][filled] / view.camera.size[1]
+    opens = np.repeat(phases[pieces["sheet"]], pieces["count"])
+    opens += speed * sensor.readout_ms / 1000 * row - np.arctan(pieces["slope"][filled]) / math.tau
+    pieces["breadth"][filled] *= (np.floor(opens + turns) - np.floor(opens)) / turns
     return lit._replace(pieces=pieces)

@@ -1,108 +1,112 @@
-"""Where sheets of light meet triangles."""
+"""Where a sheet of light meets triangles."""
+
+from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
-from .sheets import Sheets
-from .sieve import candidates
-from .vectors import Vector, between, corners, cross, dot, minus, narrowed, row
-from .world import World, is_outside
+from ...core.arrays import IntArray, inlined
+from .sheets import Frame, Sheets, frame_of
+from .vectors import Vector, at, between, cross, dot, doubled, minus, narrowed, put, scaled, unit
+from .world import NEAR, World, corners
 
-NEAR = 1e-4  # metres: nothing closer than this to the laser or the lens is traced
+LANES = 32
 
-# One straight piece of a cut, in its sheet's axes, with x/z rising from one end to the other.
-SEGMENT = np.dtype([("ends", "f8", (2, 3)), ("sheet", "i4"), ("face", "i4")])
-# By which corners are above a plane, one bit each: the corner that is alone on its side.
-_ALONE = np.array([0, 0, 1, 2, 2, 1, 0, 0], np.uint8)
-
-
-def cut(world: World, sheets: Sheets) -> np.ndarray:
-    """The segments along which a sheet meets a triangle, lit or not, in order of sheet.
-
-    The far side of a closed mesh is left out, since it can be neither lit nor the first to shade.
-    """
-    ends, faces = candidates(world, sheets)
-    _keep_near_sides(world, sheets.origin, ends, faces)
-    segments = np.empty(2 * (ends[-1] + sheets.lift.size), SEGMENT)
-    work = world.vertices, world.faces, sheets, ends, faces
-    while (count := _intersect(*work, segments)) >= len(segments):
-        segments = np.empty(count + 1, SEGMENT)
-    return segments[:count]
-
-
-@kernel
-def _keep_near_sides(world: World, origins: FloatArray, ends: IntArray, face_of: IntArray) -> None:
-    """Shorten each sheet's faces, which are in rising order, in place."""
-    vertices, faces, _, _, starts, closed, boxes = world
-    pair = kept = np.uintp(0)
-    for s in range(len(ends)):
-        origin = row(origins, s)
-        for mesh in range(len(closed)):
-            side = closed[mesh] * is_outside(boxes, mesh, origin)
-            while pair < ends[s] and face_of[pair] < starts[mesh + 1, 1]:
-                a, b, c = corners(vertices, faces, face_of[pair])
-                away = dot(minus(a, origin), cross(minus(b, a), minus(c, a)))
-                face_of[kept] = face_of[pair]
-                pair, kept = pair + np.uintp(1), kept + np.uintp(side * away <= 0)
-        ends[s] = kept
-
-
-@kernel
-def _intersect(
-    vertices: FloatArray,
-    faces: IntArray,
-    sheets: Sheets,
-    ends: IntArray,
-    face_of: IntArray,
-    segments: np.ndarray,
-) -> int:
-    """Fill `segments` as far as they fit, but for the last, and return how many there are."""
-    origins, sides, normals, forwards, reaches, lift = sheets[:6]
-    wedges, count, ring = lift.shape[1] - 1, 0, np.empty((5, 3))
-    for s in range(len(ends)):
-        frame = row(origins, s), row(sides, s), row(normals, s), row(forwards, s)
-        reach, width, density = reaches[s], 2 * reaches[s] / wedges, wedges / 2 / reaches[s]
-        for pair in range(np.uintp(ends[s - 1] if s else 0), np.uintp(ends[s])):
-            a, b, c = corners(vertices, faces, face_of[pair])
-            a, b, c = _within(frame, a), _within(frame, b), _within(frame, c)
-            for k in range(3):
-                ring[0, k], ring[1, k], ring[2, k], ring[3, k], ring[4, k] = (
-                    a[k], b[k], c[k], a[k], b[k]
-                )  # fmt: skip
-            first, last = 0, wedges - 1
-            if wedges > 1 and min(a[2], b[2], c[2]) > NEAR:
-                slopes = a[0] / a[2], b[0] / b[2], c[0] / c[2]
-                first = max(first, int((min(slopes) + reach) * density))
-                last = min(last, int((max(slopes) + reach) * density))
-            for wedge in range(first, last + 1):
-                left, right = wedge * width - reach, (wedge + 1) * width - reach
-                rise = (lift[s, wedge + 1] - lift[s, wedge]) * density
-                normal = -rise, 1.0, rise * left - lift[s, wedge]
-                above = (dot(a, normal) > 0) + 2 * (dot(b, normal) > 0) + 4 * (dot(c, normal) > 0)
-                if not 0 < above < 7:
-                    continue
-                # Looking corners up, here and below, leaves the processor no branch to guess.
-                alone = _ALONE[above]
-                p = _on_edge(row(ring, alone), row(ring, alone + 1), normal)
-                q = _on_edge(row(ring, alone), row(ring, alone + 2), normal)
-                span = narrowed((0.0, 1.0), p[0] - left * p[2], q[0] - left * q[2])
-                span = narrowed(span, right * p[2] - p[0], right * q[2] - q[0])
-                start, end = narrowed(span, p[2] - NEAR, q[2] - NEAR)
-                if start >= end:
-                    continue
-                if end - start < 1:
-                    p, q = between(p, q, start), between(q, p, 1 - end)
-                segment = segments[np.uintp(min(count, len(segments) - 1))]
-                segment.sheet, segment.face = s, face_of[pair]
-                swap = np.uintp(p[0] * q[2] > q[0] * p[2])
-                for k in range(3):
-                    segment.ends[swap, k], segment.ends[np.uintp(1) - swap, k] = p[k], q[k]
-                count += 1
-    return count
+# Straight parts of a cut, side by side: segment i is lane i % LANES of record i // LANES.
+# Fields at fixed distances from each other let the compiler work on many lanes at once.
+SEGMENTS = np.dtype(
+    [
+        ("face", "i4", LANES),
+        *((corner, "f4", (3, LANES)) for corner in "abc"),  # in the view's frame
+        ("wedge", "f8", (3, LANES)),  # the x/z at which it starts, its y/z there, and its rise
+        ("normal", "f4", (3, LANES)),  # on the camera's side
+        ("start", "f8", (3, LANES)),  # in the sheet's axes, with x/z rising from start to end
+        ("end", "f8", (3, LANES)),
+        ("real", "i8", LANES),  # whether the wedge does meet the triangle
+        ("wanted", "i8", LANES),  # whether the laser is on the camera's side of it
+        # Both ends again, clipped to the view and divided by their depth. Along the segment in the
+        # image, all of these change linearly.
+        ("sight", "f8", (2, 3, LANES)),  # x, y and 1 of the view
+        ("beam", "f8", (2, 3, LANES)),  # x, y and z of the sheet
+    ]
+)
 
 
 @inlined
-def _within(frame: tuple[Vector, Vector, Vector, Vector], point: Vector) -> Vector:
+def cut(world: World, sheets: Sheets, s: int, faces: IntArray) -> np.ndarray:
+    """The segments along which sheet `s` meets some faces, lit or not."""
+    frame, reach, lift = frame_of(sheets, s), sheets.reach[s], sheets.lift[s]
+    wedges, count = len(lift) - 1, 0
+    width, under = 2 * reach / wedges, np.empty((len(faces), 2), np.intp)
+    for i in range(len(faces)):
+        under[i] = _wedges_under(world, faces[i], frame, reach, wedges) if wedges > 1 else (0, 1)
+        count += max(under[i, 1] - under[i, 0], 0)
+    segments, done = np.empty(-(-count // LANES), SEGMENTS), np.uintp(0)
+    for i in range(len(faces)):
+        face = np.uintp(faces[i])
+        for wedge in range(under[i, 0], under[i, 1]):
+            own: Any = segments[done // np.uintp(LANES)]
+            k, w = done % np.uintp(LANES), np.uintp(wedge)
+            own.face[k] = face
+            put(own.a, k, at(world.vertices, world.faces[face, 0]))
+            put(own.b, k, at(world.vertices, world.faces[face, 1]))
+            put(own.c, k, at(world.vertices, world.faces[face, 2]))
+            put(own.wedge, k, (wedge * width - reach, lift[w], lift[w + np.uintp(1)] - lift[w]))
+            done += np.uintp(1)
+    for block in range(len(segments)):
+        _orient(segments[block], frame[0])
+        _meet(segments[block], count - block * LANES, frame, width)
+    return segments
+
+
+@inlined
+def _wedges_under(
+    world: World, face: int, frame: Frame, reach: float, wedges: int
+) -> tuple[int, int]:
+    """The first wedge that a triangle may touch, and the one after the last."""
+    a, b, c = corners(world.vertices, world.faces, face)
+    a, b, c = _within(frame, a), _within(frame, b), _within(frame, c)
+    if min(a[2], b[2], c[2]) <= NEAR:
+        return 0, wedges
+    slopes, density = (a[0] / a[2], b[0] / b[2], c[0] / c[2]), wedges / 2 / reach
+    first, last = int((min(slopes) + reach) * density), int((max(slopes) + reach) * density)
+    return max(first, 0), min(last + 1, wedges)
+
+
+@inlined
+def _orient(own: Any, origin: Vector) -> None:
+    for k in range(LANES):
+        a, b, c = doubled(at(own.a, k)), doubled(at(own.b, k)), doubled(at(own.c, k))
+        normal = cross(minus(b, a), minus(c, a))
+        normal = scaled(normal, -dot(a, normal))
+        own.wanted[k] = dot(minus(origin, a), normal) > 0
+        put(own.normal, k, unit(normal))
+
+
+@inlined
+def _meet(own: Any, count: int, frame: Frame, width: float) -> None:
+    """Cut each triangle with its wedge. Lanes from `count` on are empty."""
+    density = 1 / width
+    for k in range(LANES):
+        a, b, c = _within(frame, at(own.a, k)), _within(frame, at(own.b, k)), at(own.c, k)
+        c, (left, lift, rise) = _within(frame, c), at(own.wedge, k)
+        normal = -rise * density, 1.0, rise * density * left - lift
+        above = dot(a, normal) > 0, dot(b, normal) > 0, dot(c, normal) > 0
+        p = _on_edge(a, b if above[0] != above[1] else c, normal)
+        q = _on_edge(c, b if above[1] != above[2] else a, normal)
+        right = left + width
+        span = narrowed((0.0, 1.0), p[0] - left * p[2], q[0] - left * q[2])
+        span = narrowed(span, right * p[2] - p[0], right * q[2] - q[0])
+        first, last = narrowed(span, p[2] - NEAR, q[2] - NEAR)
+        p, q = between(p, q, first), between(q, p, 1 - last)
+        swap = p[0] * q[2] > q[0] * p[2]
+        put(own.start, k, q if swap else p)
+        put(own.end, k, p if swap else q)
+        crossed = (above[0] != above[1]) | (above[1] != above[2])
+        own.real[k] = crossed & (first < last) & (k < count)
+
+
+@inlined
+def _within(frame: Frame, point: Vector) -> Vector:
     offset = minus(point, frame[0])
     return dot(offset, frame[1]), dot(offset, frame[2]), dot(offset, frame[3])
 
@@ -111,9 +115,4 @@ def _within(frame: tuple[Vector, Vector, Vector, Vector], point: Vector) -> Vect
 def _on_edge(a: Vector, b: Vector, normal: Vector) -> Vector:
     # Symmetric in a and b, so that the two triangles of an edge agree to the last bit.
     over, under = dot(a, normal), dot(b, normal)
-    scale = 1 / (over - under)
-    return (
-        (over * b[0] - under * a[0]) * scale,
-        (over * b[1] - under * a[1]) * scale,
-        (over * b[2] - under * a[2]) * scale,
-    )
+    return scaled(minus(scaled(b, over), scaled(a, under)), 1 / (over - under))

@@ -5,19 +5,17 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
-from .cut import NEAR
-from .vectors import Vector, corners, cross, dot, row
-from .world import World, is_outside
+from .vectors import Vector, cross, dot
+from .world import NEAR, World, outward
 
 
 @kernel
 def flattened(vertices: FloatArray) -> FloatArray:
-    """x/z, y/z and z of each vertex, as (3, V)."""
-    flat = np.empty((3, len(vertices)), np.float32)
-    for v in range(len(vertices)):
-        x, y, z = row(vertices, v)
-        inverse = 1 / max(z, NEAR)
-        flat[0, v], flat[1, v], flat[2, v] = x * inverse, y * inverse, z
+    """x/z and y/z of each vertex, as (2, V)."""
+    flat, near = np.empty((2, vertices.shape[1]), np.float32), np.float32(NEAR)
+    for v in range(vertices.shape[1]):
+        z = vertices[2, v] if vertices[2, v] > near else near
+        flat[0, v], flat[1, v] = vertices[0, v] / z, vertices[1, v] / z
     return flat
 
 
@@ -28,21 +26,18 @@ def one_side(
     """The triangles of `meshes` that a ray can meet: `sign` 1 picks those that face away.
 
     A lit point is outside any closed mesh that the laser is outside, so a ray to it that enters
-    such a mesh also leaves it, and either side's triangles are enough.
+    such a mesh also leaves it, and either side's triangles are enough. `sign` 0 picks both.
     """
-    faces, starts, closed, boxes = world.faces, world.starts, world.closed, world.boxes
-    found, count, u = np.empty(len(faces) + 1, np.uint32), np.uintp(0), np.uintp
+    faces, starts, u = world.faces, world.starts, np.uintp
+    found, count, xs, ys = np.empty(len(faces) + 1, np.uint32), u(0), flat[0], flat[1]
     for mesh in meshes:
-        halved = closed[mesh] != 0 and boxes[mesh, 0, 2] > NEAR
-        for s in range(len(lasers)):
-            halved = halved and is_outside(boxes, mesh, row(lasers, s))
-        side = np.float32(sign * closed[mesh])
+        side = np.float32(sign * outward(world, mesh, lasers) * (world.boxes[mesh, 0, 2] > NEAR))
+        least = np.float32(0 if side else -1)
         for face in range(u(starts[mesh, 1]), u(starts[mesh + 1, 1])):
             i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
-            x, y = flat[0, i], flat[1, i]
-            area = (flat[0, j] - x) * (flat[1, k] - y) - (flat[1, j] - y) * (flat[0, k] - x)
+            area = (xs[j] - xs[i]) * (ys[k] - ys[i]) - (ys[j] - ys[i]) * (xs[k] - xs[i])
             found[count] = face
-            count += u((side * area > 0) | (not halved))
+            count += u(side * area > least)
     return found[:count]
 
 
@@ -67,9 +62,8 @@ Wedge = tuple[Vector, Vector, Vector, float]
 
 
 @inlined
-def wedge(vertices: FloatArray, faces: IntArray, face: Whole) -> Wedge:
+def wedge(a: Vector, b: Vector, c: Vector) -> Wedge:
     """The normals of the planes through the camera and a triangle's edges, and its volume."""
-    a, b, c = corners(vertices, faces, face)
     opposite = cross(b, c)
     return opposite, cross(c, a), cross(a, b), dot(a, opposite)
 

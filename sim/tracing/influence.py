@@ -6,19 +6,20 @@ import numpy as np
 
 from ...core.arrays import FloatArray, kernel
 from ..mesh import Mesh
-from .cut import NEAR
-from .vectors import Vector, dot, row
+from .vectors import Vector, extent
 from .view import Projection, View, pixel, within_reach
+from .world import NEAR, transform
 
 Box = tuple[int, int, int, int]
 """The first column and the one after the last, and then the same for rows. It may overhang."""
 
 _SAMPLES = 17  # along each side of a box, which distortion bends
+_BLOCK = 512  # vertices, which then stay in the nearest cache
 
 
 def footprint(meshes: Sequence[Mesh], view: View) -> Box:
     """The pixels that the meshes cover."""
-    return _pixels(_extremes(meshes, view, {(0.0, 0.0)}), view.projection)
+    return _pixels(_extremes(meshes, view, np.empty((0, 3))), view.projection)
 
 
 def influence(meshes: Sequence[Mesh], view: View, origins: FloatArray) -> tuple[int, int, float]:
@@ -26,44 +27,45 @@ def influence(meshes: Sequence[Mesh], view: View, origins: FloatArray) -> tuple[
 
     A point's shadow lies, in the image, between the point and where its ray would vanish.
     """
-    (left, _, near), (right, _, far) = origins.min(axis=0).tolist(), origins.max(axis=0).tolist()
-    eyes = {(x, z) for x in (left, right) for z in (near, far)} | {(0.0, 0.0)}
-    extremes = _extremes(meshes, view, eyes)
+    extremes = _extremes(meshes, view, origins)
     extremes[2:4] = view.projection.bounds[2:]
     return *_pixels(extremes, view.projection)[:2], max(float(extremes[4]), NEAR)
 
 
-def _extremes(meshes: Sequence[Mesh], view: View, eyes: set[tuple[float, float]]) -> FloatArray:
-    """The least and most x/z, the same of y/z, and the least z, seen from each eye's x and z."""
+def _extremes(meshes: Sequence[Mesh], view: View, origins: FloatArray) -> FloatArray:
+    """The least and most x/z, the same of y/z, and the least z, from the camera and `origins`."""
     extremes = np.array([np.inf, -np.inf, np.inf, -np.inf, np.inf])
-    shift = view.axes @ view.camera.position
     for mesh in meshes:
-        for x, z in eyes:
-            _widen(extremes, mesh.vertices, view.axes, (shift[0] + x, shift[1], shift[2] + z))
-    if extremes[4] < NEAR:
+        _widen(extremes, mesh.vertices, view.axes, view.eye, origins)
+    if not extremes[4] >= NEAR:
         extremes[:4] = -np.inf, np.inf, -np.inf, np.inf
     return extremes
 
 
 @kernel
-def _widen(extremes: FloatArray, vertices: FloatArray, axes: FloatArray, eye: Vector) -> None:
-    left, right, top, bottom, nearest = extremes
-    across, down, ahead = row(axes, 0), row(axes, 1), row(axes, 2)
-    for v in range(len(vertices)):
-        point = row(vertices, v)
-        z = dot(point, ahead) - eye[2]
-        inverse = 1 / z
-        x, y = (dot(point, across) - eye[0]) * inverse, (dot(point, down) - eye[1]) * inverse
-        left, right = (x if x < left else left), (x if x > right else right)
-        top, bottom = (y if y < top else top), (y if y > bottom else bottom)
-        nearest = z if z < nearest else nearest
-    extremes[0], extremes[1], extremes[2], extremes[3], extremes[4] = (
-        left,
-        right,
-        top,
-        bottom,
-        nearest,
-    )
+def _widen(
+    extremes: FloatArray, points: FloatArray, axes: FloatArray, eye: Vector, origins: FloatArray
+) -> None:
+    # The corners of a box round the camera and the origins stand for them all.
+    left = right = near = far = np.float32(0)
+    for s in range(len(origins)):
+        x, z = np.float32(origins[s, 0]), np.float32(origins[s, 2])
+        left, right, near, far = min(left, x), max(right, x), min(near, z), max(far, z)
+    work = np.empty((6, _BLOCK), np.float32)
+    for first in range(0, len(points), _BLOCK):
+        count = min(len(points) - first, _BLOCK)
+        transform(points[first : first + count], axes, eye, work, 0)
+        for v in range(count):
+            closest, furthest = np.float32(1) / (work[2, v] - far), work[2, v] - near
+            low, high = work[0, v] - right, work[0, v] - left
+            work[3, v] = low * closest if low < 0 else low / furthest
+            work[4, v] = high * closest if high > 0 else high / furthest
+            work[5, v] = work[1, v] * closest
+        top, bottom = extent(work[5][:count])
+        extremes[0] = min(extremes[0], extent(work[3][:count])[0])
+        extremes[1] = max(extremes[1], extent(work[4][:count])[1])
+        extremes[2], extremes[3] = min(extremes[2], top), max(extremes[3], bottom)
+        extremes[4] = min(extremes[4], extent(work[2][:count])[0] - far)
 
 
 @kernel

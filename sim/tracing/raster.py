@@ -3,10 +3,9 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
-from .cut import NEAR
 from .facing import ends, flattened, meet, one_side, passes_by, wedge
 from .view import Projection, View, pixel, pixel_rays, within_reach
-from .world import World
+from .world import NEAR, World, corners
 
 _WIDE = 16  # columns, from which a row of pixels is tested at once
 
@@ -37,7 +36,7 @@ def _fill(
     hit: IntArray,
 ) -> None:
     faces, (samples, height, width), u = world.faces, depth.shape, np.uintp
-    xs, ys, zs = flat[0], flat[1], flat[2]
+    xs, ys, zs = flat[0], flat[1], world.vertices[2]
     us, vs = np.empty(len(xs), np.float32), np.empty(len(xs), np.float32)
     for v in range(len(xs)):
         across, down = pixel(lens, *within_reach(lens, xs[v] * 1.0, ys[v] * 1.0))
@@ -58,7 +57,7 @@ def _fill(
             continue
         if (left >= right) | (top >= bottom) | (farthest < NEAR):
             continue
-        sides = wedge(world.vertices, faces, face)
+        sides = wedge(*corners(world.vertices, faces, face))
         for s in range(samples):
             x, y = u(left), u(top)
             while y < u(bottom):

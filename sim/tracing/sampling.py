@@ -1,192 +1,178 @@
-"""From segments to lit pieces that each lie within one pixel column."""
+"""From a sheet's lit segments to pieces in the image."""
 
 from typing import Any
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
-from .cut import NEAR
-from .shadows import lit_stretches
-from .sheets import Sheets
-from .vectors import Vector, between, corners, cross, dot, minus, moved, narrowed, row, scaled, unit
+from ...core.arrays import inlined
+from .cut import LANES
+from .pieces import ROOM
+from .sheets import Frame
+from .vectors import Vector, at, between, minus, moved, narrowed, put, scaled
 from .view import MARGIN, Projection, pixel
-from .world import World
+from .world import NEAR
 
 CHORD = 8.0  # pixels over which a distorted segment counts as straight
 TALLEST = 2.0  # pixels: a steeper piece is divided
 
-# The rows of the table of pieces.
-X, Y, DEPTH = 0, 1, 2  # the point that stands for a piece is (x, y, 1) × depth
-CROSSING = 3  # v where the piece crosses its column's middle, or NaN
-U, V = 4, 5  # the middle of the piece in the image
-HEIGHT = 6  # its extent in v
-SLOPE, BREADTH = 7, 8  # x/z in the sheet, and the piece's extent in that
+Chord = tuple[Vector, Vector, Vector, Vector]
+"""The sight at its start and at its end, and the same of the beam."""
 
 
-def sample(
-    segments: np.ndarray, facing: BoolArray, sheets: Sheets, lens: Projection
-) -> tuple[FloatArray, IntArray]:
-    """The pieces of the `facing` segments that the laser reaches, and that are in view.
-
-    Returns their table (9, N or more), and each one's segment (N,).
-    """
-    stretches = lit_stretches(segments, facing, sheets.reach)
-    chords = np.empty(
-        (2 * len(stretches) + int(lens.distorted) * len(sheets.reach) * lens.width // 4, 2, 7)
-    )
-    owners = np.empty(len(chords), np.int32)
-    while (count := _chords(stretches, segments, sheets, lens, chords, owners)) > len(chords):
-        chords, owners = np.empty((count, 2, 7)), np.empty(count, np.int32)
-    return _divide(chords[:count], owners, lens)
-
-
-@kernel
-def describe(segments: np.ndarray, world: World, origins: FloatArray) -> tuple[tuple, BoolArray]:
-    """Each segment's sheet, face, unit normal on the camera's side, part and material.
-
-    Also whether the laser is on that side too.
-    """
-    count = len(segments)
-    sheet, face = np.empty(count, np.int32), np.empty(count, np.int32)
-    parts, materials = np.empty(count, np.uint8), np.empty(count, np.uint8)
-    normals, facing = np.empty((count, 3), np.float32), np.empty(count, np.bool_)
-    for i in range(count):
-        s, f = np.uintp(segments[i].sheet), np.uintp(segments[i].face)
-        sheet[i], face[i], parts[i], materials[i] = s, f, world.parts[f], world.materials[f]
-        a, b, c = corners(world.vertices, world.faces, f)
-        normal = cross(minus(b, a), minus(c, a))
-        normal = unit(scaled(normal, -dot(a, normal)))
-        facing[i] = dot(minus(row(origins, s), a), normal) > 0
-        normals[i, 0], normals[i, 1], normals[i, 2] = normal
-    return (sheet, face, normals, parts, materials), facing
-
-
-@kernel
-def _chords(
-    stretches: np.ndarray,
-    segments: np.ndarray,
-    sheets: Sheets,
-    lens: Projection,
-    chords: FloatArray,
-    owners: IntArray,
-) -> int:
-    """Clip stretches to the view, and split them into chords that are straight and not too tall.
-
-    Each end of a chord, left first, is u and v; x, y and 1 of the view over the depth; and x and z
-    of the sheet over the depth. All change linearly along it. Returns how many there are.
-    """
-    origins, sides, ups, forwards = sheets[:4]
+@inlined
+def project(segments: np.ndarray, frame: Frame, lens: Projection) -> None:
+    """Clip segments to the view. Those outside it are no longer wanted."""
     left, right, top, bottom = lens.bounds
-    chord = min(CHORD, lens.fx / 16)  # with few pixels, each spans more of the lens's curve
-    count = 0
+    for own in segments:
+        for k in range(LANES):
+            p, q = at(own.start, k), at(own.end, k)
+            a, b = _in_view_frame(frame, p), _in_view_frame(frame, q)
+            span = narrowed((0.0, 1.0), a[2] - NEAR, b[2] - NEAR)
+            span = narrowed(span, a[0] - left * a[2], b[0] - left * b[2])
+            span = narrowed(span, right * a[2] - a[0], right * b[2] - b[0])
+            span = narrowed(span, a[1] - top * a[2], b[1] - top * b[2])
+            first, last = narrowed(span, bottom * a[2] - a[1], bottom * b[2] - b[1])
+            own.wanted[k] &= first < last
+            _put_end(own, 0, k, between(a, b, first), between(p, q, first))
+            _put_end(own, 1, k, between(a, b, last), between(p, q, last))
+
+
+@inlined
+def _in_view_frame(frame: Frame, p: Vector) -> Vector:
+    return moved(moved(moved(frame[0], frame[1], p[0]), frame[2], p[1]), frame[3], p[2])
+
+
+@inlined
+def _put_end(own: Any, end: int, k: int, point: Vector, beam: Vector) -> None:
+    nearness = 1 / point[2]
+    put(own.sight[end], k, (point[0] * nearness, point[1] * nearness, nearness))
+    put(own.beam[end], k, scaled(beam, nearness))
+
+
+@inlined
+def sample(
+    stretches: np.ndarray, segments: np.ndarray, lens: Projection, pieces: np.ndarray, used: int
+) -> int:
+    """Fill further blocks of `pieces` with a sheet's stretches, as chords that count as straight.
+
+    Returns how many blocks are then used. If that is all of them, some pieces did not fit.
+    """
+    longest = min(CHORD, lens.fx / 16)  # with few pixels, each spans more of the lens's curve
+    place = used - 1, ROOM
     for stretch in stretches:
-        segment: Any = segments[stretch.segment]
-        s, p, q = segment.sheet, row(segment.ends, 0), row(segment.ends, 1)
-        origin, side, up, forward = row(origins, s), row(sides, s), row(ups, s), row(forwards, s)
-        a = moved(moved(moved(origin, side, p[0]), up, p[1]), forward, p[2])
-        b = moved(moved(moved(origin, side, q[0]), up, q[1]), forward, q[2])
-        span = narrowed((stretch.first, stretch.last), a[2] - NEAR, b[2] - NEAR)
-        for edge in ((1.0, 0.0, -left), (-1.0, 0.0, right), (0.0, 1.0, -top), (0.0, -1.0, bottom)):
-            span = narrowed(span, dot(a, edge), dot(b, edge))
-        if span[0] >= span[1]:
+        own, k = segments[stretch.segment // np.uintp(LANES)], stretch.segment % np.uintp(LANES)
+        whole = at(own.sight[0], k), at(own.sight[1], k), at(own.beam[0], k), at(own.beam[1], k)
+        first, last = _share(whole, stretch.first), _share(whole, stretch.last)
+        if first >= last:
             continue
-        a, b = between(a, b, span[0]), between(a, b, span[1])
-        p, q = scaled(between(p, q, span[0]), 1 / a[2]), scaled(between(p, q, span[1]), 1 / b[2])
-        a, b = scaled((a[0], a[1], 1.0), 1 / a[2]), scaled((b[0], b[1], 1.0), 1 / b[2])
-        wide, tall = abs(b[0] - a[0]) * lens.fx, abs(b[1] - a[1]) * lens.fy
-        parts = 1 + int(tall / TALLEST if tall > TALLEST * wide else 0)
-        parts = max(parts, 1 + int((wide + tall) / chord)) if lens.distorted else parts
-        for part in range(parts):
-            shares = part / parts, (part + 1) / parts
-            ends = between(a, b, shares[0]), between(a, b, shares[1])
-            pixels = pixel(lens, *ends[0][:2]), pixel(lens, *ends[1][:2])
-            if not _in_view(lens, ends, pixels):
-                continue
-            if count < len(chords):
-                owners[count] = stretch.segment
-                for k in range(2):
-                    out = chords[count, k ^ (pixels[1][0] < pixels[0][0])]
-                    out[0], out[1] = pixels[k]
-                    out[2], out[3], out[4] = ends[k]
-                    out[5], _, out[6] = between(p, q, shares[k])
-            count += 1
-    return count
-
-
-@inlined
-def _in_view(lens: Projection, ends: tuple[Vector, Vector], pixels: tuple) -> bool:
-    (x0, y0, _), (x1, y1, _) = ends
-    (u0, v0), (u1, v1) = pixels
-    return (
-        max(x0 * x0 + y0 * y0, x1 * x1 + y1 * y1) <= lens.reach**2
-        and lens.columns[0] - 1 <= max(u0, u1)
-        and min(u0, u1) <= lens.columns[1]
-        and max(v0, v1) >= -MARGIN
-        and min(v0, v1) <= lens.height + MARGIN
-    )
-
-
-@kernel
-def _divide(chords: FloatArray, owners: IntArray, lens: Projection) -> tuple[FloatArray, IntArray]:
-    """One piece for each column that a chord passes through."""
-    total = 0
-    for i in range(len(chords)):
-        total += _columns(chords[i, 0, 0], chords[i, 1, 0], lens)[3]
-    # A row length of 16 more than a multiple of 1024 keeps the rows apart in the cache.
-    pieces = np.empty((9, total + (16 - total) % 1024), np.float32)
-    segment = np.empty(total, np.int32)
-    done = 0
-    for i in range(len(chords)):
-        u0, u1, first, count = _columns(chords[i, 0, 0], chords[i, 1, 0], lens)
-        v0, tall = chords[i, 0, 1], chords[i, 1, 1] - chords[i, 0, 1]
-        a = chords[i, 0, 2], chords[i, 0, 3], chords[i, 0, 4]
-        b = chords[i, 1, 2], chords[i, 1, 3], chords[i, 1, 4]
-        across, ahead = chords[i, 0, 5], chords[i, 0, 6]
-        across_step, ahead_step = chords[i, 1, 5] - across, chords[i, 1, 6] - ahead
-        sweep, pace, owner = (
-            abs(across_step * ahead - across * ahead_step),
-            1 / (u1 - u0),
-            owners[i],
+        step = minus(whole[1], whole[0])
+        wide, tall = (
+            abs(step[0]) * lens.fx * (last - first),
+            abs(step[1]) * lens.fy * (last - first),
         )
-        for k in range(count):
-            column, p = first + k, np.uintp(done + k)
-            begin, stop = max(column - 0.5, u0), min(column + 0.5, u1)
-            middle, crosses = (begin + stop) / 2, (begin <= column) & (column < stop)
-            u = column if crosses else middle
-            at = (u - u0) * pace
-            v = v0 + at * tall
-            if lens.distorted:
-                at, v = _bend(lens, a, b, at, u, pace)
-            x, y, nearness = between(a, b, at)
-            inverse, share = 1 / (ahead + at * ahead_step), (stop - begin) * pace
-            pieces[X, p], pieces[Y, p], pieces[DEPTH, p] = x, y, 1 / nearness
-            pieces[CROSSING, p] = v if crosses else np.nan
-            pieces[U, p] = min(middle, column + 0.499)
-            pieces[V, p], pieces[HEIGHT, p] = v + (middle - u) * pace * tall, share * tall
-            pieces[SLOPE, p] = (across + at * across_step) * inverse
-            pieces[BREADTH, p] = sweep * inverse * inverse * share
-            segment[p] = owner
-        done += count
-    return pieces, segment
+        parts = 1 + int(tall / TALLEST if tall > TALLEST * wide else 0)
+        parts = max(parts, 1 + int((wide + tall) / longest)) if lens.distorted else parts
+        for part in range(parts):
+            chord = whole
+            if parts > 1 or last - first < 1:
+                length = (last - first) / parts
+                chord = _part(whole, first + part * length, first + (part + 1) * length)
+            place = _divide(chord, own, k, lens, pieces, place)
+    return place[0] + 1
 
 
 @inlined
-def _columns(left: float, right: float, lens: Projection) -> tuple[float, float, float, int]:
-    """A chord's ends in u, the first column that it touches, and how many it touches."""
+def _share(chord: Chord, slope: float) -> float:
+    """How far along a chord, in the image, the laser's ray of some slope falls."""
+    p, q = chord[2:]
+    before, after = slope * p[2] - p[0], q[0] - slope * q[2]
+    return 0.0 if before <= 0 else 1.0 if after <= 0 else before / (before + after)
+
+
+@inlined
+def _part(chord: Chord, first: float, last: float) -> Chord:
+    a, b, p, q = chord
+    return between(a, b, first), between(a, b, last), between(p, q, first), between(p, q, last)
+
+
+@inlined
+def _divide(
+    chord: Chord, own: Any, k: int, lens: Projection, pieces: np.ndarray, place: tuple[int, int]
+) -> tuple[int, int]:
+    """Add a piece for each column that a chord passes through, at `place`: a block and a lane."""
+    a, b, p, q = chord
+    start, end = pixel(lens, a[0], a[1]), pixel(lens, b[0], b[1])
+    if not _is_in_view(lens, a, b, start[1], end[1]):
+        return place
+    if end[0] < start[0]:
+        chord, start, end = (b, a, q, p), end, start
     # Where two chords meet exactly on a column, the nudge gives it to only one of them.
-    left, right = left - 1e-9, max(right, left + 1e-11) - 1e-9
-    first = max(np.floor(left + 0.5), lens.columns[0])
-    return left, right, first, max(int(min(np.floor(right + 0.5) + 1, lens.columns[1]) - first), 0)
+    start, end = (start[0] - 1e-9, start[1]), (max(end[0], start[0] + 1e-11) - 1e-9, end[1])
+    column = max(np.floor(start[0] + 0.5), lens.columns[0])
+    count = int(min(np.floor(end[0] + 0.5) + 1, lens.columns[1]) - column)
+    block, lane = place
+    while count > 0:
+        if lane == ROOM:
+            block, lane = min(block + 1, len(pieces) - 1), 0
+        size, out = min(count, ROOM - lane), pieces[np.uintp(block)]
+        _fill(out, lane, size, column, chord, start, end, own.face[k], at(own.normal, k), lens)
+        column, count, lane = column + size, count - size, lane + size
+        out.count = lane
+    return block, lane
+
+
+@inlined
+def _is_in_view(lens: Projection, a: Vector, b: Vector, v0: float, v1: float) -> bool:
+    within = max(a[0] * a[0] + a[1] * a[1], b[0] * b[0] + b[1] * b[1]) <= lens.reach**2
+    return within & (max(v0, v1) >= -MARGIN) & (min(v0, v1) <= lens.height + MARGIN)
+
+
+@inlined
+def _fill(
+    out: Any,
+    lane: int,
+    size: int,
+    first: float,
+    chord: Chord,
+    start: tuple[float, float],
+    end: tuple[float, float],
+    face: int,
+    normal: Vector,
+    lens: Projection,
+) -> None:
+    """The pieces of `size` columns from the `first`. The chord's ends in pixels go rightwards."""
+    (a, b, p, q), (u0, v0), (u1, v1) = chord, start, end
+    sweep, pace, tall = abs(q[0] * p[2] - p[0] * q[2]), 1 / (u1 - u0), v1 - v0
+    for step in range((size + 7) & 0xF8):
+        column, i = first + np.int32(step), np.uintp(lane + step)
+        begin, stop = column - 0.5, column + 0.5
+        begin, stop = (begin if begin > u0 else u0), (stop if stop < u1 else u1)
+        middle, crosses = (begin + stop) / 2, (begin <= column) & (column < stop)
+        u = column if crosses else middle
+        along = (u - u0) * pace
+        v = v0 + along * tall
+        if lens.distorted:
+            along, v = _bend(lens, a, b, along, u, pace)
+        (x, y, nearness), (across, _, ahead) = between(a, b, along), between(p, q, along)
+        inverse, share = np.float32(1) / np.float32(ahead), (stop - begin) * pace
+        put(out.sight, i, (x, y, np.float32(1) / np.float32(nearness)))
+        out.crossing[i] = v if crosses else np.nan
+        out.u[i] = middle if middle < column + 0.499 else column + 0.499
+        out.v[i], out.height[i] = v + (middle - u) * pace * tall, share * tall
+        out.slope[i] = np.float32(across) * inverse
+        out.breadth[i] = np.float32(sweep * share) * inverse * inverse
+        put(out.normal, i, normal)
+        out.face[i], out.seen[i] = face, 1
 
 
 @inlined
 def _bend(
-    lens: Projection, a: Vector, b: Vector, at: float, u: float, pace: float
+    lens: Projection, a: Vector, b: Vector, along: float, u: float, pace: float
 ) -> tuple[float, float]:
     """Newton's step from a chord to the distorted segment: the share that falls on `u`, and v."""
-    x, y, _ = between(a, b, at)
+    x, y, _ = between(a, b, along)
     step = (u - pixel(lens, x, y)[0]) * pace
-    at += min(max(step, -1 / 16), 1 / 16)  # a chord that runs down a column fixes nothing
-    at = min(max(at, 0.0), 1.0)
-    x, y, _ = between(a, b, at)
-    return at, pixel(lens, x, y)[1]
+    along += min(max(step, -1 / 16), 1 / 16)  # a chord that runs down a column fixes nothing
+    along = min(max(along, 0.0), 1.0)
+    x, y, _ = between(a, b, along)
+    return along, pixel(lens, x, y)[1]

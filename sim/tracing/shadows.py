@@ -4,126 +4,117 @@ Seen from the laser, a segment is a straight line in slope (x/z) and nearness (1
 is a problem in two dimensions. A sweep in order of slope meets each segment's few rivals.
 """
 
+from typing import Any
+
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
-from .vectors import narrowed, row
+from ...core.arrays import FloatArray, inlined
+from .cut import LANES
+from .vectors import narrowed
 
 _TIE = 1e-7  # of the nearness
 _CRACK = 1e-10  # of slope: rounding leaves such gaps between neighbours
 
-# A lit part of a segment, as shares of the way from its start to its end.
-STRETCH = np.dtype([("segment", "i8"), ("first", "f8"), ("last", "f8")])
-
-
-def lit_stretches(segments: np.ndarray, wanted: BoolArray, reach: FloatArray) -> np.ndarray:
-    """The parts of the `wanted` segments that no other segment of their sheet shades."""
-    stretches = np.empty(len(segments) + 64, STRETCH)
-    while (count := _unshaded(segments, wanted, reach, stretches)) > len(stretches):
-        stretches = np.empty(count, STRETCH)
-    return stretches[:count]
-
-
-@kernel
-def _unshaded(segments: np.ndarray, wanted: BoolArray, reach: FloatArray, out: np.ndarray) -> int:
-    """Fill `out` as far as it fits, and return how many stretches there are."""
-    lines, shadows = np.empty((len(segments), 6)), np.empty((len(segments) + 1, 2))
-    for i in range(len(segments)):
-        start, end = row(segments[i].ends, 0), row(segments[i].ends, 1)
-        near, far = 1 / start[2], 1 / end[2]
-        first, last = start[0] * near, end[0] * far
-        lines[i, 0], lines[i, 1], lines[i, 2] = first, last, near
-        lines[i, 3] = (far - near) / (last - first)
-        lines[i, 4], lines[i, 5] = (near if near < far else far), (near if near > far else far)
-    order, active = np.empty(len(segments), np.uintp), np.empty(len(segments), np.uintp)
-    count = stop = 0
-    for sheet in range(len(reach)):
-        begin = stop
-        while stop < len(segments) and segments[stop].sheet == sheet:
-            stop += 1
-        total, held = _sort(lines, begin, stop, reach[sheet], order), 0
-        for place in range(total):
-            own = order[place]
-            first, last = lines[own, 0], lines[own, 1]
-            kept = 0
-            for k in range(held):
-                active[kept] = active[k]
-                kept += lines[active[k], 1] > first
-            active[kept], held = own, kept + 1
-            if not wanted[own] or last - first <= _CRACK:
-                continue
-            found, later = 0, place + 1
-            for k in range(kept):
-                found = _add(shadows, found, *_shadow(lines, own, active[k]))
-            while later < total and lines[order[later], 0] < last:
-                found = _add(shadows, found, *_shadow(lines, own, order[later]))
-                later += 1
-            if not found and count < len(out):
-                out[count].segment, out[count].first, out[count].last = own, 0, 1
-                count += 1
-                continue
-            shadows[found, 0], shadows[found, 1] = last, last
-            clear = first
-            for k in range(found + 1):
-                if shadows[k, 0] - clear > _CRACK:
-                    if count < len(out):
-                        out[count].segment = own
-                        out[count].first = _share(lines, own, clear)
-                        out[count].last = _share(lines, own, shadows[k, 0])
-                    count += 1
-                clear = max(clear, shadows[k, 1])
-    return count
+# A lit part of a segment, between two slopes.
+STRETCH = np.dtype([("segment", "u8"), ("first", "f8"), ("last", "f8")])
+# A segment as the laser sees it: its nearness is `near` at the `first` slope, and rises by `gain`.
+_LINE = np.dtype(
+    [
+        *((name, "f8") for name in ("first", "last", "near", "gain", "least", "most")),
+        ("segment", "u8"),
+        ("wanted", "i8"),
+    ]
+)
 
 
 @inlined
-def _sort(lines: FloatArray, begin: int, stop: int, reach: float, order: IntArray) -> int:
-    """Put a sheet's segments in `order` of first slope: roughly by bins, and then exactly."""
-    total = stop - begin
-    bins = 8 * total
-    starts, scale = np.zeros(bins + 2, np.uint32), bins / 2 / reach
-    for i in range(begin, stop):
-        starts[np.uintp(min(max(int((lines[i, 0] + reach) * scale), 0), bins) + 1)] += 1
-    running = 0
+def lit_stretches(segments: np.ndarray, reach: float) -> np.ndarray:
+    """The parts of a sheet's wanted segments that no other segment shades, from left to right."""
+    lines = _sorted(_lines(segments), reach)
+    active, shadows = np.empty(len(lines), np.uintp), np.empty((len(lines) + 1, 2))
+    # Only in a contrived tangle does the nearest segment change more than four times for each.
+    out, count, held = np.empty(4 * len(lines) + 1, STRETCH), 0, 0
+    for place in range(len(lines)):
+        own, kept = lines[place], 0
+        for k in range(held):
+            active[np.uintp(kept)] = active[k]
+            kept += lines[active[k]].last > own.first
+        active[np.uintp(kept)], held = place, kept + 1
+        if not own.wanted or own.last - own.first <= _CRACK:
+            continue
+        found, later = 0, place + 1
+        for k in range(kept):
+            found = _add(shadows, found, *_shadow(own, lines[active[k]]))
+        while later < len(lines) and lines[np.uintp(later)].first < own.last:
+            found = _add(shadows, found, *_shadow(own, lines[np.uintp(later)]))
+            later += 1
+        shadows[np.uintp(found), 0], clear = np.inf, -np.inf
+        for k in range(found + 1):
+            stretch = out[np.uintp(min(count, len(out) - 1))]
+            stretch.segment, stretch.first, stretch.last = own.segment, clear, shadows[k, 0]
+            count += min(stretch.last, own.last) - max(clear, own.first) > _CRACK
+            clear = max(clear, shadows[k, 1])
+    return out[:count]
+
+
+@inlined
+def _lines(segments: np.ndarray) -> np.ndarray:
+    lines, work, count = np.empty(len(segments) * LANES + 1, _LINE), np.empty((5, LANES)), 0
+    for block in range(len(segments)):
+        own = segments[block]
+        for k in range(LANES):
+            near, far = 1 / own.start[2, k], 1 / own.end[2, k]
+            first, last = own.start[0, k] * near, own.end[0, k] * far
+            work[0, k], work[1, k], work[2, k], work[3, k] = first, last, near, far
+            work[4, k] = (far - near) / (last - first)
+        for k in range(LANES):
+            line, near, far = lines[np.uintp(count)], work[2, k], work[3, k]
+            line.first, line.last, line.near, line.gain = work[0, k], work[1, k], near, work[4, k]
+            line.least, line.most = (near if near < far else far), (near if near > far else far)
+            line.segment, line.wanted = block * LANES + k, own.wanted[k]
+            count += own.real[k]
+    return lines[:count]
+
+
+@inlined
+def _sorted(lines: np.ndarray, reach: float) -> np.ndarray:
+    """In order of first slope: roughly by bins, and then exactly."""
+    bins, u = 6 * len(lines), np.uintp
+    starts, homes = np.zeros(bins + 2, np.uint32), np.empty(len(lines), np.uint32)
+    for i in range(len(lines)):
+        homes[i] = min(max(int((lines[i].first + reach) * (bins / 2 / reach)), 0), bins)
+        starts[homes[i] + u(1)] += np.uint32(1)
+    order, running = np.empty(len(lines), np.uint32), np.uint32(0)
     for b in range(len(starts)):
-        running += starts[b]
-        starts[b] = running
-    for i in range(begin, stop):
-        b = np.uintp(min(max(int((lines[i, 0] + reach) * scale), 0), bins))
-        order[starts[b]] = i
-        starts[b] += 1
-    for place in range(1, total):
-        moving, k = order[place], place
-        while k and lines[order[k - 1], 0] > lines[moving, 0]:
-            order[k] = order[k - 1]
-            k -= 1
-        order[k] = moving
-    return total
+        starts[b] = running = np.uint32(running + starts[b])
+    for i in range(len(lines)):
+        order[starts[homes[i]]] = i
+        starts[homes[i]] += np.uint32(1)
+    ordered = np.empty(len(lines), _LINE)
+    for place in range(len(lines)):
+        moving, k = lines[order[place]], u(place)
+        while k and ordered[k - u(1)].first > moving.first:
+            ordered[k], k = ordered[k - u(1)], k - u(1)
+        ordered[k] = moving
+    return ordered
 
 
 @inlined
-def _shadow(lines: FloatArray, own: int, rival: int) -> tuple[float, float]:
+def _shadow(own: Any, rival: Any) -> tuple[float, float]:
     """The slopes between which `rival` is nearer to the laser than `own`."""
-    low, high = max(lines[own, 0], lines[rival, 0]), min(lines[own, 1], lines[rival, 1])
-    if (high <= low) | (lines[rival, 5] < lines[own, 4] * (1 - 2 * _TIE)):
+    low, high = max(own.first, rival.first), min(own.last, rival.last)
+    if (high <= low) | (rival.most < own.least * (1 - 2 * _TIE)):
         return 1.0, 0.0
     # Of two triangles in the same place, as in a double-sided mesh, only the first is lit.
-    margin = lines[own, 2] * (-_TIE if rival < own else _TIE)
-    lead = _nearness(lines, rival, low) - _nearness(lines, own, low) - margin
-    gain = (lines[rival, 3] - lines[own, 3]) * (high - low)
-    first, last = narrowed((0.0, 1.0), lead, lead + gain)
+    margin = own.near * (-_TIE if rival.segment < own.segment else _TIE)
+    lead = _nearness(rival, low) - _nearness(own, low) - margin
+    first, last = narrowed((0.0, 1.0), lead, lead + (rival.gain - own.gain) * (high - low))
     return low + first * (high - low), low + last * (high - low)
 
 
 @inlined
-def _nearness(lines: FloatArray, i: int, slope: float) -> float:
-    return lines[i, 2] + lines[i, 3] * (slope - lines[i, 0])
-
-
-@inlined
-def _share(lines: FloatArray, i: int, slope: float) -> float:
-    """How far along a segment, in space, a slope lies."""
-    share = (slope - lines[i, 0]) / (lines[i, 1] - lines[i, 0])
-    return share * _nearness(lines, i, lines[i, 1]) / _nearness(lines, i, slope)
+def _nearness(line: Any, slope: float) -> float:
+    return line.near + line.gain * (slope - line.first)
 
 
 @inlined

@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from ...core.arrays import BoolArray, FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray, inlined
 from ...core.caching import remembered
 from ...core.rig import Rig
 from ...core.streams import stream
 from ...scenes.instrument import LaserSettings
+from .vectors import Vector, row
 from .view import view_of
 
 WEDGES = 64  # a 60° cone then strays about 0.1 mm from its wedges at 4 m
@@ -34,11 +35,20 @@ class Sheets(NamedTuple):
     central: BoolArray  # (S,): whether this slice is its line's centre
     spread: float  # the standard deviation, in radians, that the slices account for
 
-    def of_lines(self, start: int, stop: int) -> Self:
-        if not start and stop > self.line[-1]:
+    def of_lines(self, lines: range) -> Self:
+        if not lines.start and lines.stop > self.line[-1]:
             return self
-        rows = slice(*np.searchsorted(self.line, (start, stop)))
+        rows = slice(*np.searchsorted(self.line, (lines.start, lines.stop)))
         return type(self)(*(field[rows] for field in self[:-1]), self.spread)  # type: ignore
+
+
+Frame = tuple[Vector, Vector, Vector, Vector]
+
+
+@inlined
+def frame_of(sheets: Sheets, s: int) -> Frame:
+    """A sheet's origin and its axes."""
+    return row(sheets.origin, s), row(sheets.side, s), row(sheets.normal, s), row(sheets.forward, s)
 
 
 def shine(rig: Rig, laser: LaserSettings, distance: float, key: tuple[int, int, str]) -> Sheets:

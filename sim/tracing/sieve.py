@@ -2,52 +2,37 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel, lowest_bit
-from .sheets import Sheets
-from .vectors import dot, minus, moved, row
-from .world import World
+from ...core.arrays import FloatArray, IntArray, inlined, kernel, lowest_bit
+from .sheets import Sheets, frame_of
+from .vectors import Vector, cross, dot, extent, minus, moved, row
+from .world import World, corners, outward
 
 _SLACK = 1e-4  # metres; covers the rounding of single precision
 _GROUP = 32  # sheets tested at once, with one bit each
-_BLOCK = 1024  # vertices, which then stay in the nearest cache
+_BLOCK = 256  # vertices, which mostly lie close together
 
 
 def candidates(world: World, sheets: Sheets) -> tuple[IntArray, IntArray]:
-    """The faces that are neither wholly above a sheet nor wholly below it, sheet by sheet.
+    """How many faces are neither wholly above each sheet nor wholly below it, and those faces.
 
-    Returns where each sheet's faces end, and the faces.
+    The far side of a closed mesh is left out, since it can be neither lit nor the first to shade.
     """
-    coordinates = _coordinates(world.vertices)
-    planes = _bounding_planes(sheets, world.boxes)
-    found = [
-        _sift(coordinates, world.faces, world.starts, planes[first : first + _GROUP])
-        for first in range(0, len(planes), _GROUP)
-    ]
-    counts, faces = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
-    return counts.cumsum(), faces
-
-
-@kernel
-def _coordinates(vertices: FloatArray) -> FloatArray:
-    coordinates = np.empty((3, len(vertices)), np.float32)
-    for v in range(len(vertices)):
-        coordinates[0, v], coordinates[1, v], coordinates[2, v] = row(vertices, v)
-    return coordinates
+    planes, origins = _bounding_planes(sheets, world.boxes), sheets.origin
+    if len(planes) <= _GROUP:
+        return _sift(world, planes, origins)
+    groups = (slice(first, first + _GROUP) for first in range(0, len(planes), _GROUP))
+    counts, faces = zip(*(_sift(world, planes[g], origins[g]) for g in groups), strict=True)
+    return np.concatenate(counts), np.concatenate(faces)
 
 
 @kernel
 def _bounding_planes(sheets: Sheets, boxes: FloatArray) -> FloatArray:
     """For each sheet and mesh, planes just above and below the sheet there, facing away from it."""
-    origins, sides, normals, forwards, reaches, lift = sheets[:6]
+    reaches, lift = sheets.reach, sheets.lift
     wedges = lift.shape[1] - 1
     planes = np.empty((len(reaches), len(boxes), 2, 4), np.float32)
     for s in range(len(reaches)):
-        origin, side, normal, forward = (
-            row(origins, s),
-            row(sides, s),
-            row(normals, s),
-            row(forwards, s),
-        )
+        origin, side, normal, forward = frame_of(sheets, s)
         reach, width = reaches[s], 2 * reaches[s] / wedges
         for mesh in range(len(boxes)):
             left, right = reach, -reach
@@ -78,40 +63,27 @@ def _bounding_planes(sheets: Sheets, boxes: FloatArray) -> FloatArray:
 
 
 @kernel
-def _sift(
-    coordinates: FloatArray, faces: IntArray, starts: IntArray, planes: FloatArray
-) -> tuple[IntArray, IntArray]:
-    """How many candidates each of a group of sheets has, and those faces."""
-    # Each vertex has a bit for each sheet that it is above, and another if it is below.
-    outside, u = np.empty(coordinates.shape[1], np.uint64), np.uintp
-    above, below = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
-    for mesh in range(len(starts) - 1):
-        for first in range(starts[mesh, 0], starts[mesh + 1, 0], _BLOCK):
-            block = slice(first, min(first + _BLOCK, starts[mesh + 1, 0]))
-            x, y, z = coordinates[0][block], coordinates[1][block], coordinates[2][block]
-            above[:], below[:] = 0, 0
-            for sheet in range(len(planes)):
-                bit, none = np.uint32(1 << sheet), np.uint32(0)
-                (a, b, c, d), (e, f, g, h) = planes[sheet, mesh, 0], planes[sheet, mesh, 1]
-                if (a, b, c) == (-e, -f, -g):
-                    for v in range(len(x)):
-                        height = a * x[v] + b * y[v] + c * z[v]
-                        above[v] |= bit if height > -d else none
-                        below[v] |= bit if height < h else none
-                else:
-                    for v in range(len(x)):
-                        above[v] |= bit if a * x[v] + b * y[v] + c * z[v] > -d else none
-                        below[v] |= bit if e * x[v] + f * y[v] + g * z[v] > -h else none
-            for v in range(len(x)):
-                outside[u(first + v)] = np.uint64(above[v]) | np.uint64(below[v]) << np.uint64(32)
-    every, count = (1 << len(planes)) - 1, u(0)
+def _sift(world: World, planes: FloatArray, origins: FloatArray) -> tuple[IntArray, IntArray]:
+    """The candidates of a group of sheets."""
+    vertices, faces, starts, u = world.vertices, world.faces, world.starts, np.uintp
+    outside, every = np.empty(vertices.shape[1], np.uint64), (1 << len(planes)) - 1
     masks, hits = np.empty(len(faces) + 1, np.uint32), np.empty(len(faces) + 1, np.int32)
-    for face in range(len(faces)):
-        i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
-        shared = outside[i] & outside[j] & outside[k]
-        mask = every & ~np.int64(shared | shared >> np.uint64(32))
-        masks[count], hits[count] = mask, face
-        count += u(mask != 0)
+    (centre, spread), count = _box_of(origins), u(0)
+    for mesh in range(len(starts) - 1):
+        missed = _mark(vertices, starts[mesh, 0], starts[mesh + 1, 0], planes, mesh, outside)
+        if missed == every:
+            continue
+        found, side = count, outward(world, mesh, origins)
+        for face in range(u(starts[mesh, 1]), u(starts[mesh + 1, 1])):
+            i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
+            mask = every & ~_either(outside[i] & outside[j] & outside[k])
+            masks[found], hits[found] = mask, face
+            found += u(mask != 0)
+        for hit in range(count, found):
+            a, b, c = corners(vertices, faces, hits[hit])
+            normal = cross(minus(b, a), minus(c, a))
+            masks[count], hits[count] = masks[hit], hits[hit]
+            count += u(side * dot(minus(a, centre), normal) <= _along(spread, normal))
     counts, places = np.zeros(len(planes), np.int64), np.zeros(len(planes) + 1, np.uintp)
     for hit in range(count):
         mask = np.int64(masks[hit])
@@ -129,3 +101,60 @@ def _sift(
             places[sheet] += u(1)
             mask &= mask - 1
     return counts, crossed
+
+
+@inlined
+def _mark(
+    vertices: FloatArray, start: int, stop: int, planes: FloatArray, mesh: int, outside: IntArray
+) -> int:
+    """Give each vertex a bit for each sheet that it is above, and another if it is below.
+
+    Returns sheets that miss them all.
+    """
+    bits, shared = np.empty((2, _BLOCK), np.uint32), ~np.uint64(0)
+    for first in range(start, stop, _BLOCK):
+        block = slice(first, min(first + _BLOCK, stop))
+        x, y, z = vertices[0][block], vertices[1][block], vertices[2][block]
+        centre, spread = _middle(extent(x), extent(y), extent(z))
+        bits[:], settled = 0, np.uint64(0)
+        for sheet in range(len(planes)):
+            for side in range(2):
+                a, b, c, d = planes[sheet, mesh, side]
+                height, reach = dot(centre, (a, b, c)) + d, _along(spread, (a, b, c))
+                settled |= np.uint64(height > reach) << np.uint64(sheet + 32 * side)
+                bit, none = np.uint32(1 << sheet), np.uint32(0)
+                for v in range(len(x) if abs(height) <= reach else 0):
+                    bits[side, v] |= bit if a * x[v] + b * y[v] + c * z[v] > -d else none
+        for v in range(len(x)):
+            own = np.uint64(bits[0, v]) | np.uint64(bits[1, v]) << np.uint64(32)
+            outside[np.uintp(first + v)] = own | settled
+        shared &= settled
+    return _either(shared)
+
+
+@inlined
+def _either(sides: np.uint64) -> int:
+    return np.int64(np.uint32(sides | sides >> np.uint64(32)))  # type: ignore
+
+
+@inlined
+def _box_of(points: FloatArray) -> tuple[Vector, Vector]:
+    low = high = row(points, 0)
+    for i in range(len(points)):
+        x, y, z = row(points, i)
+        low = min(low[0], x), min(low[1], y), min(low[2], z)
+        high = max(high[0], x), max(high[1], y), max(high[2], z)
+    return _middle((low[0], high[0]), (low[1], high[1]), (low[2], high[2]))
+
+
+@inlined
+def _middle(x: tuple, y: tuple, z: tuple) -> tuple[Vector, Vector]:
+    """A box's centre and half its size, from its extents."""
+    centre = (x[0] + x[1]) / 2, (y[0] + y[1]) / 2, (z[0] + z[1]) / 2
+    return centre, minus((x[1], y[1], z[1]), centre)
+
+
+@inlined
+def _along(spread: Vector, way: Vector) -> float:
+    """How far a box reaches from its centre, in units of a direction."""
+    return dot(spread, (abs(way[0]), abs(way[1]), abs(way[2])))

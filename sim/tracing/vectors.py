@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined
+from ...core.arrays import FloatArray, Real, Whole, inlined
 
 Vector = tuple[float, float, float]
 
@@ -50,9 +50,27 @@ def row(table: FloatArray, index: Whole) -> Vector:
 
 
 @inlined
-def corners(vertices: FloatArray, faces: IntArray, face: Whole) -> tuple[Vector, Vector, Vector]:
-    f = np.uintp(face)
-    return row(vertices, faces[f, 0]), row(vertices, faces[f, 1]), row(vertices, faces[f, 2])
+def at(table: FloatArray, index: Whole) -> Vector:
+    """One vector of a table (3, N), the layout in which a loop can work on many at once."""
+    i = np.uintp(index)
+    return table[0, i], table[1, i], table[2, i]
+
+
+@inlined
+def put(table: FloatArray, index: Whole, a: Vector) -> None:
+    i = np.uintp(index)
+    table[0, i], table[1, i], table[2, i] = a
+
+
+@inlined
+def doubled(a: Vector) -> Vector:
+    """In double precision."""
+    return a[0] * 1.0, a[1] * 1.0, a[2] * 1.0
+
+
+@inlined
+def single(a: Vector) -> Vector:
+    return np.float32(a[0]), np.float32(a[1]), np.float32(a[2])  # type: ignore
 
 
 @inlined
@@ -61,10 +79,32 @@ def narrowed(span: tuple[float, float], first: float, last: float) -> tuple[floa
 
     An empty span ends before it starts.
     """
-    if first < 0 and last < 0:
-        return 1.0, 0.0
-    if first < 0:
-        return max(span[0], first / (first - last)), span[1]
-    if last < 0:
-        return span[0], min(span[1], first / (first - last))
-    return span
+    zero = first / (first - last)
+    start = zero if (first < 0) & (zero > span[0]) else span[0]
+    end = zero if (last < 0) & (zero < span[1]) else span[1]
+    return start, (-1.0 if (first < 0) & (last < 0) else end)
+
+
+@inlined
+def extent(values: FloatArray) -> tuple[float, float]:
+    """The least and the greatest of some single-precision values. NaN counts as beyond infinity."""
+    low, high = _ranked(np.float32(np.inf)), _ranked(np.float32(-np.inf))
+    for i in range(len(values)):
+        low, high = min(low, _ranked(values[i])), max(high, _ranked(values[i]))
+    return _unranked(low) * 1.0, _unranked(high) * 1.0
+
+
+# The compiler finds the least of many integers at once, but of floats only one by one.
+@inlined
+def _ranked(value: Real) -> np.int32:
+    return _flipped(np.float32(value).view(np.int32))
+
+
+@inlined
+def _unranked(rank: Whole) -> np.float32:
+    return np.int32(_flipped(rank)).view(np.float32)
+
+
+@inlined
+def _flipped(bits: Whole) -> np.int32:
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))

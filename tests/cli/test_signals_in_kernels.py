@@ -10,7 +10,7 @@ import signal, sys
 import numpy as np
 from numba.core import serialize
 from stripescan.cli import main
-from stripescan.sim.tracing.sieve import _sift
+from stripescan.workflows.dataset.columns import to_steps
 
 class Raising(dict):
     def __getitem__(self, key):
@@ -18,11 +18,9 @@ class Raising(dict):
         signal.raise_signal(int(sys.argv[1]))
 
 def app(prog_name):
-    nothing = [np.zeros((3, 0), "f4"), np.zeros((0, 3), "i4"), np.zeros((1, 2), int)]
-    nothing.append(np.zeros((1, 0, 2, 4), "f4"))
-    _sift(*nothing)
+    to_steps(np.zeros((1, 1), "f4"))
     serialize._unpickled_memo = Raising(serialize._unpickled_memo)
-    _sift(*nothing)
+    to_steps(np.zeros((1, 1), "f4"))
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main.app = app
