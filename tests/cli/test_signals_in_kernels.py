@@ -7,10 +7,11 @@ import pytest
 # The handler runs at the first Python call after the signal, which Numba makes to build the result.
 PROGRAM = """
 import signal, sys
-import numpy as np
+import numba, numpy as np
 from numba.core import serialize
 from stripescan.cli import main
-from stripescan.workflows.dataset.columns import to_steps
+
+kernel = numba.njit(lambda: (np.zeros(1), np.zeros(1)))
 
 class Raising(dict):
     def __getitem__(self, key):
@@ -18,9 +19,9 @@ class Raising(dict):
         signal.raise_signal(int(sys.argv[1]))
 
 def app(prog_name):
-    to_steps(np.zeros((1, 1), "f4"))
+    kernel()
     serialize._unpickled_memo = Raising(serialize._unpickled_memo)
-    to_steps(np.zeros((1, 1), "f4"))
+    kernel()
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main.app = app
