@@ -54,11 +54,14 @@ def find_crests(
         y, end = spans[i, ROW], spans[i, END]
         for start in range(spans[i, FIRST], end, LANES):
             x = min(start, last)
-            bright = signal(frame, off, y, x) > limit
-            if bits(bright):
-                rises = signal(frame, off, y + 1, x) >= signal(frame, off, y - 2, x)
-                falls = signal(frame, off, y - 1, x) > signal(frame, off, y + 2, x)
-                found = bits(bright & rises & falls)
+            middle = signal(frame, off, y, x)
+            if bits(middle > limit):
+                over, under = signal(frame, off, y - 1, x), signal(frame, off, y + 1, x)
+                rises = under >= signal(frame, off, y - 2, x)
+                falls = over > signal(frame, off, y + 2, x)
+                found = bits(
+                    rises & falls & (middle > limit) & (over + middle + under >= 3 * limit)
+                )
                 if found:
                     within = (1 << min(end - x, LANES)) - (1 << start - x)
                     crests[count, 0], crests[count, 1], crests[count, 2] = y, x, found & within

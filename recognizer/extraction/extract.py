@@ -1,22 +1,21 @@
 """The one stripe extractor."""
 
-import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import IntArray
 from ...core.errors import InputError
 from ...core.rig import MAX_LINES
 from ...core.stripes import Stripes
 from ...core.validation import suggestion
-from .conditioning import brightness, is_grey, laser_channel
 from .even import trace_even
-from .levels import LENGTH, probes
+from .layout import lay_out
+from .levels import probes
+from .photograph import find_points
+from .planes import Planes, brightness, is_grey, laser_channel, less, split, upright
 
 METHODS = ("brightest", "gravity", "gaussian", "steger")
 DEFAULT_METHOD = "gravity"
 _EVERYWHERE = np.full((1, 4), -1, np.int32)
-
-Traces = tuple[FloatArray, FloatArray]
 
 
 class WholeFramesNeeded(Exception):
@@ -41,31 +40,22 @@ def extract(
     """
     _check(frames, off, stripes, method)
     if frames.ndim == 4 and all(map(is_grey, frames)):
-        frames, off = frames[..., 1], None if off is None else off[..., 1]
-    if vertical is None:
-        both = [extract(frames, off, way, stripes, method=method) for way in (False, True)]
-        return max(both, key=lambda found: found.intensity.sum())
-    if vertical:
-        frames, off = frames.swapaxes(1, 2), None if off is None else _upright(off.swapaxes(0, 1))
-    widest = max(max(frames.shape[1:3]) // 16, 15)
-    if (frames.ndim == 3 or off is not None) and stripes and method == DEFAULT_METHOD:
-        return Stripes(*_even(frames, off, spans, widest, stripes), vertical)
-    if spans is not None:
+        frames, off = frames[..., 1].copy(), None if off is None else off[..., 1].copy()
+    compiled = (frames.ndim == 3 or off is not None) and method == DEFAULT_METHOD
+    if spans is not None and (vertical is None or not (compiled and stripes)):
         raise WholeFramesNeeded
-    found = [_cluttered(frame, off, widest, stripes, method) for frame in frames]
-    numbers = np.repeat(np.arange(len(frames)), [len(centres) for centres, _ in found])
-    centres, heights = (np.concatenate(each) for each in zip(*found, strict=True))
-    return Stripes(centres, heights, numbers, vertical)
+    found = [
+        _even(frames, off, way, stripes, spans)
+        if compiled and stripes
+        else _cluttered(frames, off, way, stripes, method)
+        for way in ((False, True) if vertical is None else (vertical,))
+    ]
+    return max(found, key=lambda each: each.intensity.sum()) if found[1:] else found[0]
 
 
 def _check(frames: IntArray, off: IntArray | None, stripes: int | None, method: str) -> None:
     shape = frames.shape
-    if (
-        frames.ndim < 3
-        or shape[3:] not in ((), (3,))
-        or min(shape[1:3]) < LENGTH // 2
-        or not shape[0]
-    ):
+    if len(shape) < 3 or shape[3:] not in ((), (3,)) or min(shape[1:3]) < 16 or not shape[0]:
         raise InputError(f"frames must be (count, height, width[, 3]), 16×16 or more, not {shape}")
     if frames.dtype not in (np.uint8, np.uint16):
         raise InputError(f"frames must be uint8 or uint16, not {frames.dtype}")
@@ -78,47 +68,57 @@ def _check(frames: IntArray, off: IntArray | None, stripes: int | None, method: 
         raise InputError(f"unknown method {method!r:.40}; {suggestion(method, METHODS)}")
 
 
-def _upright(image: IntArray) -> IntArray:
-    """An image in one block of memory. OpenCV transposes colour far faster than NumPy copies it."""
-    turned = image.swapaxes(0, 1)
-    if turned.flags.c_contiguous:
-        return np.asarray(cv2.transpose(turned), image.dtype)
-    return np.ascontiguousarray(image)
+def _widest(frames: IntArray) -> int:
+    """The most rows that a stripe may cover."""
+    return max(max(frames.shape[1:3]) // 16, 15)
 
 
 def _even(
-    frames: IntArray, off: IntArray | None, spans: IntArray | None, widest: int, stripes: int
-) -> tuple[FloatArray, FloatArray, IntArray]:
+    frames: IntArray, off: IntArray | None, vertical: bool, stripes: int, spans: IntArray | None
+) -> Stripes:
     """All frames at once, but for those whose background turns out to be uneven."""
-    light, dark = _monochrome(frames, off)
+    light, dark = _monochrome(frames, off, vertical)
     where = _EVERYWHERE if spans is None else spans, probes(*light.shape[1:])
-    centres, heights, numbers, uneven = trace_even(light, dark, *where, widest, stripes)
-    if spans is not None and len(uneven):
-        raise WholeFramesNeeded
+    centres, heights, numbers, uneven = trace_even(light, dark, *where, _widest(frames), stripes)
     for f in uneven.tolist():
-        rows = slice(f * stripes, (f + 1) * stripes)
-        centres[rows], heights[rows] = _cluttered(frames[f], off, widest, stripes, DEFAULT_METHOD)
-    return centres, heights, numbers
+        if spans is not None:
+            raise WholeFramesNeeded
+        found = _cluttered(frames[f : f + 1], off, vertical, stripes, DEFAULT_METHOD)
+        centres[numbers == f], heights[numbers == f] = found.centres, found.intensity
+    return Stripes(centres, heights, numbers, vertical)
 
 
-def _monochrome(frames: IntArray, off: IntArray | None) -> tuple[IntArray, IntArray | None]:
-    """One channel: the laser's own, unless the stripe mostly clips it."""
+def _monochrome(
+    frames: IntArray, off: IntArray | None, vertical: bool
+) -> tuple[IntArray, IntArray | None]:
+    """One channel, turned upright: the laser's own, unless the stripe mostly clips it."""
     if frames.ndim == 3 or off is None:
-        return np.ascontiguousarray(frames), None if off is None else np.ascontiguousarray(off)
-    off, some = _upright(off), _upright(frames[:: len(frames) // 4 + 1].max(axis=0))
-    channel = laser_channel(np.asarray(cv2.subtract(some, off), off.dtype))
-    if np.mean(some[..., channel].max(axis=0) == np.iinfo(off.dtype).max) < 0.5:
-        return np.ascontiguousarray(frames[..., channel]), np.ascontiguousarray(off[..., channel])
-    return np.stack([brightness(_upright(f), channel) for f in frames]), brightness(off, channel)
+        return upright(frames, vertical), None if off is None else upright(off, vertical)
+    dark, some = split(off, vertical), split(frames[:: len(frames) // 4 + 1].max(axis=0), vertical)
+    channel = laser_channel(list(map(less, some, dark)))
+    clipped = np.mean(some[channel].max(axis=0) == np.iinfo(off.dtype).max) >= 0.5
+
+    def grey(planes: Planes) -> IntArray:
+        return brightness(planes, channel) if clipped else planes[channel]
+
+    if len(frames) == 1:
+        return grey(some)[None], grey(dark)
+    return np.stack([upright(grey(split(frame)), vertical) for frame in frames]), grey(dark)
 
 
 def _cluttered(
-    frame: IntArray, off: IntArray | None, widest: int, stripes: int | None, method: str
-) -> Traces:
-    # These load SciPy, for which even frames should not wait.
-    from .layout import lay_out
-    from .photograph import find_points
-
-    several = None if stripes is None else stripes > 1
-    points = find_points(_upright(frame), off, widest, several, method)
-    return lay_out(points, frame.shape[1], stripes)
+    frames: IntArray, off: IntArray | None, vertical: bool, stripes: int | None, method: str
+) -> Stripes:
+    """Each frame as a photograph."""
+    several, dark = (
+        None if stripes is None else stripes > 1,
+        None if off is None else split(off, vertical),
+    )
+    found = []
+    for frame in frames:
+        planes = split(frame, vertical)
+        points = find_points(planes, dark, _widest(frames), several, method)
+        found.append(lay_out(points, planes[0].shape[1], stripes))
+    numbers = np.repeat(np.arange(len(frames)), [len(centres) for centres, _ in found])
+    centres, heights = (np.concatenate(each) for each in zip(*found, strict=True))
+    return Stripes(centres, heights, numbers, vertical)

@@ -9,15 +9,17 @@ from .runs import Points
 
 def lay_out(points: Points, columns: int, stripes: int | None) -> tuple[FloatArray, FloatArray]:
     """Centres and heights (stripes, columns): each column's strongest, in order from the top."""
+    if not len(points.column):
+        nothing = np.zeros((stripes or 1, columns), np.float32)
+        return nothing + np.nan, nothing
     points = _distinct(points)
     # A count that hardly any column reaches is a stray's.
-    counts = np.unique_counts(points.column).counts
-    most = stripes or (np.quantile(counts, 0.98, method="lower") if len(counts) else 1)
+    most = stripes or np.quantile(np.unique_counts(points.column).counts, 0.98, method="lower")
     points = points.where(np.lexsort([-points.height, points.column]))
     points = points.where(_ranks(points.column) < most)
     points = points.where(np.lexsort([points.centre, points.column]))
     trace = _ranks(points.column) if stripes else _followed(points, columns)
-    centres = np.full((stripes or trace.max(initial=0) + 1, columns), np.nan, np.float32)
+    centres = np.full((stripes or trace.max() + 1, columns), np.nan, np.float32)
     heights = np.zeros_like(centres)
     centres[trace, points.column] = (
         np.rint(points.centre.clip(0) * STEPS_PER_PIXEL) / STEPS_PER_PIXEL

@@ -12,19 +12,13 @@ from .runs import Points
 WIDE = 8.0  # pixels; a wider stripe is placed by its upper half, as its halo may be lopsided
 
 
-def across(image: IntArray, column: IntArray, rows: FloatArray | IntArray) -> FloatArray:
-    """The pixels nearest `rows` (N, K) in each `column` (N,). The edge rows repeat outside."""
-    nearest = np.clip(np.rint(rows).astype(np.intp), 0, len(image) - 1)
-    pixels = image.reshape(-1, *image.shape[2:])
-    return pixels.take(nearest * image.shape[1] + column[:, None], axis=0).astype(np.float32)
-
-
 def locate(light: IntArray, rough: Points, method: str) -> Points:
     """Measure rough points again, each over the background just beside it."""
     reach = int(1.5 * rough.width.max()) + 4
     offsets = np.arange(-reach, reach + 1)
     middle = np.rint(rough.centre).astype(np.intp)
-    raw = across(light, rough.column, middle[:, None] + offsets)
+    rows = (middle[:, None] + offsets).clip(0, len(light) - 1)
+    raw = light.take(rows * light.shape[1] + rough.column[:, None]).astype(np.float32)
     profiles, crest = _isolated(raw, offsets, rough.width[:, None])
 
     peaks = _measured(profiles, crest, light.dtype)

@@ -1,113 +1,150 @@
 """Stripes among clutter: in frames that are lit or coloured, or whose stripes are uncounted."""
 
 import numpy as np
-from scipy import sparse
 
-from ...core.arrays import BoolArray, FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
 from .chains import EVIDENCE
-from .conditioning import RIVAL, Layers, bloomed, eight_bits, layers, ridges
+from .layers import RIVAL, Layer, bloomed, layers, light_of
 from .levels import LEAST, LEVEL, LOW, MEDIAN, NOISE, SIGMAS, Floor, levels, probes, threshold_of
-from .methods import across, locate
-from .peaks import find_peaks
-from .runs import STRIKING, Points, Runs, choose, link
+from .methods import locate
+from .peaks import CENTRE, HEIGHT, WIDTH, find_peaks
+from .planes import Planes, eight_bits, median, spare_bits
+from .ridges import ridges
+from .runs import STRIKING, Points, Runs, choose, could_convince, link
 
 # Places across a ridge, in widths from its centre: three on each side, and five on it.
 _PLACES = np.array([-1.5, -1.1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1.1, 1.5])
 _SIGMAS = 2.5  # fewer than in even frames, since whole runs are judged afterwards
-_NOTHING = Points(np.empty(0, np.int32), *np.empty((3, 0), np.float32))
+_NOTHING = Points(np.empty(0, np.intp), *np.empty((3, 0), np.float32))
 
 
 def find_points(
-    frame: IntArray, off: IntArray | None, widest: int, several: bool | None, method: str
+    frame: Planes, off: Planes | None, widest: int, several: bool | None, method: str
 ) -> Points:
     """The centres of a frame's stripes, which run along its rows."""
-    coarse = eight_bits(frame, off)
-    widest = bloomed(coarse[0], widest)
-    seen = list(layers(*coarse, widest))
-    found = [_stripes(*coarse, each, widest, several) for each in seen]
-    best = int(np.argmax([points.height.sum() for points in found]))
-    if not len(found[best].column):
-        return _NOTHING
-    if frame.dtype != np.uint8:
-        seen = list(layers(frame, off, widest))
-    return locate(seen[best].light, found[best], method)
+    spare = spare_bits(frame)
+    coarse, dark = eight_bits(frame, spare), off and eight_bits(off, spare)
+    widest = bloomed(coarse, widest)
+    best, light = _NOTHING, None
+    for layer in layers(coarse, dark, widest):
+        points = _stripes(coarse, off is not None, layer, widest, several)
+        if points.height.sum() > best.height.sum():
+            best, light = (
+                points,
+                layer.light if coarse is frame else light_of(frame, off, layer.channel),
+            )
+    return _NOTHING if light is None else locate(light, best, method)
 
 
-def _stripes(
-    frame: IntArray, off: IntArray | None, seen: Layers, widest: int, several: bool | None
-) -> Points:
-    columns = frame.shape[1]
-    points, threshold = _ridge_points(seen, widest)
-    if not len(points.column) or not (runs := link(points, columns)).is_line.any():
+def _stripes(frame: Planes, new: bool, layer: Layer, widest: int, several: bool | None) -> Points:
+    """A layer's stripes. Its ridges are `new` if a laser-off frame lacks them."""
+    columns = layer.light.shape[1]
+    points, threshold = _ridge_points(layer, widest)
+    runs = link(points, columns)
+    eligible = runs.height * runs.length >= 3 * EVIDENCE * threshold * runs.width
+    # The tests take time, so they stop as soon as no stripe could come of them.
+    hopeful = could_convince(runs, columns)
+    if layer.by_colour and (eligible & hopeful).any():
+        eligible[eligible] = _has_laser_colour(frame, points, runs, eligible, layer.channel)
+    if not (eligible & hopeful).any():
         return _NOTHING
-    if seen.colour is not None:
-        eligible = _has_laser_colour(frame, points, runs, seen.colour)
-    else:
-        sure = off is not None or _outshines_the_room(seen.light, runs, widest)
-        eligible = np.full(len(runs.length), sure)
-    eligible &= runs.height * runs.length >= 3 * EVIDENCE * threshold * runs.width
+    if not (layer.by_colour or new or _outshines_the_room(layer.light, runs, widest)):
+        return _NOTHING
     return points.where(choose(points, runs, eligible, columns, several))
 
 
-def _ridge_points(seen: Layers, widest: int) -> tuple[Points, float]:
-    """Peaks over a threshold, at which the light falls away on both sides, as at no edge."""
-    signal = seen.evidence[None]
-    found, low = (levels(signal, None, probes(*signal.shape[1:]), rank) for rank in (MEDIAN, LOW))
-    usual, lowest = (threshold_of(each[0, NOISE], SIGMAS) for each in (found, low))
-    if seen.colour is None and usual > 4 * lowest:
-        found = low
-    threshold = threshold_of(found[0, NOISE], _SIGMAS)
-    table, counts = find_peaks(
-        np.ascontiguousarray(seen.evidence), Floor(found[0, LEVEL], threshold), widest
-    )
-    column, layer = np.nonzero(counts[:, None] > np.arange(counts.max()))
-    points = Points(column, *table[layer, :, column].T)
-    points = points.where(points.width < widest)
-    light = _sampled(seen.light, points)
-    rise = light[:, 4:7].max(axis=1) - np.maximum(
-        light[:, :3].min(axis=1), light[:, 8:].min(axis=1)
-    )
-    stands = rise > np.maximum(0.2 * points.height, LEAST - 1)
-    if (
-        seen.colour is not None
-    ):  # tint alone would rank a stripe's red reflection above its white core
-        points = points._replace(height=np.sqrt(np.maximum(rise, 0) * points.height))
-    points = points.where(stands)
-    return points.where(np.lexsort([points.centre, points.column])), threshold
+def _ridge_points(layer: Layer, widest: int) -> tuple[Points, float]:
+    """The peaks of a layer that stand out in its light too, and the threshold that they pass."""
+    signal, patches = layer.evidence[None], probes(*layer.evidence.shape)
+    usual, low = (levels(signal, None, patches, rank)[0] for rank in (MEDIAN, LOW))
+    crowded = threshold_of(usual[NOISE], SIGMAS) > 4 * threshold_of(low[NOISE], SIGMAS)
+    found = low if crowded and not layer.by_colour else usual
+    floor = Floor(found[LEVEL], threshold_of(found[NOISE], _SIGMAS))
+    table, counts = find_peaks(layer.evidence, floor, widest)
+    column, values = _standing(table, counts, layer.light, widest, layer.by_colour)
+    return Points(column, *values), floor.threshold
 
 
-def _sampled(image: IntArray, points: Points) -> FloatArray:
-    return across(image, points.column, points.centre[:, None] + np.outer(points.width, _PLACES))
+@kernel
+def _standing(
+    table: FloatArray, counts: IntArray, light: IntArray, widest: int, by_colour: bool
+) -> tuple[IntArray, FloatArray]:
+    """The peaks at which `light` falls away on both sides, as at no edge, in the order of `Points`.
+
+    Returns their columns (N,), and their centres, heights and widths (3, N).
+    """
+    most = count = 0
+    for x in range(len(counts)):
+        most += counts[x]
+    column, values = np.empty(most, np.intp), np.empty((3, most), np.float32)
+    for x in range(light.shape[1]):
+        first = count
+        for k in range(counts[x]):
+            centre, height, width = table[k, CENTRE, x], table[k, HEIGHT, x], table[k, WIDTH, x]
+            over, top, under = 255, 0, 255
+            for place in range(3):
+                over = min(over, np.intp(light[_row(light, centre, width, place), x]))
+                top = max(top, np.intp(light[_row(light, centre, width, 4 + place), x]))
+                under = min(under, np.intp(light[_row(light, centre, width, 8 + place), x]))
+            rise = np.float32(top - max(over, under))
+            if width < widest and rise > LEAST - 1 and rise > np.float32(0.2) * height:
+                at = count
+                while at > first and values[CENTRE, at - 1] > centre:
+                    for field in range(3):
+                        values[field, at] = values[field, at - 1]
+                    at -= 1
+                # Tint alone would rank a stripe's red reflection above its white core.
+                values[HEIGHT, at] = np.sqrt(rise * height) if by_colour else height
+                values[CENTRE, at], values[WIDTH, at], column[count] = centre, width, x
+                count += 1
+    return column[:count], values[:, :count]
 
 
-def _has_laser_colour(frame: IntArray, points: Points, runs: Runs, k: int) -> BoolArray:
-    """Whether each run adds light of one pure colour, as wood, skin and fringes do not."""
-    count = len(runs.of)
-    members = sparse.csc_array((np.ones(count, np.float32), runs.of, np.arange(count + 1)))
-    profiles = (members @ _sampled(frame, points).reshape(count, -1)).reshape(-1, len(_PLACES), 3)
-    profiles = profiles[..., [k, RIVAL[k], 3 - k - RIVAL[k]]] / runs.length[:, None, None]
-    added = profiles[:, 3:8] - profiles[:, [0, -1]].mean(axis=1, keepdims=True)
+@inlined
+def _row(image: IntArray, centre: float, width: float, place: int) -> np.uintp:
+    """The row at one of the `_PLACES` across a ridge."""
+    return np.uintp(min(max(int(np.rint(centre + width * _PLACES[place])), 0), len(image) - 1))
+
+
+@kernel
+def _profiles(plane: IntArray, points: Points, run: IntArray, runs: int) -> FloatArray:
+    """For each run, the sum over its `points` of the pixels at the `_PLACES`."""
+    sums = np.zeros((runs, len(_PLACES)))
+    column, centre, _, width = points
+    for i in range(len(run)):
+        for place in range(len(_PLACES)):
+            sums[run[i], place] += plane[_row(plane, centre[i], width[i], place), column[i]]
+    return sums
+
+
+def _has_laser_colour(
+    frame: Planes, points: Points, runs: Runs, some: BoolArray, k: int
+) -> BoolArray:
+    """Whether `some` runs each add light of one pure colour, as wood, skin and fringes do not."""
+    members, length = np.flatnonzero(some[runs.of]), runs.length[some]
+    sampled = points.where(members), (np.cumsum(some) - 1)[runs.of[members]], len(length)
+    sums = [_profiles(frame[c], *sampled) for c in (k, RIVAL[k], 3 - k - RIVAL[k])]
+    profiles = np.array(sums) / length[:, None]  # (own, rival and third channel; runs; places)
+    added = profiles[..., 3:8] - (profiles[..., :1] + profiles[..., -1:]) / 2
     # A saturated core is white, so look where the bright part is most coloured.
-    bright = added[..., 0] >= added[..., 0].max(axis=1, keepdims=True) / 2
-    place = np.where(bright, added[..., 0] - added[..., 1], -np.inf).argmax(axis=1)
-    own, rival, third = profiles[np.arange(len(place)), 3 + place].T
-    more, more_rival, more_third = added[np.arange(len(place)), place].T
+    bright = added[0] >= added[0].max(axis=1, keepdims=True) / 2
+    run, place = np.arange(len(length)), np.where(bright, added[0] - added[1], -np.inf).argmax(1)
+    own, rival, third = profiles[:, run, 3 + place]
+    more, more_rival, more_third = added[:, run, place]
     needed = np.max([0.3 * more, 2 * (more_rival - more_third), 0.06 * own], axis=0)
     # Lenses and daylight put pale blue fringes on most edges.
     vivid = own > np.maximum(rival * (1.5 if k == 2 else 1), third)
     return vivid & (more > 0) & (more - more_rival > needed)
 
 
-def _outshines_the_room(frame: IntArray, runs: Runs, widest: int) -> bool:
+def _outshines_the_room(light: IntArray, runs: Runs, widest: int) -> bool:
     """With only shape to go by. A room has dark lines as well as bright ones; a laser adds none."""
-    best = runs.weight.argmax()
-    if runs.height[best] > 4 * np.median(frame[::4, ::4]) + STRIKING:
+    if runs.height[runs.weight.argmax()] > 4 * median(light[::4, ::4]) + STRIKING:
         return True
-    negative = frame.max() - frame
-    dark = _ridge_points(Layers(ridges(negative, widest), negative), widest)[0]
-    rival = _keenest(link(dark, frame.shape[1])) if len(dark.column) else 0
-    return bool(_keenest(runs) > 4 * rival)
+    negative = light.max() - light
+    dark = _ridge_points(Layer(ridges(negative, widest), negative), widest)[0]
+    return _keenest(runs) > 4 * _keenest(link(dark, light.shape[1]))
 
 
 def _keenest(runs: Runs) -> float:
-    return float((runs.weight / np.sqrt(runs.width)).max())
+    return float((runs.weight / np.sqrt(runs.width)).max(initial=0))

@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from ...core.arrays import BoolArray, FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray, kernel
 
 GAP = 3  # columns that speckle may leave dark within a run
 SLENDER = 6.0  # a run this many times as long as it is wide is a line
 PEER = 0.5  # another stripe is at least this bright, and this narrow, beside the first
 STRIKING = 32.0  # grey levels that a short line needs, to be taken for a laser on its own
 FAINTEST = 0.08  # of the best line's height
+_PITCH = 2.0**15  # more rows than any frame has, by far
 
 
 class Points(NamedTuple):
@@ -47,31 +46,57 @@ class Runs(NamedTuple):
 
 
 def link(points: Points, columns: int) -> Runs:
-    """Join each point to the nearest one that it overlaps in the next few columns."""
-    count, pitch = len(points.column), 2.0**15
-    key = points.column * pitch + points.centre
-    onward = np.arange(count)
-    for step in range(GAP + 1, 0, -1):
-        goal = key + step * pitch
-        after = np.minimum(np.searchsorted(key, goal), count - 1)
-        nearest = after - (np.abs(key[after - 1] - goal) < np.abs(key[after] - goal))
-        pair = points.width, points.width[nearest]
-        narrow, wide = np.minimum(*pair), np.maximum(*pair)
-        touches = (np.abs(key[nearest] - goal) <= 1 + narrow / 2) & (wide < 3 * narrow)
-        onward = np.where(touches, nearest % count, onward)
-    graph = sparse.coo_array((np.ones(count), (np.arange(count), onward)), (count, count))
-    of = connected_components(graph, directed=False)[1]
+    """Group points into runs, and give each run its median height and width."""
+    of = _joined(points.column * _PITCH + points.centre, points.width)
     length = np.bincount(of)
-    height, width = (_medians(values, of, length) for values in points[2:])
+    height, width = (_medians(values, of, length) for values in (points.height, points.width))
     return Runs(of, length, height, width, length >= np.maximum(SLENDER * width, columns / 32))
 
 
+@kernel
+def _joined(place: FloatArray, width: FloatArray) -> IntArray:
+    """Each point's run, once it has joined the nearest that it overlaps in the next few columns.
+
+    A `place` counts down each column in turn. Runs are numbered in order of their first points.
+    """
+    count = len(place)
+    onward, run = np.empty(count, np.intp), np.empty(count, np.intp)
+    after = np.empty(GAP + 1, np.intp)  # in each of those columns, the first point not above
+    for gap in range(GAP + 1):
+        after[gap] = 1
+    for i in range(count):
+        onward[i], run[i] = i, -1
+        for gap in range(GAP + 1 if count > 1 else 0):
+            goal, j = place[i] + (gap + 1) * _PITCH, after[gap]
+            while j < count - 1 and place[j] < goal:
+                j += 1
+            after[gap] = j
+            j -= abs(place[j - 1] - goal) < abs(place[j] - goal)
+            narrow, wide = min(width[i], width[j]), max(width[i], width[j])
+            near = abs(place[j] - goal) <= np.float32(1 + narrow / 2)
+            if near and wide < np.float32(3) * narrow:
+                onward[i] = j
+                break
+    for i in range(count - 1, -1, -1):
+        onward[i] = onward[onward[i]]  # the run's last point
+    runs = 0
+    for i in range(count):
+        if run[onward[i]] < 0:
+            run[onward[i]], runs = runs, runs + 1
+        run[i] = run[onward[i]]
+    return run
+
+
 def _medians(values: FloatArray, of: IntArray, length: IntArray) -> FloatArray:
-    """Each run's median. Two plain sorts are far quicker than `lexsort`."""
-    order, starts = np.argsort(values), np.cumsum(length) - length
-    ranks = np.sort(of[order].astype(np.int64) * len(of) + np.arange(len(of))) % len(of)
-    ordered = values[order[ranks]]
+    """Each run's median. Positive floats sort as their bits do, so one plain sort orders all."""
+    ordered = np.sort(of << 32 | values.view(np.int32)).astype(np.int32).view(np.float32)
+    starts = np.cumsum(length) - length
     return (ordered[starts + (length - 1) // 2] + ordered[starts + length // 2]) / 2
+
+
+def could_convince(runs: Runs, columns: int) -> BoolArray:
+    """Which runs are long enough for `choose` to believe. Without one, it chooses nothing."""
+    return runs.spans(columns / 16, SLENDER)
 
 
 def choose(
@@ -117,7 +142,7 @@ def _typical(
 ) -> float:
     """The value that one of `some` runs exceeds in a tenth of all columns."""
     most = np.zeros(columns)
-    np.maximum.at(most, points.column, (values * some)[runs.of])
+    np.maximum.at(most, points.column, (values * some).astype(float)[runs.of])
     return float(np.quantile(most, 0.9))
 
 
@@ -127,7 +152,7 @@ def _is_convincing(runs: Runs, level: float, sharp: float, columns: int) -> Bool
     return (
         runs.spans(columns / 4, 4 * SLENDER)
         | runs.spans(columns / 8, 1.5 * SLENDER) & notable & (runs.height > STRIKING / 2)
-        | runs.spans(columns / 16, SLENDER) & (runs.height > max(3 * level, STRIKING))
+        | could_convince(runs, columns) & (runs.height > max(3 * level, STRIKING))
     )
 
 

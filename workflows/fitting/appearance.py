@@ -9,7 +9,7 @@ from scipy import signal, stats
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.stripes import Stripes
-from ...recognizer.extraction.conditioning import brightness
+from ...recognizer.extraction.planes import brightness, split
 
 PIECE = 24  # columns that are averaged into one profile
 _TRIMMED_STEP = 0.79  # the mean of the smaller four fifths of |a - b|, for unit normals a and b
@@ -84,7 +84,7 @@ def pieces(sample: Sample, channel: int) -> list[Piece]:
 
 
 def _grey(image: IntArray, channel: int) -> FloatArray:
-    return (brightness(image, channel) if image.ndim == 3 else image).astype(np.float32)
+    return brightness(split(image), channel).astype(np.float32)
 
 
 def _piece(strip: FloatArray, pixel: tuple[float, float]) -> Piece | None:

@@ -15,7 +15,7 @@ from ...core.rig import Rig
 from ...core.triangulation import triangulate
 from ...hardware.recording import Recording
 from ...recognizer.extraction import extract
-from ...recognizer.extraction.conditioning import is_grey, laser_channel
+from ...recognizer.extraction.planes import is_grey
 from ..importing import find_off
 from .appearance import Sample
 
@@ -46,7 +46,7 @@ class Footage:
         beside = np.arange(-8, 9)[:, None]
         u, v = (u + beside, v + 0 * beside) if stripes.vertical else (u + 0 * beside, v + beside)
         near = image[v.clip(0, len(image) - 1), u.clip(0, image.shape[1] - 1)].mean(axis=0)
-        return laser_channel((near - np.median(image[::8, ::8], axis=(0, 1)))[None])
+        return int((near.mean(axis=0) - np.median(image[::8, ::8], axis=(0, 1))).argmax())
 
 
 def gather(sources: Sequence[Path], off: Path | None, progress: Progress) -> Footage:
