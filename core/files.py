@@ -37,6 +37,12 @@ def check_file(path: Path, limit: int) -> None:
         raise InputError(f"{path}: the file has {size >> 20} MB; the limit is {limit >> 20} MB")
 
 
+def check_folder(path: Path) -> None:
+    """Refuse a path that is not a folder."""
+    if not path.is_dir():
+        raise InputError(f"{path}: {'a file, not a' if path.exists() else 'no such'} folder")
+
+
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """A UTF-8 file's text, with or without a byte-order mark."""
     check_file(path, limit)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
 from ..core.arrays import IntArray
+from ..core.display import shrunk, viewable
 from ..core.errors import InputError
 from ..core.files import check_file
 from ..core.images import MAX_IMAGE_BYTES, PILLOW_DAMAGE, check_side, read_image
@@ -38,9 +39,8 @@ def read_picture(path: Path) -> IntArray:
             upright = (ImageOps.exif_transpose(image) or image).convert("RGBA")
         except PILLOW_DAMAGE:
             raise InputError(f"{path}: the image is truncated or damaged") from None
-    return np.asarray(Image.alpha_composite(Image.new("RGBA", upright.size, "grey"), upright))[
-        ..., :3
-    ]
+    behind = Image.new("RGBA", upright.size, "grey")
+    return np.asarray(Image.alpha_composite(behind, upright))[..., :3]
 
 
 def read_clip(files: Sequence[Path], source: Path) -> IntArray:
@@ -55,10 +55,9 @@ def _stacked(frames: Iterable[IntArray], source: Path) -> IntArray:
     for frame in frames:
         if len(kept) == MAX_FRAMES:
             raise InputError(f"{source}: over {MAX_FRAMES} frames; cut it to a single gesture")
-        height, width = (kept[0] if kept else frame).shape[:2]
-        shrink = min(SIDE / max(height, width), 1)
-        small = resized(eight_bits(frame), *(max(round(shrink * n), 1) for n in (width, height)))
-        kept.append(small if small.ndim == 3 else np.dstack([small] * 3))
+        frame = eight_bits(frame)
+        small = resized(frame, *kept[0].shape[1::-1]) if kept else shrunk(frame, SIDE)
+        kept.append(viewable(small))
     if len(kept) < 2:
         raise InputError(f"{source}: a single frame, but a clip has two or more")
     return np.array(kept)

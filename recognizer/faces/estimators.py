@@ -24,13 +24,8 @@ Part = tuple[FloatArray, FloatArray]
 class LightingRepair(ImageTransformer):
     """Mirror repair and then histogram equalisation, of faces (N, height, width) from 0 to 255."""
 
-    learns = False
-
     def __init__(self, mirror: bool = True, equalise: bool = True) -> None:
         self.mirror, self.equalise = mirror, equalise
-
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        return self
 
     def transform(self, X: ArrayLike) -> IntArray:
         faces = image_stack(X)

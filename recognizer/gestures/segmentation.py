@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.arrays import BoolArray, IntArray
+from ...core.display import shrunk
 from ...core.errors import InputError
 from ...core.validation import suggestion
 
@@ -71,9 +72,6 @@ def _as_bytes(clip: np.ndarray) -> IntArray:
     if clip.dtype != np.uint8 or top <= 1:
         white = 1 if top <= 1 else 255 if top <= 255 else float(top)
         clip = np.array([np.rint(frame * (255 / white)).astype(np.uint8) for frame in clip])
-    shrink = SIDE / max(clip.shape[1:3])
-    if shrink >= 1:
+    if max(clip.shape[1:3]) <= SIDE:
         return clip
-    height, width = (max(round(side * shrink), 1) for side in clip.shape[1:3])
-    small = [cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA) for frame in clip]
-    return np.reshape(small, (len(clip), height, width, -1))
+    return np.array([np.atleast_3d(shrunk(frame, SIDE)) for frame in clip])

@@ -1,6 +1,6 @@
 """What the transformers of images share."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,15 +10,19 @@ from ...core.errors import InputError
 
 
 class ImageTransformer(TransformerMixin, BaseEstimator):
-    """A transformer whose input is a stack of images, not a table."""
+    """A transformer whose input is a stack of images, not a table.
+
+    It learns nothing, unless it has a `fit` of its own.
+    """
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        return self
 
     def __sklearn_tags__(self) -> Any:
         tags: Any = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        tags.requires_fit = self.learns
+        tags.requires_fit = type(self).fit is not ImageTransformer.fit
         return tags
-
-    learns = True
 
 
 def image_stack(images: ArrayLike, colour: bool = False) -> np.ndarray:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ...core.arrays import IntArray
+from ...core.errors import InputError
 
 
 def eight_bits(image: IntArray) -> IntArray:
@@ -20,6 +21,16 @@ def grey(image: IntArray) -> IntArray:
     return (
         np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8) if image.ndim == 3 else image
     )
+
+
+def checked_image(image: IntArray, colour: bool = True) -> IntArray:
+    """A caller's image as 8 bits, and grey unless `colour`."""
+    image = np.asarray(image)
+    if not image.size or not (image.ndim == 2 or image.shape[2:] == (3,)):
+        raise InputError(f"an image is (height, width) or (height, width, 3), not {image.shape}")
+    if image.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"pixels must be uint8 or uint16, not {image.dtype}")
+    return eight_bits(image) if colour else grey(image)
 
 
 def resized(image: IntArray, width: int, height: int) -> IntArray:

@@ -18,7 +18,7 @@ from ..minmax import explain
 from ..pedestrians.estimators import HOG
 from ..rbf.rules import Consequent
 from ..som.blocks import WordCounts
-from .frames import grey, resized
+from .frames import checked_image, resized
 
 FEWEST_IMAGES = 1000
 
@@ -59,7 +59,7 @@ class ImageMethod(MediaMethod):
     """How far the copies that make up a small set are shifted, turned and scaled."""
 
     def view(self, pixels: IntArray) -> np.ndarray:
-        return resized(grey(pixels), self.size, self.size)
+        return resized(checked_image(pixels, colour=False), self.size, self.size)
 
     def lesson(
         self, views: np.ndarray, classes: IntArray, seed: int

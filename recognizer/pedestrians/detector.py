@@ -11,7 +11,7 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.rig import MAX_SIDE
 from ...core.validation import Count, Number, Section, validate
-from ..media.frames import eight_bits, grey
+from ..media.frames import checked_image
 from ..models.arrays import Arrays, take, within
 from ..models.model import Model, ModelHeader, load_model
 from ..rbf.rules import Rules
@@ -82,7 +82,7 @@ class Detector(Model[ModelHeader]):
         `least` is the height in pixels of the shortest to look for. An image too small to hold
         such a person has none.
         """
-        image = checked(image, self._colour)
+        image = checked_image(image, self._colour)
         threshold = self.settings.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise InputError(f"the threshold must be from 0 to 1, not {threshold}")
@@ -120,13 +120,3 @@ def best_windows(odds: FloatArray) -> tuple[IntArray, IntArray]:
     passed = np.flatnonzero(odds > SCREEN)
     best = passed[np.argsort(-odds.flat[passed], kind="stable")[:MAX_CANDIDATES]]
     return np.divmod(best, odds.shape[1])
-
-
-def checked(image: IntArray, colour: bool = True) -> IntArray:
-    """An image of 8 bits, which is grey unless `colour`."""
-    image = np.asarray(image)
-    if not image.size or not (image.ndim == 2 or image.shape[2:] == (3,)):
-        raise InputError(f"an image is (height, width) or (height, width, 3), not {image.shape}")
-    if image.dtype not in (np.uint8, np.uint16):
-        raise InputError(f"pixels must be uint8 or uint16, not {image.dtype}")
-    return eight_bits(image) if colour else grey(image)

@@ -1,7 +1,5 @@
 """HOG as a scikit-learn transformer."""
 
-from typing import Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,13 +15,8 @@ class HOG(ImageTransformer):
     `cell` is a cell's side, in pixels.
     """
 
-    learns = False
-
     def __init__(self, cell: int = CELL) -> None:
         self.cell = cell
-
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
         images = image_stack(X, colour=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,13 @@ class Picture:
     source: str = ""
     subject: str = ""
     """What `evaluate` knows it by, so as to leave out what was trained on."""
+
+    @classmethod
+    def holding(
+        cls, image: IntArray, boxes: FloatArray | None, source: str = "", subject: str = ""
+    ) -> Self:
+        """A picture whose image is already in memory."""
+        return cls(lambda: image, boxes, source, subject)
 
     @property
     def label(self) -> str:

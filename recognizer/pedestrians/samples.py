@@ -1,11 +1,13 @@
 """Training windows: people, varied; and backgrounds, at random and where a template errs."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
+from ...core.display import viewable
 from .boxes import overlaps
 from .detector import SCREEN, levels
 from .windows import PERSON, WINDOW, cut_window
@@ -61,7 +63,7 @@ def mosaics(crops: Sequence[IntArray], rng: np.random.Generator) -> Iterator[Int
     for start in range(0, len(order), rows * columns):
         chosen = np.resize(order[start : start + rows * columns], MOSAIC)
         tiles = [[crops[n][:, :: rng.choice([1, -1])] for n in row] for row in chosen]
-        yield np.vstack([np.hstack([_as_rgb(tile) for tile in row]) for row in tiles])
+        yield np.vstack([np.hstack([viewable(tile) for tile in row]) for row in tiles])
 
 
 def hard_negatives(
@@ -70,8 +72,8 @@ def hard_negatives(
     """The HOG of the background windows that a template likes best, in a picture so enlarged."""
     found: list[tuple[float, FloatArray]] = []
     least = max(PERSON[1] / zoom, len(image) / 6)
-    most = max(round(image.shape[0] * image.shape[1] * (PERSON[1] / least) ** 2), 1)
-    most = -(-most // PIXELS_A_NEGATIVE)
+    pixels = round(image.shape[0] * image.shape[1] * (PERSON[1] / least) ** 2)  # once enlarged
+    most = max(math.ceil(pixels / PIXELS_A_NEGATIVE), 1)
     for level in levels(image, MINING_STEP, least):
         odds = level.responses(template) + bias
         peaks = (odds > SCREEN) & (odds == cv2.dilate(odds, np.ones((3, 3))))
@@ -84,7 +86,3 @@ def hard_negatives(
 
 def _window_at(image: IntArray, middle: FloatArray, height: float) -> IntArray:
     return cut_window(image, np.concatenate([middle - height / 2, middle + height / 2]))
-
-
-def _as_rgb(image: IntArray) -> IntArray:
-    return image if image.ndim == 3 else np.dstack([image] * 3)

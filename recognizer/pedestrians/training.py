@@ -14,13 +14,14 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError, blaming
 from ...core.progress import Progress, counted, silent
 from ...core.streams import stream
+from ..media.frames import checked_image
 from ..models.arrays import under
 from ..models.census import Census
 from ..models.model import ModelHeader
 from ..rbf.estimators import fit_rules
 from . import samples
 from .clutter import backgrounds
-from .detector import BACKGROUND, METHOD, Detector, DetectorSettings, checked
+from .detector import BACKGROUND, METHOD, Detector, DetectorSettings
 from .hog import hog_blocks
 from .pictures import LEAST_HEIGHT, NOBODY, Picture, crop_box, is_upright
 from .windows import WINDOW
@@ -96,7 +97,7 @@ class _Pool:
                 f"but the pictures hold {usable}"
             )
         for image in counted(backgrounds(heaps, rng), heaps, "Making clutter", progress):
-            self._add(Picture(image.view, NOBODY))
+            self._add(Picture.holding(image, NOBODY))
 
     def table(self) -> tuple[FloatArray, np.ndarray]:
         """The features (N, `FEATURES`), and which rows are people."""
@@ -117,16 +118,18 @@ class _Pool:
 
     def _haystacks(self) -> Iterator[tuple[IntArray, FloatArray]]:
         """Mosaics and whole pictures by turns, in a new order each time."""
-        tiled = ((checked(m, self.colour), NOBODY) for m in samples.mosaics(self._tiles, self._rng))
+        tiled = (
+            (checked_image(m, self.colour), NOBODY) for m in samples.mosaics(self._tiles, self._rng)
+        )
         scenes = (self._scenes[n] for n in self._rng.permutation(len(self._scenes)))
-        whole = ((checked(each.read()), each.boxes) for each in scenes)
+        whole = ((checked_image(each.read()), each.boxes) for each in scenes)
         turns: Any = itertools.chain.from_iterable(itertools.zip_longest(tiled, whole))
         return filter(None, turns)
 
     def _add(self, picture: Picture) -> None:
         image, rng = picture.read(), self._rng
         with blaming(picture.source):
-            image = checked(image)
+            image = checked_image(image)
         self.colour |= image.ndim == 3
         for box in [crop_box(image)] if picture.boxes is None else picture.boxes:
             if is_upright(box):

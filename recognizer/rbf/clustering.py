@@ -6,7 +6,9 @@ from ...core.arrays import FloatArray
 from ..learning.batches import batches
 
 _TINY = 1e-290  # the squared distance of a sample that lies on a centre
-FAR = 1000  # the centres' squared distance from the origin over their spread, when rounding matters
+FAR = 1000
+"""Centres are moved to the origin if their squared distance from it is so many times that between
+them. Otherwise the distances would be lost in rounding."""
 
 
 def memberships(points: FloatArray, centres: FloatArray, fuzzifier: float) -> FloatArray:

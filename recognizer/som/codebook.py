@@ -52,16 +52,14 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
         scaled = np.ascontiguousarray((rows - middle) / scale, np.float32)
         weights = scaled[rng.choice(count, self.words, self.words > count)].T.copy()
         self.grid_ = grid_shape(self.words)
-        ordered = weights
+        ordered = weights  # the map as it was before any word was moved
         for times in np.linspace(0, 1, self.passes * count, endpoint=False).reshape(-1, count):
             order = rng.permutation(count)
-            if times[0] < ORDERING:
-                ordered = weights
-            elif self.balance and self.words > 1 and times[0] < 1 - ORDERING / 2:
+            if self.balance and self.words > 1 and ORDERING <= times[0] < 1 - ORDERING / 2:
                 weights = _employed(weights, scaled[order[:SURVEYED]], rng)
             radii = ALONE * (max(self.grid_) / 2 / ALONE) ** np.maximum(1 - times / ORDERING, 0)
             teach(weights, self.grid_[1], scaled, order, radii, self.rate * (1 - times))
-        if weights is not ordered:
+        if weights is not ordered:  # seat each word where the most similar one sat
             weights = weights[:, linear_sum_assignment(squared_distances(ordered.T, weights.T))[1]]
         self.codebook_ = weights.T * scale + middle
         self.labels_ = nearest_words(rows, self.codebook_)

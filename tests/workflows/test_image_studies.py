@@ -94,6 +94,10 @@ def test_the_pedestrian_study_reads_inria_and_penn_fudan_as_published(tmp_path, 
         for n in range(3):
             write(inria / half / "neg" / f"{n:08}a.png", picture(160, 200, person=False))
         write(inria / half / "pos" / "crop000000.png", picture(200, 200))
+    (inria / "Train" / "annotations").mkdir()
+    (inria / "Train" / "pos.lst").write_text("Train/pos/crop000000.png\n")
+    with pytest.raises(InputError, match="whole photographs, not crops"):
+        find_pictures(inria / "Train")
     write(penn / "PNGImages" / "FudanPed00001.png", picture(200, 160))
     (penn / "Annotation").mkdir()
     (penn / "Annotation" / "FudanPed00001.txt").write_text(ANNOTATION, newline="\r\n")

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ...core.files import check_file, read_text
+from ...core.files import check_file, check_folder, read_text
 from ...core.images import MAX_IMAGE_BYTES, read_image
 from ...core.rig import MAX_SIDE
 from ...recognizer.pedestrians.pictures import NOBODY, Picture
@@ -25,9 +25,12 @@ _PASCAL_BOX = re.compile(r"Bounding box.*: *\((\d+), *(\d+)\) *- *\((\d+), *(\d+
 
 def find_pictures(folder: Path, split: Split = "train") -> list[Picture]:
     """The pictures of a folder in any layout that we know. Only INRIA's has splits."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: {'a file, not a' if folder.exists() else 'no such'} folder")
-    found = _inria(folder, split) if is_inria(folder) else [*_boxed(folder), *_sorted(folder)]
+    check_folder(folder)
+    if (folder / "annotations").is_dir() and (folder / "pos.lst").is_file():
+        raise InputError(
+            f"{folder}: its pos holds whole photographs, not crops; give INRIAPerson itself"
+        )
+    found = _inria(folder, split) if is_inria(folder) else [*_boxed(folder), *_by_class(folder)]
     if not found:
         raise InputError(
             f"{folder}: expected images in the subfolders person and background, "
@@ -52,12 +55,11 @@ def _picture(path: Path, boxes: FloatArray | None) -> Picture:
 
 
 def _images(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+    check_folder(folder)
     return pictures_in(folder)
 
 
-def _sorted(folder: Path) -> Iterator[tuple[Path, FloatArray | None]]:
+def _by_class(folder: Path) -> Iterator[tuple[Path, FloatArray | None]]:
     for part in sorted(filter(Path.is_dir, folder.iterdir())):
         if re.match(r"(persons?|people|pos|positives?)\b", part.name.lower().replace("_", " ")):
             yield from ((path, None) for path in find_images(part))

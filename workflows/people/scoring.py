@@ -9,8 +9,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...core.arrays import FloatArray, IntArray
+from ...recognizer.media.frames import checked_image
 from ...recognizer.pedestrians.boxes import count_found
-from ...recognizer.pedestrians.detector import Detector, checked
+from ...recognizer.pedestrians.detector import Detector
 from ...recognizer.pedestrians.pictures import Picture
 
 Finder = Callable[[IntArray], FloatArray]
@@ -60,7 +61,9 @@ def stock_finder(margins: Sequence[float] = STOCK_MARGINS) -> Finder | None:
     hog.setSVMDetector(opencv.HOGDescriptor.getDefaultPeopleDetector())
 
     def find(image: IntArray) -> FloatArray:
-        windows, weights = hog.detectMultiScale(checked(image), winStride=(8, 8), padding=(32, 32))
+        windows, weights = hog.detectMultiScale(
+            checked_image(image), winStride=(8, 8), padding=(32, 32)
+        )
         corners, sizes = np.hsplit(np.reshape(windows, (-1, 4))[np.argsort(-np.ravel(weights))], 2)
         return np.hstack([corners + sizes * margins, corners + sizes - sizes * margins])
 

@@ -47,13 +47,13 @@ def simulated_pictures(
         if person.any():
             left, top, width, height = cv2.boundingRect(person.astype(np.uint8, order="C"))
             boxes = np.array([[left, top, left + width, top + height]], float)
-        yield Picture(frame.view, boxes, source, shot.subject.identity)
+        yield Picture.holding(frame, boxes, source, shot.subject.identity)
         if copies and len(boxes) and is_upright(boxes[0]):
             rng = stream(seed, index, "clutter")
             behind = clutter(CLUTTER_SIDE, CLUTTER_SIDE, rng)
             for _ in range(copies):
                 crop = _pasted(grey(frame), person, boxes[0], behind, rng)
-                yield Picture(crop.view, None, source, shot.subject.identity)
+                yield Picture.holding(crop, None, source, shot.subject.identity)
 
 
 def _pasted(

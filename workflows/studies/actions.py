@@ -1,17 +1,11 @@
 """The gesture paper: its example of overlap on Iris, and its rules, on the Weizmann actions."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-from sklearn.datasets import load_iris
-from sklearn.model_selection import (
-    GridSearchCV,
-    LeaveOneGroupOut,
-    RepeatedStratifiedKFold,
-    cross_val_score,
-)
+from matplotlib.figure import Figure
+from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 from sklearn.neighbors import KNeighborsClassifier
 
 from ...core.arrays import FloatArray, IntArray
@@ -20,18 +14,15 @@ from ...core.progress import counted
 from ...recognizer.gestures.features import CELLS, convolve
 from ...recognizer.gestures.history import history_volume
 from ...recognizer.gestures.segmentation import Regions, segment
-from ...recognizer.minmax import SimpsonMinMax, WeightedMinMax, class_rules, explain
+from ...recognizer.minmax import WeightedMinMax, class_rules, explain
 from ..evaluation import Rate
 from ..reports import new_figure
+from . import iris
+from .iris import NETWORKS
 from .study import Cell, Findings, Request, Table
 from .weizmann import read_clips
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-DRAWS = 500
 SIZES = {"max_size": [0.1, 0.2, 0.3, 0.5]}
-NETWORKS = {"Simpson's": SimpsonMinMax, "weighted": WeightedMinMax}
 NAMES = [f"motion {cell}" for cell in CELLS]
 _CROP = 64, 96  # pixels around the subject, for the baselines
 
@@ -52,53 +43,11 @@ def run(request: Request) -> Findings:
         raise InputError(f"{folder}: the study needs three people and two actions, or more")
     features = [np.array(each) for each in zip(*rows, strict=True)]
     labels, groups = np.array(actions), np.array(people)
-    overlap, picture = _overlaps(request.seed)
-    tables = [overlap, _whole_iris(request.seed), _accuracy(features, labels, groups, request)]
+    overlap, picture = iris.overlaps(request.seed)
+    tables = [overlap, iris.accuracy(request.seed), _accuracy(features, labels, groups, request)]
     tables += _rules(features[-1], labels, groups)
     figures = {"An overlap on Iris": picture, "Motion history volumes": _volumes_figure(volumes)}
     return Findings("Gestures with readable rules, reproduced", tables, figures)
-
-
-def _overlaps(seed: int) -> tuple[Table, "Figure"]:
-    """The paper's first experiment, on many draws, as it does not say which ten flowers it took."""
-    iris: Any = load_iris()
-    petals, species, rng = iris.data[50:, 2:], iris.target[50:], np.random.default_rng(seed)
-    errors, shown = [], None
-    for _ in range(DRAWS):
-        ten = np.append(rng.choice(50, 5, replace=False), 50 + rng.choice(50, 5, replace=False))
-        networks = [kind(max_size=1).fit(petals[ten], species[ten]) for kind in NETWORKS.values()]
-        if np.all(networks[1].lows_.max(axis=0) < networks[1].highs_.min(axis=0)):
-            wrong = np.array([network.predict(petals) != species for network in networks])
-            errors.append([wrong[:, ten].mean(axis=1), np.delete(wrong, ten, 1).mean(axis=1)])
-            if shown is None or (not shown[2] and wrong[0, ten].any() > wrong[1, ten].any()):
-                shown = ten, networks, wrong[0, ten].any() > wrong[1, ten].any()
-    assert shown
-    own, others = 100 * np.mean(errors, axis=0)
-    simpson, weighted = np.array(errors)[:, 0].T
-    table = Table(
-        "Overlap on Iris: % of flowers misclassified, with one box a class",
-        ["network", "the ten", "the other ninety"],
-        [list(row) for row in zip(NETWORKS, own, others, strict=True)],
-        f"Five versicolor and five virginica, by petal length and width. The boxes overlapped in "
-        f"{len(errors)} of {DRAWS} draws. Of those, the weights got more of the ten right in "
-        f"{np.sum(weighted < simpson)}, which is the paper's example, and fewer in "
-        f"{np.sum(weighted > simpson)}. The paper does not try other flowers. "
-        "The figure shows the first draw like its example.",
-    )
-    return table, _overlap_figure(petals[shown[0]], species[shown[0]], shown[1])
-
-
-def _whole_iris(seed: int) -> Table:
-    iris: Any = load_iris()
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=seed)
-    learners = {"nearest neighbour": KNeighborsClassifier(1)}
-    learners |= {name: kind() for name, kind in NETWORKS.items()}
-    rows: list[list[Cell]] = [
-        [name, 100 * cross_val_score(learner, iris.data, iris.target, cv=folds).mean()]
-        for name, learner in learners.items()
-    ]
-    note = "Five folds, four times over, with the default settings. The paper gives no figure."
-    return Table("All of Iris: % right", ["classifier", "right"], rows, note)
 
 
 def _accuracy(
@@ -180,25 +129,7 @@ def _baselines(regions: Regions) -> tuple[FloatArray, FloatArray]:
     return cv2.resize(image, (16, 24), interpolation=cv2.INTER_AREA).ravel(), np.ravel(grid)
 
 
-def _overlap_figure(petals: FloatArray, species: IntArray, networks: list[Any]) -> "Figure":
-    from matplotlib.patches import Rectangle
-
-    figure = new_figure(9, 3.8)
-    for axes, name, network in zip(figure.subplots(1, 2), NETWORKS, networks, strict=True):
-        for box, label in enumerate(("versicolor", "virginica")):
-            low, high = (
-                network.offset_ + network.scale_ * e[box] for e in (network.lows_, network.highs_)
-            )
-            axes.add_patch(Rectangle(low, *(high - low), color=f"C{box}", alpha=0.2))
-            axes.scatter(*petals[species == box + 1].T, color=f"C{box}", label=label)
-        wrong = petals[network.predict(petals) != species]
-        axes.scatter(*wrong.T, 150, "black", marker="x", label="misclassified")
-        axes.set(title=name, xlabel="petal length (cm)", ylabel="petal width (cm)")
-    figure.axes[-1].legend()
-    return figure
-
-
-def _volumes_figure(volumes: dict[str, FloatArray]) -> "Figure":
+def _volumes_figure(volumes: dict[str, FloatArray]) -> Figure:
     """Each action's first clip, at five times."""
     shown = sorted(volumes)[:12]
     figure = new_figure(9, 5)

@@ -13,7 +13,8 @@ from sklearn.svm import SVC, LinearSVC
 from ...core.arrays import BoolArray, FloatArray
 from ...core.errors import InputError
 from ...core.progress import counted
-from ...recognizer.pedestrians.detector import Detector, checked
+from ...recognizer.media.frames import checked_image
+from ...recognizer.pedestrians.detector import Detector
 from ...recognizer.pedestrians.hog import hog_blocks
 from ...recognizer.pedestrians.pictures import NOBODY, Picture, crop_box
 from ...recognizer.pedestrians.samples import random_windows
@@ -89,7 +90,7 @@ def _windows(
 ) -> Windows:
     features, labels = [], []
     for picture in counted(pictures, len(pictures), "HOG of INRIA", request.progress):
-        image = checked(picture.read())
+        image = checked_image(picture.read())
         if image.shape[1::-1] == WINDOW:
             windows = [image]
         elif picture.boxes is None:

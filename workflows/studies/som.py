@@ -4,15 +4,15 @@ import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import skimage.data
+from matplotlib.figure import Figure
 from sklearn.cluster import KMeans
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
-from ...core.files import list_files
+from ...core.files import check_folder, list_files
 from ...core.images import IMAGE_SUFFIXES, read_image
 from ...core.progress import counted
 from ...recognizer.media.frames import grey, resized
@@ -21,9 +21,6 @@ from ...recognizer.som.codebook import KohonenCodebook
 from ...recognizer.som.networks import BackPropagation, ControlledNetwork, SigmoidClassifier
 from ..reports import new_figure
 from .study import Cell, Findings, Request, Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # These come with scikit-image, and need no download. The first is a portrait, like the paper's.
 SAMPLES = ("astronaut", "camera", "chelsea", "coffee", "coins", "moon", "brick", "text")
@@ -67,8 +64,8 @@ def psnr(rows: FloatArray, coded: FloatArray) -> float:
 
 
 def _images(folder: Path | None) -> dict[str, IntArray]:
-    if folder and not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+    if folder:
+        check_folder(folder)
     paths = list_files(folder, IMAGE_SUFFIXES)[: len(SAMPLES)] if folder else []
     if len(paths) >= 2:
         found = {path.name: read_image(path) for path in paths}
@@ -169,7 +166,7 @@ def _xor_table(seed: int) -> Table:
     )
 
 
-def _codebook_figure(image: IntArray, seed: int) -> "Figure":
+def _codebook_figure(image: IntArray, seed: int) -> Figure:
     def tiled(rows: FloatArray, across: int) -> FloatArray:
         return rows.reshape(-1, across, BLOCK, BLOCK).swapaxes(1, 2).reshape(-1, across * BLOCK)
 
@@ -187,7 +184,7 @@ def _codebook_figure(image: IntArray, seed: int) -> "Figure":
     return figure
 
 
-def _xor_figure(seed: int) -> "Figure":
+def _xor_figure(seed: int) -> Figure:
     figure = new_figure(8, 3.6)
     axes = figure.subplots()
     for colour, name in enumerate(NETWORKS):

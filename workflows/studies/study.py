@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError
-from ...core.files import check_target
+from ...core.files import check_folder, check_target
 from ...core.progress import Progress, silent
 from ...core.validation import suggestion
 
@@ -39,8 +39,7 @@ class Request:
         Without `--data`, it is that subfolder of STRIPESCAN_DATA.
         """
         if self.data:
-            if not self.data.is_dir():
-                raise InputError(f"{self.data}: no such folder")
+            check_folder(self.data)
             return self.data / name if (self.data / name).is_dir() else self.data
         root = os.environ.get(DATA_VARIABLE)
         if root and (Path(root) / name).is_dir():

@@ -14,6 +14,7 @@ from ...hardware.recording import Recording
 
 MAX_BYTES = 2**30
 _MASKS = "original_masks"
+_VIDEO = re.compile(r"(?!bg_)[a-z]+_(?!bg)\w+")  # not the backgrounds: bg_015, moshe_bg_run
 
 
 class Clip(NamedTuple):
@@ -32,7 +33,7 @@ def read_clips(folder: Path) -> Iterator[Clip]:
         yield from _masks(tables[0])
         return
     found = (path for path in folder.rglob("*") if path.suffix.lower() == ".avi")
-    videos = [path for path in found if re.fullmatch(r"(?!bg_)[a-z]+_\w+", path.stem.lower())]
+    videos = [path for path in found if _VIDEO.fullmatch(path.stem.lower())]
     if not videos:
         raise InputError(
             f"{folder}: holds neither classification_masks.mat nor videos such as daria_bend.avi"
