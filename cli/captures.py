@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..core.errors import InputError
+from ..core.errors import InputError, blaming
 from .common import AsJson, Force, answer
 
 
@@ -75,10 +75,8 @@ def export(
     if not all(map(math.isfinite, travel)):
         raise InputError("--travel must be three finite numbers")
     reading = read(Capture.load(capture))
-    try:
+    with blaming(capture):
         cloud = points_of(reading, travel)
-    except InputError as error:
-        raise InputError(f"{capture}: {error}") from None
     cloud.save(output, force)
     count = len(cloud.points)
     answer(as_json, {"output": str(output), "points": count}, f"{output}: {count} points")

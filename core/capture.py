@@ -10,7 +10,7 @@ from pydantic import Field
 
 from .arrays import IntArray
 from .display import overlaid, shrunk
-from .errors import InputError
+from .errors import InputError, blaming
 from .files import check_version, list_files, writing
 from .images import IMAGE_SUFFIXES, encode_image, read_image
 from .png import encode_png
@@ -92,12 +92,10 @@ class Capture:
     @classmethod
     def _read(cls, folder: Path, manifest: Manifest, empty: Self | None = None) -> Self:
         frames = _read_frames(folder / "frames", len(manifest.lines))
-        images = list_files(folder, IMAGE_SUFFIXES)
-        off = next((read_image(path) for path in images if path.stem.lower() == "off"), None)
-        try:
+        path = find_off(folder)
+        off = path and read_image(path)
+        with blaming(folder):
             return cls(frames, manifest.rig, manifest.lines, off, empty)
-        except InputError as error:
-            raise InputError(f"{folder}: {error}") from None
 
     def save(
         self,
@@ -114,6 +112,20 @@ class Capture:
                 _write_images(draft / "empty", self.empty)
             text = tomli_w.dumps(manifest.model_dump(exclude_none=True))
             (draft / MANIFEST).write_text(text, encoding="utf-8")
+
+
+def find_off(folder: Path) -> Path | None:
+    """The image called `off` in a folder, which is taken to have the laser off."""
+    images = list_files(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
+    return next((path for path in images if path.stem.lower() == "off"), None)
+
+
+def check_same_kind(image: IntArray, first: IntArray, source: object, name: str) -> None:
+    """Refuse a frame whose size or depth is not that of the `first`, which is called `name`."""
+    if (image.shape, image.dtype) != (first.shape, first.dtype):
+        raise InputError(
+            f"{source}: {image.dtype} {image.shape}, but {name} is {first.dtype} {first.shape}"
+        )
 
 
 def check_capture_size(size: int, source: object) -> None:
@@ -134,11 +146,7 @@ def _read_frames(folder: Path, count: int) -> IntArray:
     frames = np.empty((count, *first.shape), first.dtype)
     for number, path in enumerate(paths):
         image = read_image(path) if number else first
-        if (image.shape, image.dtype) != (first.shape, first.dtype):
-            raise InputError(
-                f"{path}: {image.dtype} {image.shape}, but {paths[0].name} is "
-                f"{first.dtype} {first.shape}"
-            )
+        check_same_kind(image, first, path, paths[0].name)
         frames[number] = image
     return frames
 

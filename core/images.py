@@ -14,6 +14,7 @@ from PIL import Image, UnidentifiedImageError
 from .arrays import IntArray
 from .errors import InputError
 from .files import check_file
+from .png import decode_own_png, with_widest_window
 from .rig import MAX_SIDE
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff"})
@@ -33,8 +34,11 @@ PILLOW_DAMAGE = (
 def read_image(path: Path) -> IntArray:
     """Pixels of 8 or 16 bits, (height, width) or (height, width, 3), turned upright by EXIF."""
     check_file(path, MAX_IMAGE_BYTES)
+    content = path.read_bytes()
+    if (own := decode_own_png(content, MAX_SIDE)) is not None:
+        return own
     _check_header(path)
-    data = np.fromfile(path, np.uint8)
+    data = np.frombuffer(with_widest_window(content), np.uint8)
     with opencv_silenced():
         image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     if image is None:
@@ -42,6 +46,13 @@ def read_image(path: Path) -> IntArray:
     if image.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{path}: pixels must be integers of 8 or 16 bits, not {image.dtype}")
     return cast(IntArray, cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image)
+
+
+def in_channels_of(frame: IntArray, image: IntArray | None) -> IntArray | None:
+    """`image` in grey or in colour, as `frame` is. Video decodes to colour even when it is grey."""
+    if image is None or image.ndim == frame.ndim:
+        return image
+    return image[..., 1] if image.ndim == 3 else np.dstack([image] * 3)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import IntArray
-from ..core.errors import InputError
+from ..core.errors import InputError, blaming
 from ..core.files import writing
-from ..core.images import encode_image, read_image
+from ..core.images import encode_image, in_channels_of, read_image
 from ..core.progress import Progress, counted, silent
 from ..core.stripes import Stripes
 from ..hardware.recording import Frame, Recording
@@ -28,12 +28,9 @@ def extract_frame(
     method: str = DEFAULT_METHOD,
 ) -> Stripes:
     """The stripes of one recorded frame. An error names its file."""
-    if off is not None and off.ndim < frame.image.ndim:
-        off = np.dstack([off] * 3)  # grey video decodes to colour
-    try:
-        return extract(frame.image[None], off, vertical, stripes, method=method)
-    except InputError as error:
-        raise InputError(f"{frame.source}: {error}") from None
+    with blaming(frame.source):
+        dark = in_channels_of(frame.image, off)
+        return extract(frame.image[None], dark, vertical, stripes, method=method)
 
 
 def extract_files(

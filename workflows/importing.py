@@ -1,23 +1,24 @@
 """Recorded frames as a capture."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from ..core.arrays import IntArray
-from ..core.capture import ALL_LINES, MANIFEST, Capture, check_capture_size
-from ..core.errors import InputError
-from ..core.files import list_files
-from ..core.images import IMAGE_SUFFIXES, read_image
+from ..core.capture import (
+    ALL_LINES,
+    MANIFEST,
+    Capture,
+    check_capture_size,
+    check_same_kind,
+    find_off,
+)
+from ..core.errors import InputError, blaming
+from ..core.images import in_channels_of, read_image
 from ..core.rig import MAX_LINES, Rig
 from ..hardware.recording import Recording
-
-
-def find_off(folder: Path) -> Path | None:
-    """The image called `off` in a folder, which is taken to have the laser off."""
-    images = list_files(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
-    return next((path for path in images if path.stem.lower() == "off"), None)
 
 
 def assemble(
@@ -34,36 +35,23 @@ def assemble(
     the rig's lines, one frame of them all, or only one line. `empty` is recorded in the same way.
     """
     off = off or find_off(source)
-    frames = _frames(
-        source / "frames" if (source / MANIFEST).exists() else source, rig, off, chosen
-    )
+    recorded = source / "frames" if (source / MANIFEST).exists() else source
+    frames = _frames(recorded, rig, off, chosen)
     room = assemble(empty, rig, lines=lines, chosen=chosen) if empty else None
-    dark = _like(read_image(off), frames[0]) if off else None
-    try:
+    dark = in_channels_of(frames[0], off and read_image(off))
+    with blaming(source):
         return Capture(frames, rig, tuple(lines or _lines(len(frames), rig)), dark, room)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _frames(source: Path, rig: Rig, off: Path | None, chosen: slice) -> IntArray:
-    start, step = chosen.start or 0, chosen.step or 1
     frames: list[IntArray] = []
-    for number, frame in enumerate(Recording([source], [off] if off else [])):
-        if chosen.stop is not None and number >= chosen.stop:
-            break
-        if number < start or (number - start) % step:
-            continue
+    recording = Recording([source], [off] if off else [])
+    for frame in islice(recording, chosen.start, chosen.stop, chosen.step):
         image = frame.image
-        if frames and (image.shape, image.dtype) != (frames[0].shape, frames[0].dtype):
-            first = f"{frames[0].dtype} {frames[0].shape}"
-            raise InputError(
-                f"{frame.source}: {image.dtype} {image.shape}, but the first is {first}"
-            )
-        if image.shape[1::-1] != rig.camera.size:
-            sizes = "it is {}×{}, but the rig's camera is {}×{}"
-            raise InputError(
-                f"{frame.source}: {sizes.format(*image.shape[1::-1], *rig.camera.size)}"
-            )
+        check_same_kind(image, frames[0] if frames else image, frame.source, "the first")
+        if (size := image.shape[1::-1]) != rig.camera.size:
+            sizes = "it is {}×{}, but the rig's camera is {}×{}".format(*size, *rig.camera.size)
+            raise InputError(f"{frame.source}: {sizes}")
         frames.append(image)
         check_capture_size(len(frames) * image.nbytes, source)
         if len(frames) > MAX_LINES:
@@ -73,10 +61,6 @@ def _frames(source: Path, rig: Rig, off: Path | None, chosen: slice) -> IntArray
     # Video decodes to colour even when it was recorded in grey.
     grey = frames[0].ndim == 3 and not any(np.any(each != each[..., :1]) for each in frames)
     return np.stack([each[..., 0] for each in frames] if grey else frames)
-
-
-def _like(image: IntArray, frame: IntArray) -> IntArray:
-    return image[..., 1] if image.ndim > frame.ndim else image
 
 
 def _lines(count: int, rig: Rig) -> Sequence[int]:

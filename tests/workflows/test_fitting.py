@@ -3,11 +3,13 @@ import pytest
 
 from stripescan.core import InputError
 from stripescan.core.images import encode_image
+from stripescan.core.progress import silent
 from stripescan.recognizer.extraction import extract
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
 from stripescan.workflows.fitting import fit
 from stripescan.workflows.fitting.appearance import Sample, appearance
+from stripescan.workflows.fitting.footage import gather
 from stripescan.workflows.fitting.report import write_fit_report
 
 
@@ -64,3 +66,9 @@ def test_frames_with_no_stripe_are_refused(tmp_path):
 def test_real_frames_that_were_held_out_are_matched(data, name, tmp_path):
     found = fit([data / "stripes" / name], tmp_path / "scene.toml")
     assert found.held_out and not found.misses
+
+
+def test_grey_frames_saved_as_colour_take_a_grey_laser_off_frame(tmp_path):
+    (tmp_path / "on.png").write_bytes(encode_image(np.dstack([drawn(0, 2, 0.05)] * 3)))
+    (tmp_path / "off.png").write_bytes(encode_image(np.full((240, 640), 30, np.uint8)))
+    assert len(gather([tmp_path], None, silent).samples) == 1

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ...core.arrays import IntArray
-from ...core.capture import ALL_LINES, MANIFEST, Capture
-from ...core.errors import InputError
-from ...core.images import read_image
+from ...core.capture import ALL_LINES, MANIFEST, Capture, find_off
+from ...core.errors import InputError, blaming
+from ...core.images import in_channels_of, read_image
 from ...core.progress import Progress, counted
 from ...core.rig import Rig
 from ...core.triangulation import triangulate
 from ...hardware.recording import Recording
 from ...recognizer.extraction import extract
 from ...recognizer.extraction.planes import is_grey
-from ..importing import find_off
 from .appearance import Sample
 
 MOST_FRAMES = 48
@@ -36,7 +36,7 @@ class Footage:
     def vertical(self) -> bool:
         return bool(np.mean([sample.stripes.vertical for sample in self.samples]) > 0.5)
 
-    @property
+    @cached_property
     def channel(self) -> int:
         """The laser's channel: the one that is brightest on the stripe, for its usual level."""
         image, stripes = self.samples[0]
@@ -57,10 +57,10 @@ def gather(sources: Sequence[Path], off: Path | None, progress: Progress) -> Foo
         for image, dark, rig, line in _frames(source, off, -(-MOST_FRAMES // len(sources))):
             if samples and image.shape[:2] != samples[0].image.shape[:2]:
                 raise InputError(f"{source}: its frames' size is not that of the first frame")
-            try:
-                found = extract(image[None], dark, rig and rig.vertical, None)
-            except InputError as error:
-                raise InputError(f"{source}: {error}") from None
+            with blaming(source):
+                found = extract(
+                    image[None], in_channels_of(image, dark), rig and rig.vertical, None
+                )
             if not len(pixels := found.points()[1]):
                 continue
             samples.append(
