@@ -1,9 +1,12 @@
 """Validated settings, and their errors as one line each."""
 
+import ast
 import difflib
+import inspect
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -24,11 +27,32 @@ Coordinate = Annotated[Number, Field(ge=-100, le=100)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 
 
+def descriptions(model: type[BaseModel]) -> dict[str, str]:
+    """The docstring under each key of a `Section`. Pydantic would read these at every import."""
+    found = {}
+    for each in reversed(model.__mro__[: model.__mro__.index(Section)]):
+        source: Any = ast.parse(inspect.getsource(each)).body[0]
+        for pair in pairwise(source.body):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(key)), ast.Expr(ast.Constant(str(text))):
+                    found[key] = inspect.cleandoc(text)
+    return found
+
+
+def _describe(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    for key, text in descriptions(model).items():
+        schema["properties"][key]["description"] = text
+
+
 class Section(BaseModel):
     """A table of settings: immutable, hashable, finite, and with no unknown keys."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        json_schema_extra=_describe,,
     )
     __slots__ = ("_hash",)
 

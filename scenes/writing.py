@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..core.files import writing
+from ..core.validation import descriptions
 from .distributions import is_distribution
 from .scene import FORMAT, Scene
 
@@ -32,12 +33,13 @@ def save_scene(scene: Scene, path: str | Path, force: bool = False) -> None:
 
 def _table(section: BaseModel, given: Mapping[str, Any], place: tuple[str, ...]) -> Iterator[str]:
     usual, inner = section.model_dump(mode="json", exclude_none=True), []
-    for key, field in type(section).model_fields.items():
+    meanings = descriptions(type(section))
+    for key in type(section).model_fields:
         value = getattr(section, key)
         if isinstance(value, BaseModel) and not is_distribution(given.get(key)):
             inner.append((key, value))
             continue
-        yield from wrap(field.description or "", 98, initial_indent="## ", subsequent_indent="## ")
+        yield from wrap(meanings.get(key, ""), 98, initial_indent="## ", subsequent_indent="## ")
         if key in given:
             yield f"{key} = {_value(given[key])}\n"
         else:
