@@ -72,7 +72,9 @@ class Camera(Section):
         """(x/z, y/z) in the camera's frame for each of `pixels` (N, 2), distortion removed."""
         pixels = np.asarray(pixels, float)
         if not any(self.distortion) or not len(pixels):
-            return (pixels - self.centre) / self.focal
+            # NumPy is slow along an axis of two, so each coordinate is taken by itself.
+            each = zip(pixels.T, self.centre, self.focal, strict=True)
+            return np.stack([(values - centre) / focal for values, centre, focal in each], axis=-1)
         until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
         # OpenCV 5 merged undistortPointsIter into undistortPoints.
         undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)

@@ -12,19 +12,22 @@ def triangulate(rig: Rig, line: int | IntArray, pixels: FloatArray) -> FloatArra
     `line` is one number, or one for each pixel. A ray that runs along the sheet, or meets it only
     behind the camera, gives NaN.
     """
-    rays = rig.camera.rays(pixels)
-    normal = rig.axes[line, 1]
-    start = rig.camera.position - rig.origins[line]
-    height, climb = np.vecdot(start, normal), np.vecdot(rays, normal)
-    cones = np.array([sheet.cone for sheet in rig.sheets])
+    camera, normals = rig.camera, rig.axes[:, 1]
+    x, y = camera.normalized(pixels).T
+    starts = camera.position - rig.origins
+    # The camera's height over each sheet, and how far a ray climbs for each metre of depth.
+    across, down, ahead = (each[line] for each in camera.rotation @ normals.T)
+    height, climb = np.vecdot(starts, normals)[line], across * x + down * y + ahead
+    sines = np.sin(np.radians([sheet.cone for sheet in rig.sheets]))
     with np.errstate(divide="ignore", invalid="ignore"):
         depth = -height / climb
-        if cones.any():
-            sine = np.sin(np.radians(cones))[line]
-            on_cone = _cone_depth(start, rays, normal, rig.axes[line, 2], sine)
-            depth = np.where(abs(sine) < 1e-10, depth, on_cone)
+        if sines.any():
+            cone = normals[line], rig.axes[line, 2], sines[line]
+            on_cone = _cone_depth(starts[line], camera.rays(pixels), *cone)
+            depth = np.where(abs(sines[line]) < 1e-10, depth, on_cone)
     depth[~((depth > 0) & (depth < 1e9))] = np.nan
-    return rig.camera.position + depth[:, None] * rays
+    local = np.array([x * depth, y * depth, depth, np.ones_like(depth)])
+    return local.T @ np.array([*camera.rotation, camera.position])
 
 
 def _cone_depth(
