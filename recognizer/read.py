@@ -1,6 +1,7 @@
 """From frames to a reading."""
 
 from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,13 +12,21 @@ from ..core.rig import Rig
 from ..core.stripes import Stripes
 from .extraction import DEFAULT_METHOD, extract
 
+_ROOMS: WeakKeyDictionary[Capture, dict[str, Reading]] = WeakKeyDictionary()
+
 
 def read(capture: Capture, method: str = DEFAULT_METHOD) -> Reading:
     """Extract the stripes of a capture, and of its empty room."""
-    empty = capture.empty and read(capture.empty, method)
-    return read_batches(
-        [(capture.frames, None)], capture.off, capture.rig, capture.lines, empty, method
-    )
+    batch, empty = (capture.frames, None), capture.empty and _read_room(capture.empty, method)
+    return read_batches([batch], capture.off, capture.rig, capture.lines, empty, method)
+
+
+def _read_room(room: Capture, method: str) -> Reading:
+    """A scanner gives all its captures the same empty room, which is read only once."""
+    known = _ROOMS.setdefault(room, {})
+    if method not in known:
+        known[method] = read(room, method)
+    return known[method]
 
 
 def read_batches(
@@ -28,7 +37,7 @@ def read_batches(
     empty: Reading | None = None,
     method: str = DEFAULT_METHOD,
 ) -> Reading:
-    """The same, from frames that come a few at a time, each batch with its spans or None."""
+    """A reading from frames that come a few at a time, each batch with its spans or None."""
     count = rig.lines if ALL_LINES in lines else 1
     found = [extract(frames, off, rig.vertical, count, spans, method) for frames, spans in batches]
     stripes = found[0]

@@ -1,8 +1,7 @@
 """One subject's points, followed through a run of scans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +15,6 @@ from ..read import read
 
 LONGEST_TRACK = 60  # seconds; a track shows one action
 _GOLDEN = 0.618034
-_read_once = lru_cache(maxsize=1)(read)  # a scanner gives every capture the same empty room
 
 
 class Glimpse(NamedTuple):
@@ -39,8 +37,7 @@ class Glimpse(NamedTuple):
     @classmethod
     def of_capture(cls, capture: Capture, time: float) -> Self:
         """The largest thing in a capture's frames."""
-        room = capture.empty and _read_once(capture.empty)
-        return cls.of(replace(read(replace(capture, empty=None)), empty=room), time)
+        return cls.of(read(capture), time)
 
     @classmethod
     def of_cloud(cls, cloud: Cloud | None, eye: Sequence[float], time: float) -> Self:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined
 from ...core.lanes import LANES, NUMBERS, bits, first_true, load, store, total, where
 from ...core.stripes import STEPS_PER_PIXEL
 from .peaks import CENTRE, HEIGHT, WIDTH, Peaks
@@ -13,7 +13,7 @@ _START, _LENGTH, _LIGHT, _BREADTH = range(4)  # a chain's first column, and sums
 _STEPS = np.float32(STEPS_PER_PIXEL)
 
 
-@kernel
+@inlined
 def chain(peaks: Peaks, threshold: float, centres: FloatArray, heights: FloatArray) -> None:
     """Fill `centres` and `heights` (stripes, columns) with each column's strongest stripes."""
     (table, counts), (stripes, columns) = peaks, centres.shape
@@ -25,8 +25,11 @@ def chain(peaks: Peaks, threshold: float, centres: FloatArray, heights: FloatArr
     for k in range(len(sums)):
         sound[k] = _is_stripe(sums, k, threshold)
         if not sound[k]:
-            excess[int(sums[k, _START]) : int(sums[k, _START] + sums[k, _LENGTH])] = 1
-    x = 0
+            for x in range(
+                int(sums[k, _START]), min(int(sums[k, _START] + sums[k, _LENGTH]), columns)
+            ):
+                excess[x] = 1
+    x = np.intp(0)
     while x < columns:
         plain = first_true(load(excess, (x,)) > 0)
         x += plain
@@ -52,7 +55,7 @@ def _link(table: FloatArray, counts: IntArray, columns: int) -> tuple[IntArray, 
     for x in range(columns):
         layers, peaks = max(layers, counts[x]), peaks + counts[x]
     chains, sums = np.empty((layers, len(counts)), np.int32), np.empty((peaks, 4), np.float32)
-    x = begun = 0
+    x = begun = np.intp(0)
     while x < columns:
         j = counts[x - 1] - 1 if x else -1
         for i in range(counts[x] - 1, -1, -1):  # from the bottom up
@@ -114,7 +117,7 @@ def _sift(
     table: FloatArray, chains: IntArray, sound: BoolArray, x: int, count: int, stripes: int
 ) -> int:
     """Move a column's strongest peaks of `sound` chains into its top layers, and count them."""
-    kept = 0
+    kept = np.intp(0)
     for layer in range(count):
         if not sound[chains[layer, x]]:
             continue

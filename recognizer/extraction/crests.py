@@ -51,7 +51,7 @@ def find_crests(
         soon = min(i + _AHEAD, len(spans) - 1)
         for x in range(spans[soon, FIRST], spans[soon, END] + _CACHE_LINE // 2, _CACHE_LINE):
             prefetch(frames, (spans[soon, FRAME], spans[soon, ROW], x))
-        y, end = spans[i, ROW], spans[i, END]
+        y, end = np.intp(spans[i, ROW]), np.intp(spans[i, END])
         for start in range(spans[i, FIRST], end, LANES):
             x = min(start, last)
             middle = signal(frame, off, y, x)

@@ -26,18 +26,17 @@ def trace_even(
     frames: IntArray,
     off: IntArray | None,
     spans: IntArray,
+    whole: bool,
     patches: IntArray,
     widest: int,
     stripes: int,
 ) -> tuple[FloatArray, FloatArray, IntArray, IntArray]:
     """Centres and heights (frames × stripes, columns), each trace's frame, and the uneven frames.
 
-    Those last are left unfilled. Only the `spans` are searched: (frame, row, first column, end
-    column), in order. One that has -1 for its frame stands for all of every frame.
+    Those last are left unfilled. Unless the frames are `whole`, only the `spans` are searched.
     """
     count, height, width = frames.shape
-    whole = len(spans) == 1 and spans[0, 0] == -1
-    if not whole and not _are_sound(spans, count, height, width):
+    if not _are_sound(spans, count, height, width):
         raise InputError("spans must lie within the frames, in order")
     found = levels(frames, off, patches, MEDIAN if stripes <= 4 else LOW)
     centres = np.empty((count * stripes, width), np.float32)
@@ -51,9 +50,12 @@ def trace_even(
         else:
             limit = int(np.floor(floor.level + floor.threshold))
             rest = lit_rows(frames, off, f, limit) if whole else spans[i:]
+            for x in range(width):
+                peaks.counts[x] = 0
             measure(frames[f], off, find_crests(frames, off, f, rest, limit), floor, widest, peaks)
             chain(peaks, floor.threshold, centres[traces], heights[traces])
-        numbers[traces], peaks.counts[:] = f, 0
+        for trace in range(traces.start, traces.stop):
+            numbers[trace] = f
         while i < len(spans) and spans[i, 0] == f:
             i += 1
     return centres, heights, numbers, uneven[:skipped]

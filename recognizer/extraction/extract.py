@@ -15,7 +15,7 @@ from .planes import Planes, brightness, is_grey, laser_channel, less, split, upr
 
 METHODS = ("brightest", "gravity", "gaussian", "steger")
 DEFAULT_METHOD = "gravity"
-_EVERYWHERE = np.full((1, 4), -1, np.int32)
+_NO_SPANS = np.empty((0, 4), np.int32)
 
 
 class WholeFramesNeeded(Exception):
@@ -39,6 +39,8 @@ def extract(
     end column), transposed for vertical stripes. Three rows beyond, and `probes`, are read too.
     """
     _check(frames, off, stripes, method)
+    if spans is not None and spans.shape[1:] != (4,):
+        raise InputError(f"spans must be (count, 4), not {spans.shape}")
     if frames.ndim == 4 and all(map(is_grey, frames)):
         frames, off = frames[..., 1].copy(), None if off is None else off[..., 1].copy()
     compiled = (frames.ndim == 3 or off is not None) and method == DEFAULT_METHOD
@@ -78,7 +80,7 @@ def _even(
 ) -> Stripes:
     """All frames at once, but for those whose background turns out to be uneven."""
     light, dark = _monochrome(frames, off, vertical)
-    where = _EVERYWHERE if spans is None else spans, probes(*light.shape[1:])
+    where = _NO_SPANS if spans is None else spans, spans is None, probes(*light.shape[1:])
     centres, heights, numbers, uneven = trace_even(light, dark, *where, _widest(frames), stripes)
     for f in uneven.tolist():
         if spans is not None:

@@ -69,7 +69,7 @@ def levels(frames: IntArray, off: IntArray | None, patches: IntArray, rank: int)
         found[frame, LEVEL] = _ranked(sums, rank) / count
         found[frame, NOISE] = np.sqrt(_ranked(scatters, rank + 1) / (count - 1))
         found[frame, SPREAD] = upper / count - lower / count
-        found[frame, OFF_LEVEL] = 0 if off is None else _ranked(offs, PATCHES // 2) / count
+        found[frame, OFF_LEVEL] = 0 if off is None else _ranked(offs, np.intp(PATCHES // 2)) / count
     return found
 
 

@@ -5,8 +5,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.lanes import LANES
-from .levels import Floor
-from .peaks import CENTRE, HEIGHT, WIDTH, Peaks, measure
+from .peaks import CENTRE, HEIGHT, WIDTH, peaks_at
 from .runs import Points
 
 WIDE = 8.0  # pixels; a wider stripe is placed by its upper half, as its halo may be lopsided
@@ -47,15 +46,11 @@ def locate(light: IntArray, rough: Points, method: str) -> Points:
 
 def _measured(profiles: FloatArray, crest: IntArray, kind: np.dtype) -> FloatArray:
     """The profiles as the columns of one frame, through the kernel that measures even frames."""
-    count, column = len(profiles), np.arange(len(profiles))
+    count = len(profiles)
     image = np.zeros((profiles.shape[1], count + LANES), kind)
     image[:, :count] = profiles.T
-    crests = np.column_stack([crest, column, np.ones(count)]).astype(np.int32)
-    peaks = Peaks(
-        np.full((1, 3, count + LANES), np.nan, np.float32), np.zeros(count + LANES, np.int32)
-    )
-    measure(image, None, crests, Floor(0.0, 1.0), len(image), peaks)
-    return peaks.table[0, :, :count]
+    table, found = peaks_at(image, crest)
+    return np.where(found[:count], table[0, :, :count], np.nan)
 
 
 def _isolated(raw: FloatArray, offsets: IntArray, width: FloatArray) -> tuple[FloatArray, IntArray]:
@@ -66,7 +61,7 @@ def _isolated(raw: FloatArray, offsets: IntArray, width: FloatArray) -> tuple[Fl
     base = np.maximum(*(side.min(axis=1, keepdims=True) for side in sides))
     profiles = np.rint(np.maximum(raw - base, 0) * within)
     core = cv2.blur(profiles, (3, 1)) * (np.abs(offsets) <= width / 2 + 1)
-    # Of equal crests, `measure` takes the last.
+    # Of equal crests, `peaks_at` takes the last.
     return profiles, len(offsets) - 1 - core[:, ::-1].argmax(axis=1)
 
 

@@ -27,7 +27,7 @@ from .levels import Floor
 CENTRE, HEIGHT, WIDTH = range(3)
 SKIRT = 3.0  # the most pixels beyond half height that count towards a centre
 
-_USUAL = 4  # rows each way that hold most stripes. Loops over just these are unrolled.
+_USUAL = np.intp(4)  # rows each way that hold most stripes. Loops over just these are unrolled.
 _BITS = 1 << NUMBERS
 
 Fields = tuple[FloatArray, FloatArray, FloatArray]
@@ -48,7 +48,10 @@ class Peaks(NamedTuple):
 def room_for_peaks(height: int, width: int) -> Peaks:
     """Enough for a crest in every other row. Memory that is never touched costs nothing."""
     table = np.empty((height // 2 + 1, 3, width + LANES), np.float32)
-    return Peaks(table, np.zeros(width + LANES, np.int32))
+    counts = np.empty(width + LANES, np.int32)
+    for x in range(len(counts)):
+        counts[x] = 0
+    return Peaks(table, counts)
 
 
 @kernel
@@ -62,13 +65,24 @@ def find_peaks(image: IntArray, floor: Floor, widest: int) -> Peaks:
 
 
 @kernel
+def peaks_at(image: IntArray, rows: IntArray) -> Peaks:
+    """The peak in each column of an image on black, given its crest's row. `LANES` more follow."""
+    peaks, crests = room_for_peaks(1, len(rows)), np.empty((len(rows), 3), np.int32)
+    for x in range(len(rows)):
+        crests[x, 0], crests[x, 1], crests[x, 2] = rows[x], x, 1
+    measure(image, None, crests, Floor(0.0, 1.0, 0.0), len(image), peaks)
+    return peaks
+
+
+@inlined
 def measure(
     frame: IntArray, off: IntArray | None, crests: IntArray, floor: Floor, widest: int, peaks: Peaks
 ) -> None:
     """Add to `peaks` those `crests` that are tall enough, and reach no more than `widest` rows."""
     table, counts = peaks
     for k in range(len(crests)):
-        y, x, lanes = crests[k, 0], crests[k, 1], (load(_BITS, (0,)) & crests[k, 2]) > 0
+        y, x = np.intp(crests[k, 0]), np.intp(crests[k, 1])
+        lanes = (load(_BITS, (0,)) & crests[k, 2]) > 0
         above, below, top = _extent(frame, off, y, x, lanes, floor, widest)
         # These limits are symmetric about the stripe, so the pixel grid adds no bias.
         width = above + below

@@ -76,7 +76,7 @@ def test_a_vertex_that_is_nowhere_never_reaches_the_tracer(empty_shot, value):
 
 
 @pytest.mark.parametrize(
-    "span", [(1, 0, 0, 8), (0, 16, 0, 8), (0, 0, -1, 8), (0, 0, 9, 8), (0, 0, 0, 17)]
+    "span", [(1, 0, 0, 8), (0, 16, 0, 8), (0, 0, -1, 8), (0, 0, 9, 8), (0, 0, 0, 17), (0, 0, 8)]
 )
 def test_spans_lie_within_their_frames(span):
     with pytest.raises(InputError, match="spans"):
