@@ -52,7 +52,7 @@ class Section(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         defer_build=True,
-        json_schema_extra=_describe,,
+        json_schema_extra=_describe,
     )
     __slots__ = ("_hash",)
 
