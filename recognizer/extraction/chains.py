@@ -25,9 +25,8 @@ def chain(peaks: Peaks, threshold: float, centres: FloatArray, heights: FloatArr
     for k in range(len(sums)):
         sound[k] = _is_stripe(sums, k, threshold)
         if not sound[k]:
-            for x in range(
-                int(sums[k, _START]), min(int(sums[k, _START] + sums[k, _LENGTH]), columns)
-            ):
+            start = int(sums[k, _START])
+            for x in range(start, min(start + int(sums[k, _LENGTH]), columns)):
                 excess[x] = 1
     x = np.intp(0)
     while x < columns:

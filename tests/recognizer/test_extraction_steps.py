@@ -20,7 +20,7 @@ def noise(*shape):
     return np.random.default_rng(shape).integers(256, size=shape, dtype=np.uint8)
 
 
-def stripe(rows, height=40):
+def stripe(rows, height=120):
     """A frame with a stripe at these rows, one for each column."""
     light = 9 + 150 * np.exp(-0.5 * ((np.arange(height)[:, None] - rows) / 1.3) ** 2)
     return np.rint(light).astype(np.uint8)[None]
@@ -56,7 +56,7 @@ def test_spans_need_a_direction():
 
 
 def test_an_empty_room_is_read_once_for_each_method(empty_shot):
-    rig, frames = empty_shot(camera__size=[32, 40]).rig, stripe(np.full(32, 20.3))
+    rig, frames = empty_shot(camera__size=[32, 120]).rig, stripe(np.full(32, 20.3))
     room = Capture(frames, rig, (0,))
     one, other = (Capture(frames, rig, (0,), empty=room) for _ in range(2))
     assert read(one).empty is read(other).empty

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +59,7 @@ def gather(sources: Sequence[Path], off: Path | None, progress: Progress) -> Foo
             if samples and image.shape[:2] != samples[0].image.shape[:2]:
                 raise InputError(f"{source}: its frames' size is not that of the first frame")
             with blaming(source):
-                found = extract(
-                    image[None], in_channels_of(image, dark), rig and rig.vertical, None
-                )
+                found = extract(image[None], dark, rig and rig.vertical, None)
             if not len(pixels := found.points()[1]):
                 continue
             samples.append(
@@ -90,4 +89,5 @@ def _frames(
     off = off or find_off(source)
     recording, dark = Recording([source], [off] if off else []), off and read_image(off)
     step = -(-len(recording) // most)
-    yield from ((f.image, dark, None, 0) for k, f in enumerate(recording) if k % step == 0)
+    for frame in islice(recording, 0, None, step):
+        yield frame.image, in_channels_of(frame.image, dark), None, 0
