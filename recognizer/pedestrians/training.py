@@ -118,9 +118,8 @@ class _Pool:
 
     def _haystacks(self) -> Iterator[tuple[IntArray, FloatArray]]:
         """Mosaics and whole pictures by turns, in a new order each time."""
-        tiled = (
-            (checked_image(m, self.colour), NOBODY) for m in samples.mosaics(self._tiles, self._rng)
-        )
+        mosaics = samples.mosaics(self._tiles, self._rng)
+        tiled = ((checked_image(each, self.colour), NOBODY) for each in mosaics)
         scenes = (self._scenes[n] for n in self._rng.permutation(len(self._scenes)))
         whole = ((checked_image(each.read()), each.boxes) for each in scenes)
         turns: Any = itertools.chain.from_iterable(itertools.zip_longest(tiled, whole))

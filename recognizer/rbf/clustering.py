@@ -52,11 +52,12 @@ def cluster(
             nearness = _nearness(points[batch], squares[batch], centres)
             fresh = nearness ** (1 / (fuzzifier - 1))
             totals = fresh.sum(axis=0)
-            fresh /= totals
+            fresh *= 1 / totals
             settled = settled and abs(fresh - shares[:, batch]).max() < tolerance
             shares[:, batch] = fresh
             # This is fresh ** fuzzifier, at one power a sample rather than one a membership.
-            weights = fresh * nearness * totals ** (1 - fuzzifier)
+            weights = np.multiply(fresh, nearness, out=fresh)
+            weights *= totals ** (1 - fuzzifier)
             sums += weights @ points[batch]
             masses += weights.sum(axis=1, keepdims=True)
         if settled or passes == most:

@@ -9,11 +9,14 @@ import math
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ..learning.batches import batches
 
 
 def sums(layer: FloatArray, inputs: FloatArray) -> FloatArray:
     """What each unit receives (N, units) from inputs (N, features)."""
-    found = inputs @ layer[:-1]
+    found = np.empty((len(inputs), layer.shape[1]), np.result_type(layer, inputs))
+    for batch in batches(*inputs.shape, layer.shape[1]):
+        np.matmul(inputs[batch], layer[:-1], out=found[batch])
     return np.add(found, layer[-1], out=found)
 
 

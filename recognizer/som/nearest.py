@@ -31,15 +31,15 @@ def nearest_words(rows: FloatArray, words: FloatArray) -> IntArray:
     rounding = float(_SINGLE.eps) * (rows.shape[1] ** 0.5 + 2)
     found, sure = np.empty(len(rows), int), np.empty(len(rows), bool)
     with np.errstate(all="ignore"):  # what overflows is done again
-        weights = np.asarray(-2 * apart, np.float32, order="F")
-        for batch in batches(*rows.shape, len(words)):
+        weights = -2 * apart.astype(np.float32)
+        for batch in batches(len(rows), 1, len(words)):
             single = rows[batch].astype(np.float32)
             found[batch], leads = _winners(weights @ single.T, offsets)
             largest = float(max(single.max(), -single.min()))
             in_range = reach * max(largest, 1) < _SINGLE.max
             sure[batch] = in_range & (leads > rounding * reach * largest + _SINGLE.tiny)
     if not sure.all():
-        found[~sure] = squared_distances(rows[~sure], words).argmin(axis=1)
+        found[~sure] = (offsets - 2 * (rows[~sure] @ apart.T)).argmin(axis=1)
     return found
 
 

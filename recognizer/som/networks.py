@@ -54,10 +54,10 @@ class SigmoidClassifier(ScoringClassifier):
         """What each class's output receives (N, classes), before its sigmoid."""
         rows = checked_table(self, X)
         # Scaling the weights spares two passes over the rows.
-        first = self.hidden_layer_ / np.float64(self.scale_)
+        first = np.multiply(self.hidden_layer_, 1 / self.scale_, dtype=float, order="C")
         first[-1] = self.hidden_layer_[-1] - self.middle_ @ first[:-1]
-        second = self.slope * self.output_layer_.astype(float)
-        parts = batches(*rows.shape, first.shape[1])
+        second = np.multiply(self.output_layer_, self.slope, dtype=float)
+        parts = batches(len(rows), *second.shape)
         return np.concatenate([sums(second, self._hidden(first, rows[each])) for each in parts])
 
     @property

@@ -61,9 +61,8 @@ def stock_finder(margins: Sequence[float] = STOCK_MARGINS) -> Finder | None:
     hog.setSVMDetector(opencv.HOGDescriptor.getDefaultPeopleDetector())
 
     def find(image: IntArray) -> FloatArray:
-        windows, weights = hog.detectMultiScale(
-            checked_image(image), winStride=(8, 8), padding=(32, 32)
-        )
+        image = checked_image(image)
+        windows, weights = hog.detectMultiScale(image, winStride=(8, 8), padding=(32, 32))
         corners, sizes = np.hsplit(np.reshape(windows, (-1, 4))[np.argsort(-np.ravel(weights))], 2)
         return np.hstack([corners + sizes * margins, corners + sizes - sizes * margins])
 
