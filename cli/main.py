@@ -118,6 +118,10 @@ def main() -> None:
         if isinstance(cause, Exception):
             raise
         sys.exit(cause.code if isinstance(cause, SystemExit) else 128 + signal.SIGINT)
+    except Exception as error:
+        if type(error).__module__ != "cv2" or "Insufficient memory" not in str(error):
+            raise
+        _refuse("not enough memory for this input")
 
 
 def _refuse(message: str) -> None:

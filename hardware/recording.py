@@ -16,6 +16,7 @@ from ..core.rig import MAX_SIDE
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"})
 MAX_VIDEO_BYTES = 64 * 2**30
+_LONGEST_DAMAGE = 30  # frames; one that cannot be decoded looks like the end, but more follow it
 
 
 class Frame(NamedTuple):
@@ -93,6 +94,8 @@ def _video_frames(path: Path) -> Iterator[Frame]:
         while (image := video.read()[1]) is not None:
             yield Frame(np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), np.uint8), path, number)
             number += 1
+        if any(video.grab() for _ in range(_LONGEST_DAMAGE)):
+            raise InputError(f"{path}: the video is damaged at frame {number}")
     finally:
         video.release()
     # Some containers only estimate their length.

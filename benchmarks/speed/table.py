@@ -17,6 +17,7 @@ SECTIONS = (
     "Classifiers",
     "Python",
     "Emulated hardware",
+    "Studio",
     "Commands",
     "First runs",
     "Every command, cold",

@@ -12,11 +12,13 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import trimesh
 from scipy.io import savemat
 
+from stripescan.cli import main
 from stripescan.core.errors import InputError
 from stripescan.core.images import read_image
 from stripescan.core.validation import read_toml
@@ -66,6 +68,7 @@ def read_depth(path):
 
 
 PLY = b"ply\nformat ascii 1.0\nelement vertex 3\nelement face 900000000\nend_header\n"
+Y4M = b"YUV4MPEG2 W16000 H16000 F10:1 Ip A1:1 C444\nFRAME\n" + bytes(999)
 TOO_MUCH = {
     "large.toml": (read_toml, b"#" * 2**22, "the limit is 2 MB"),
     "deep.toml": (read_toml, b"a = " + b"[" * 9000, "not valid TOML"),
@@ -74,6 +77,7 @@ TOO_MUCH = {
     "dataset.json": (lambda path: Manifest.load(path.parent), b"[" * 9000, "not valid JSON"),
     "wide.png": (read_image, png(10_000), "over 8192 pixels"),
     "wider.png": (read_image, png(10**6), "over 8192 pixels"),
+    "wide.avi": (lambda path: Recording([path]), Y4M, "over 8192 pixels"),
     "faces.ply": (load_mesh, PLY, "over 5,000,000 triangles"),
     "faces.off": (load_mesh, b"OFF\n3 900000000 0\n", "over 5,000,000 triangles"),
     "zeros.gltf": (load_mesh, gltf(), "over 5,000,000 triangles"),
@@ -198,6 +202,14 @@ def test_a_command_that_runs_out_of_memory_says_so_in_one_line(files, tmp_path):
     assert (ran.returncode, ran.stderr.count("\n")) == (2, 1)
     assert "not enough memory" in ran.stderr
     assert not (tmp_path / "a.ply").exists()
+
+
+def test_so_does_one_that_runs_out_within_opencv(monkeypatch, capsys):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(main, "app", lambda **_: cv2.repeat(np.zeros((1, 1)), 2**28, 2**28))
+    with pytest.raises(SystemExit, match="2"):
+        main.main()
+    assert capsys.readouterr().err == "not enough memory for this input\n"
 
 
 def test_reading_a_dataset_leaves_room_under_a_2_gb_cap(files):

@@ -39,3 +39,12 @@ def test_damaged_video_is_refused(tmp_path):
     (tmp_path / "text.mp4").write_text("not a video")
     with pytest.raises(InputError, match="not a video"):
         Recording([tmp_path / "text.mp4"])
+
+
+def test_a_frame_that_cannot_be_decoded_is_not_taken_for_the_end(tmp_path):
+    write_video(path := tmp_path / "clip.avi", 30)
+    size = b"\x08\x00\x30\x00\x40"  # in each frame's header: 8 bits, 48 by 64
+    pieces = path.read_bytes().split(size)
+    path.write_bytes(size.join(pieces[:29]) + b"\x08\xff\xff\xff\xff" + size.join(pieces[29:]))
+    with pytest.raises(InputError, match="damaged at frame 28"):
+        list(Recording([path]))

@@ -14,7 +14,7 @@ from ...core.rig import Camera
 from ...sim.shot import Shot
 from ..extras import require
 from .parts import KEY, LEGEND, scan_parts
-from .renderer import render
+from .renderer import get_ready, render
 from .shapes import Lines, Surface, axes_towards, box_round, viewpoint
 
 SIZE = (960, 600)
@@ -42,6 +42,7 @@ def preview(
         raise InputError(f"a preview's sides must be from 64 to {MAX_SIDE} pixels, not {size}")
     if not 1 <= frames <= (most := MAX_PIXELS // (size[0] * size[1])):
         raise InputError(f"a preview of this size may have 1 to {most} frames, not {frames}")
+    get_ready()
     truth, room = shot.truth, shot.settings.room
     parts = scan_parts(shot.rig, truth.points, truth.line, room, shot.subject.meshes)
     yaws, (width, height) = yaw + np.linspace(0, 360, frames, endpoint=False), size

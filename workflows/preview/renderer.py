@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -21,6 +23,12 @@ Rendered = tuple[IntArray, FloatArray]
 
 class NoOpenGL(InputError):
     """pyrender is installed, but cannot draw here."""
+
+
+def get_ready() -> None:
+    """Have OpenGL loaded meanwhile, which takes a second or two. Any fault shows in `render`."""
+    with suppress(BrokenProcessPool):
+        _worker().submit(_load)
 
 
 def render(
@@ -47,14 +55,19 @@ def _worker() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS)
 
 
-def _draw(
-    shapes: list[Surface | Lines], cameras: Sequence[Camera], pixel: float, far: float
-) -> list[Rendered]:
+def _load() -> None:
     if sys.platform == "linux":
         os.environ.setdefault("PYOPENGL_PLATFORM", "egl")  # which needs no display
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 2)  # drivers write their own complaints there
+    import_module(".opengl", __package__)
+
+
+def _draw(
+    shapes: list[Surface | Lines], cameras: Sequence[Camera], pixel: float, far: float
+) -> list[Rendered]:
     try:
+        _load()
         from .opengl import draw
 
         return draw(shapes, cameras, pixel, far)

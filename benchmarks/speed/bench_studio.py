@@ -1,0 +1,49 @@
+"""The studio's server, from a slider's move until the answer to it is queued for the page."""
+
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from inputs import Inputs
+from pytest_benchmark.fixture import BenchmarkFixture
+from timing import Stopwatch
+
+from stripescan.recognizer import Recognizer
+from stripescan.scenes import load_scene
+from stripescan.workflows.studio.design_page import DesignPage
+from stripescan.workflows.studio.starter import Models
+
+AIM = 0.1  # seconds, for the panels
+KNOBS = {"lines": "laser.lines", "lens view": "camera.fov", "range": "subject.distance"}
+
+
+@pytest.mark.benchmark(group="Studio")
+@pytest.mark.parametrize(("name", "with_view"), [*((n, False) for n in KNOBS), ("range", True)])
+@pytest.mark.parametrize("scene", ["reference", "lobby"])
+def bench_slider(
+    stopwatch: Stopwatch,
+    benchmark: BenchmarkFixture,
+    inputs: Inputs,
+    tmp_path: Path,
+    scene: str,
+    name: str,
+    with_view: bool,
+) -> None:
+    # Models of the starter's kinds, which need not be trained for a minute first.
+    models = Models._make(Recognizer.load(inputs.model_of(kind)) for kind in Models._fields)
+    with DesignPage(load_scene(scene), None, tmp_path) as page:
+        page.starter = SimpleNamespace(models=models, is_training=False)
+        if not with_view:
+            page.screen.show = page.screen.show_panels
+        knob = KNOBS[name]
+        values = count(page.design.values[knob], page.design.knobs[knob].step)
+
+        def move() -> None:
+            page.wish(knob, next(values))
+            page.update()
+
+        job = f"the slider of {name}{', with the 3-D view' * with_view}"
+        stopwatch(job, f"`{scene}`", move, warm_up=move)
+        if not with_view:
+            stopwatch.judge(f"{1000 * AIM:g} ms", benchmark.stats["median"] < AIM)
