@@ -1,15 +1,10 @@
 """Compare every method for scans on the same data, as the table of docs/methods.md.
 
-    python benchmarks/methods.py --train TRAIN... --test TEST... [--methods NAME...]
-
-Times are of one core's CPU, from stripes that are already extracted, without compiling.
+python benchmarks/methods.py --train TRAIN... --test TEST... [--methods NAME...]
 """
 
 import argparse
-import time
 from itertools import islice
-
-from threadpoolctl import threadpool_limits
 
 from stripescan.core.errors import InputError
 from stripescan.recognizer import Recognizer
@@ -18,19 +13,11 @@ from stripescan.recognizer.example import Example
 from stripescan.workflows.data import Joined
 from stripescan.workflows.evaluation import evaluate
 
-WARM_UP = 2  # scans, which are enough to compile everything
-
 
 def compare(method: str, train: list[Example], test: list[Example]) -> str:
     """One row of the table."""
-    Recognizer.train(train[:WARM_UP], method).classify(test[0].reading)
-    start = time.process_time()
-    model = Recognizer.train(train, method)
-    trained = time.process_time()
-    scores = evaluate(model, test)
-    each = 1000 * (time.process_time() - trained) / scores.count
-    cells = 100 * scores.accuracy, 100 * min(scores.per_label.values()), trained - start, each
-    return " | ".join(f"{cell:.1f}" for cell in cells)
+    scores = evaluate(Recognizer.train(train, method), test)
+    return f"{100 * scores.accuracy:.1f} | {100 * min(scores.per_label.values()):.1f}"
 
 
 def main() -> None:
@@ -43,15 +30,14 @@ def main() -> None:
     pairs = zip((options.train, options.test), options.most, strict=True)
     train, test = (list(islice(Joined(paths), most)) for paths, most in pairs)
     print(f"{len(train)} scans to train on, and {len(test)} to test on\n")
-    print("| Method | Right, % | Worst label, % | Training, s | ms a scan |\n|---|---|---|---|---|")
+    print("| Method | Right, % | Worst label, % |\n|---|---|---|")
     for method in options.methods:
         try:
             row = compare(method, train, test)
         except InputError as error:
-            row = f"{error} | | |"
+            row = f"{error} |"
         print(f"| `{method}` | {row} |", flush=True)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

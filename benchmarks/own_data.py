@@ -8,7 +8,6 @@ It reads `faces` and `silhouettes` in the folder that STRIPESCAN_DATA names.
 import os
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
@@ -71,15 +70,10 @@ def write_clips(root: Path) -> None:
 
 
 def show(train: Path, method: str) -> None:
-    start = time.process_time()
     model = media.train([train], method, 0, {}, silent)
-    taken = time.process_time() - start
     scores = media.evaluate(model, train.with_name("test"), silent)
     name = f"{train.parent.name}/{train.name}"
-    print(
-        f"{name}, {method}: {scores.accuracy:.1%} of {scores.count}, after {taken:.0f} s",
-        flush=True,
-    )
+    print(f"{name}, {method}: {scores.accuracy:.1%} of {scores.count}", flush=True)
 
 
 if __name__ == "__main__":

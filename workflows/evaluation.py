@@ -205,5 +205,5 @@ def score(
     if not outcomes:
         whose = "the subjects of " if unit == "scans" else ""
         cause = f"the model was trained on {whose}all {skipped} {unit}; {remedy}"
-        raise InputError(f"nothing to score: {cause if skipped else f'no {unit} have a label'}")
+        raise InputError(f"nothing to score: {cause if skipped else f'no labelled {unit}'}")
     return Evaluation(outcomes, skipped, worst, unit)

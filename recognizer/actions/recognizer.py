@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ...core.errors import InputError
 from ...core.progress import Progress, silent
-from ...core.validation import Number, validate
+from ...core.validation import Number, suggestion, validate
 from ..learning.confidence import softmax
 from ..learning.rule import Rule
 from ..models.arrays import Arrays
@@ -67,6 +67,8 @@ class ActionRecognizer(Model[ActionHeader]):
                 rows.append(row.astype(np.float32))
                 truths.append(truth)
         labels = census.labels()
+        for label in sorted(set(chosen.urgent) - {*labels, *ActionSettings().urgent}):
+            raise InputError(f"urgent: no label is called {label:.40}; {suggestion(label, labels)}")
         if missing := sorted(set(labels) - set(truths)):
             raise InputError(f"no sequence of {missing[0]} shows anybody who moves")
         kept = rng.permutation(len(rows))[:MOST_LESSONS]

@@ -137,6 +137,12 @@ def test_training_says_what_it_lacks(second, cause):
         ActionRecognizer.train([Take(acting("bow"), "bow", "a"), second], settings={"passes": 1})
 
 
+def test_a_misspelt_urgent_label_is_refused():
+    takes = [Take(acting(label), label, "a") for label in ("bow", "rise")]
+    with pytest.raises(InputError, match="no label is called rize; did you mean rise"):
+        ActionRecognizer.train(takes, settings={"passes": 0, "urgent": ["rize"]})
+
+
 def test_a_model_survives_its_file_and_a_tampered_one_is_refused(model, tmp_path):
     model.save(tmp_path / "m.zip")
     again = ActionRecognizer.load(tmp_path / "m.zip")

@@ -11,12 +11,14 @@ from typer.testing import CliRunner
 
 from stripescan.cli.main import app
 from stripescan.core.errors import InputError
+from stripescan.core.progress import silent
 from stripescan.recognizer import Recognizer
 from stripescan.scenes import load_scene
 from stripescan.workflows.data import open_data
 from stripescan.workflows.dataset.generation import generate
 from stripescan.workflows.evaluation import Evaluation, Outcome, Rate, evaluate
 from stripescan.workflows.evaluation_report import by_fact, write_evaluation
+from stripescan.workflows.kinds import kind_for
 
 LABELS = st.sampled_from(["sitting", "object", "nobody", "mine"])
 
@@ -70,6 +72,11 @@ def test_only_unseen_subjects_are_scored(model, scans):
     assert (scores.count, scores.skipped) == (24, 40)
     with pytest.raises(InputError, match="trained on the subjects of all 40 scans"):
         evaluate(model, list(open_data(scans))[:40])
+
+
+def test_recognize_sends_a_dataset_to_evaluate(model, scans):
+    with pytest.raises(InputError, match="a dataset, not captures; score it with evaluate"):
+        list(kind_for("thesis").recognize(model, [scans], silent))
 
 
 def test_the_report_keeps_labels_as_text(model, scans, tmp_path):

@@ -67,9 +67,11 @@ def check_data(method: str, paths: Iterable[Path]) -> None:
     for path in paths:
         found = data_kind(path)
         if found and not _may_fit(kind, found, path):
+            remedy = f"for {found}, train with a method such as {methods_for(found)[0]}"
+            if kind == "scans":
+                remedy += ", or import a scanner's frames as a capture"
             raise InputError(
-                f"{path}: holds {found}, but the {method} method works on {KINDS[kind]}; "
-                f"for {found}, train with a method such as {methods_for(found)[0]}"
+                f"{path}: holds {found}, but the {method} method works on {KINDS[kind]}; {remedy}"
             )
 
 

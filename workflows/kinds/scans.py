@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ...core.capture import Capture
-from ...core.errors import blaming
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, counted
 from ...recognizer.recognizer import Recognizer
 from ...recognizer.result import Result
 from .. import evaluation
-from ..data import Joined, find_captures, open_data
+from ..data import Joined, dataset_at, find_captures, open_data
 
 load = Recognizer.load
 
@@ -28,6 +28,8 @@ def evaluate(model: Recognizer, data: Path, progress: Progress) -> evaluation.Ev
 def recognize(
     model: Recognizer, inputs: Sequence[Path], progress: Progress
 ) -> Iterator[tuple[str, Result]]:
+    for folder in filter(dataset_at, inputs):
+        raise InputError(f"{folder}: a dataset, not captures; score it with evaluate")
     paths = [path for folder in inputs for path in find_captures(folder) or [folder]]
     for path in counted(paths, len(paths), "Recognising", progress):
         capture = Capture.load(path)
