@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ from ..core.rig import MAX_SIDE
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"})
 MAX_VIDEO_BYTES = 64 * 2**30
+_BGR24 = int.from_bytes(b"BGR\x18", "little")
 _LONGEST_DAMAGE = 30  # frames; one that cannot be decoded looks like the end, but more follow it
 
 
@@ -26,6 +27,8 @@ class Frame(NamedTuple):
     path: Path
     number: int | None = None
     """Its place in a video."""
+    rate: float = 0
+    """That video's frames a second, if it says."""
 
     @property
     def source(self) -> str:
@@ -66,7 +69,7 @@ def _files(source: Path, skipped: Collection[Path]) -> list[Path]:
     raise InputError(f"{source}: no images (PNG, JPEG, BMP or TIFF) or video in this folder")
 
 
-def _open(path: Path) -> cv2.VideoCapture:
+def _open(path: Path, *options: int) -> cv2.VideoCapture:
     check_file(path, MAX_VIDEO_BYTES)
     with path.open("rb") as file:
         # FFmpeg goes by content, and would open whatever a playlist names.
@@ -75,7 +78,7 @@ def _open(path: Path) -> cv2.VideoCapture:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we name the fault ourselves
     with opencv_silenced():
         # An absolute path, so that FFmpeg cannot take a file's name for a protocol.
-        video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG, options)
     if not video.isOpened():
         raise InputError(f"{path}: not a video that can be read; it may be truncated")
     if max(video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)) > MAX_SIDE:
@@ -90,9 +93,12 @@ def _length(path: Path) -> int:
 def _video_frames(path: Path) -> Iterator[Frame]:
     video, number = _open(path), 0
     try:
-        stated = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
-        while (image := video.read()[1]) is not None:
-            yield Frame(np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), np.uint8), path, number)
+        stated, rate = int(video.get(cv2.CAP_PROP_FRAME_COUNT)), video.get(cv2.CAP_PROP_FPS)
+        if is_raw := _holds_bitmaps(path, video):
+            video = _open(path, cv2.CAP_PROP_FORMAT, -1)
+        while (image := _bitmap(video) if is_raw else video.read()[1]) is not None:
+            rgb = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), np.uint8)
+            yield Frame(rgb, path, number, rate)
             number += 1
         if any(video.grab() for _ in range(_LONGEST_DAMAGE)):
             raise InputError(f"{path}: the video is damaged at frame {number}")
@@ -101,3 +107,21 @@ def _video_frames(path: Path) -> Iterator[Frame]:
     # Some containers only estimate their length.
     if number < max(0.9 * stated - 2, 1):
         raise InputError(f"{path}: the video is damaged: it ends after {number} of {stated} frames")
+
+
+def _holds_bitmaps(path: Path, video: cv2.VideoCapture) -> bool:
+    """Whether frames are uncompressed, of 24 bits and bottom up. OpenCV 5 crashes on those."""
+    if video.get(cv2.CAP_PROP_FOURCC) or video.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) != _BGR24:
+        return False
+    raw = _open(path, cv2.CAP_PROP_FORMAT, -1)
+    notes = raw.retrieve(flag=int(raw.get(cv2.CAP_PROP_CODEC_EXTRADATA_INDEX)))[1]
+    return notes is not None and b"BottomUp" in notes.tobytes()
+
+
+def _bitmap(raw: cv2.VideoCapture) -> Any:
+    """The next such frame, upright, from a video that gives its packets undecoded. Or None."""
+    width, height = (int(raw.get(k)) for k in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+    packet = raw.read()[1]
+    if packet is None or packet.size % height or packet.size < 3 * width * height:
+        return None
+    return packet.reshape(height, -1)[::-1, : 3 * width].reshape(height, width, 3)

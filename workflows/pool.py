@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import islice
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
@@ -68,6 +67,16 @@ def open_pool(workers: int | None, scheduler: str | None, jobs: int) -> Iterator
             yield _Cores(1 if is_alone else min(workers or _count_cores(), jobs), stack)
 
 
+def run_apart(tasks: Sequence[Callable[[], object]], size: int) -> None:
+    """Run tasks in up to `size` helpers, so that this process keeps none of the memory they use."""
+    with ExitStack() as stack:
+        stack.enter_context(_one_core())
+        helpers = _hire(min(size, len(tasks), _count_cores()), stack)
+        finished = _hand_out(deque(tasks), helpers)
+        for _ in tasks:
+            finished.get().result()
+
+
 def _count_cores() -> int:
     from joblib import cpu_count
 
@@ -92,11 +101,9 @@ class _Cores:
         self._stack.enter_context(_one_core())
         if _can_fork():
             warm_up()
-            self._hire(multiprocessing.get_context("fork"))
+            self._helpers = _hire(self.size - 1, self._stack)
             return
-        from joblib.externals.loky.backend import get_context
-
-        self._hire(get_context("loky"))  # unlike "spawn", it does not run the user's script again
+        self._helpers = _hire(self.size - 1, self._stack)
         for helper in self._helpers:
             helper.later(helper.call, partial(id, warm_up))  # receiving it imports what it needs
         warm_up()
@@ -109,27 +116,44 @@ class _Cores:
         jobs: Sequence[Job],
         work_here: Callable[[Job], Done] | None = None,
     ) -> Iterator[Done]:
-        waiting, finished = deque(jobs), SimpleQueue[Future[Done]]()
-
-        def feed(helper: _Helper) -> None:
-            for job in _taken(waiting):
-                finished.put(helper.call(partial(work, job)))
-
-        for helper in self._helpers:
-            helper.later(feed, helper)
+        waiting = deque(partial(work, job) for job in jobs)
+        finished = _hand_out(waiting, self._helpers)
         try:
             for _ in jobs:
-                if finished.empty() and (mine := list(islice(_taken(waiting), 1))):
-                    yield (work_here or work)(mine[0])
+                if finished.empty() and (task := next(_taken(waiting), None)):
+                    yield (work_here or work)(*task.args)
                 else:
                     yield finished.get().result()
         finally:
             waiting.clear()
 
-    def _hire(self, context: Any) -> None:
-        for _ in range(self.size - 1):
-            self._helpers.append(_Helper(context, self._helpers))
-            self._stack.callback(self._helpers[-1].close)
+
+def _hire(count: int, stack: ExitStack) -> "list[_Helper]":
+    """Helpers that last until `stack` closes."""
+    if _can_fork():
+        context = multiprocessing.get_context("fork")
+    else:
+        from joblib.externals.loky.backend import get_context
+
+        context = get_context("loky")  # unlike "spawn", it does not run the user's script again
+    helpers: list[_Helper] = []
+    for _ in range(count):
+        helpers.append(_Helper(context, helpers))
+        stack.callback(helpers[-1].close)
+    return helpers
+
+
+def _hand_out(waiting: deque[Any], helpers: "Sequence[_Helper]") -> SimpleQueue[Future[Any]]:
+    """Have each helper take a task whenever it is free. Their outcomes come in this queue."""
+    finished = SimpleQueue[Future[Any]]()
+
+    def feed(helper: _Helper) -> None:
+        for task in _taken(waiting):
+            finished.put(helper.call(task))
+
+    for helper in helpers:
+        helper.later(feed, helper)
+    return finished
 
 
 def _taken(waiting: deque[Job]) -> Iterator[Job]:

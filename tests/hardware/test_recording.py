@@ -1,3 +1,5 @@
+import struct
+
 import cv2
 import numpy as np
 import pytest
@@ -48,3 +50,30 @@ def test_a_frame_that_cannot_be_decoded_is_not_taken_for_the_end(tmp_path):
     path.write_bytes(size.join(pieces[:29]) + b"\x08\xff\xff\xff\xff" + size.join(pieces[29:]))
     with pytest.raises(InputError, match="damaged at frame 28"):
         list(Recording([path]))
+
+
+def write_bitmaps(path, frames, bits):
+    """An uncompressed AVI, whose rows run from the bottom up, as on Windows."""
+
+    def chunk(name, data):
+        return name + struct.pack("<I", len(data)) + data
+
+    count, height, width = frames.shape[:3]
+    rows = frames[:, ::-1].reshape(count, height, -1)
+    rows = np.pad(rows, [(0, 0), (0, 0), (0, -rows.shape[2] % 4)])
+    size, greys = rows[0].size, np.arange(256, dtype=np.uint8).repeat(4).tobytes() * (bits == 8)
+    main = struct.pack("<14I", 40000, 0, 0, 0, count, 0, 1, size, width, height, 0, 0, 0, 0)
+    stream = b"vidsDIB " + struct.pack("<10I4H", 0, 0, 0, 1, 25, 0, count, size, *[0] * 6)
+    form = struct.pack("<3I2H6I", 40, width, height, 1, bits, 0, size, 0, 0, 0, 0) + greys
+    streams = chunk(b"LIST", b"strl" + chunk(b"strh", stream) + chunk(b"strf", form))
+    head = chunk(b"LIST", b"hdrl" + chunk(b"avih", main) + streams)
+    body = chunk(b"LIST", b"movi" + b"".join(chunk(b"00db", each.tobytes()) for each in rows))
+    path.write_bytes(chunk(b"RIFF", b"AVI " + head + body))
+
+
+@pytest.mark.parametrize("bits", [8, 24, 32])
+def test_uncompressed_video_is_read_exactly(tmp_path, bits):
+    frames = np.random.default_rng(0).integers(0, 256, (4, 144, 178, bits // 8), np.uint8)
+    write_bitmaps(tmp_path / "clip.avi", frames, bits)
+    found = np.array([frame.image for frame in Recording([tmp_path])])
+    assert found.shape == (4, 144, 178, 3) and (found == frames[..., 2::-1]).all()

@@ -45,3 +45,13 @@ def test_no_job_waits_for_a_helper_to_start_and_none_outlives_the_pool(monkeypat
         assert set(pool.map(call, [os.getpid] * 9)) == {os.getpid()}
         helper = psutil.Process(pool._helpers[0]._process.pid)
     assert not helper.is_running()
+
+
+def note_process(path):
+    path.write_text(str(os.getpid()))
+
+
+def test_tasks_that_run_apart_leave_no_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(pools, "_can_fork", lambda: True)
+    pools.run_apart([partial(note_process, tmp_path / name) for name in "abc"], 2)
+    assert not any(psutil.pid_exists(int((tmp_path / name).read_text())) for name in "abc")
