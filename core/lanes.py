@@ -86,7 +86,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values, False)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _WORD, _WORD, _WORD])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
         options = _WORD(0), _WORD(3), _WORD(1)  # to read, into every level, as data
         builder.call(fetch, [builder.bitcast(address, cgutils.voidptr_t), *options])
 

@@ -34,13 +34,16 @@ def decode_own_png(data: bytes, longest: int) -> IntArray | None:
         return None
     width, height, bits, kind, *_ = _HEADER.unpack_from(data, len(_SIGNATURE) + 8)
     shape = (height, width, 3) if kind == _RGB else (height, width)
+    alone = int.from_bytes(data[_PIXELS : _PIXELS + 4]) == len(data) - _PIXELS - 2 * _AROUND
+    if not (alone and 0 < min(shape) <= max(shape) <= longest):
+        return None
     size, packed = 2 if bits == 16 else 1, data[_PIXELS + 8 : -4 - _AROUND]
-    if not 0 < min(shape) <= max(shape) <= longest or data != _file(shape, size, packed):
+    if data != _file(shape, size, packed):  # which checks the other fields, and the checksums
         return None
     length, stream = height + math.prod(shape) * size, isal_zlib.decompressobj()
     try:
         rows = np.frombuffer(stream.decompress(packed, length + 1), np.uint8)
-    except isal_zlib.error:
+    except isal_zlib.error:  # pyright: ignore[reportGeneralTypeIssues]
         return None
     if len(rows) != length or not stream.eof or rows[:: length // height].any():
         return None

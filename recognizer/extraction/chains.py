@@ -72,14 +72,16 @@ def _link(table: FloatArray, counts: IntArray, columns: int) -> tuple[IntArray, 
 
 
 @inlined
-def _is_below(table: FloatArray, one: tuple[Whole, int], other: tuple[Whole, int]) -> bool:
+def _is_below(table: FloatArray, one: tuple[Whole, Whole], other: tuple[Whole, Whole]) -> bool:
     """Whether one peak, given as (layer, column), lies clear below another."""
     drop = table[one[0], CENTRE, one[1]] - table[other[0], CENTRE, other[1]]
     return drop + drop > table[one[0], WIDTH, one[1]] + table[other[0], WIDTH, other[1]]
 
 
 @inlined
-def _follow(table: FloatArray, counts: IntArray, chains: IntArray, sums: FloatArray, x: int) -> int:
+def _follow(
+    table: FloatArray, counts: IntArray, chains: IntArray, sums: FloatArray, x: Whole
+) -> Whole:
     """A shortcut along a lone stripe from column `x`. Returns the first column that it leaves."""
     k, x, length = chains[0, x], x + 1, LANES
     while length == LANES:
@@ -113,8 +115,8 @@ def _is_stripe(sums: FloatArray, k: int, threshold: float) -> bool:
 
 @inlined
 def _sift(
-    table: FloatArray, chains: IntArray, sound: BoolArray, x: int, count: int, stripes: int
-) -> int:
+    table: FloatArray, chains: IntArray, sound: BoolArray, x: Whole, count: int, stripes: int
+) -> Whole:
     """Move a column's strongest peaks of `sound` chains into its top layers, and count them."""
     kept = np.intp(0)
     for layer in range(count):
@@ -135,6 +137,6 @@ def _sift(
 
 
 @inlined
-def _move(table: FloatArray, x: int, source: int, goal: int) -> None:
+def _move(table: FloatArray, x: Whole, source: int, goal: Whole) -> None:
     table[goal, CENTRE, x] = table[source, CENTRE, x]
     table[goal, HEIGHT, x] = table[source, HEIGHT, x]

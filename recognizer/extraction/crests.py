@@ -59,9 +59,8 @@ def find_crests(
                 over, under = signal(frame, off, y - 1, x), signal(frame, off, y + 1, x)
                 rises = under >= signal(frame, off, y - 2, x)
                 falls = over > signal(frame, off, y + 2, x)
-                found = bits(
-                    rises & falls & (middle > limit) & (over + middle + under >= 3 * limit)
-                )
+                tall = over + middle + under >= 3 * limit  # roughly; `measure` decides
+                found = bits(rises & falls & tall & (middle > limit))
                 if found:
                     within = (1 << min(end - x, LANES)) - (1 << start - x)
                     crests[count, 0], crests[count, 1], crests[count, 2] = y, x, found & within

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
 from ...core.errors import InputError
 from .chains import chain
-from .crests import find_crests, lit_rows
+from .crests import END, FIRST, FRAME, ROW, find_crests, lit_rows
 from .levels import (
     LEVEL,
     LOW,
@@ -56,7 +56,7 @@ def trace_even(
             chain(peaks, floor.threshold, centres[traces], heights[traces])
         for trace in range(traces.start, traces.stop):
             numbers[trace] = f
-        while i < len(spans) and spans[i, 0] == f:
+        while i < len(spans) and spans[i, FRAME] == f:
             i += 1
     return centres, heights, numbers, uneven[:skipped]
 
@@ -65,7 +65,7 @@ def trace_even(
 def _are_sound(spans: IntArray, count: int, height: int, width: int) -> bool:
     sound, before = True, 0
     for i in range(len(spans)):
-        f, y, first, end = spans[i, 0], spans[i, 1], spans[i, 2], spans[i, 3]
+        f, y, first, end = spans[i, FRAME], spans[i, ROW], spans[i, FIRST], spans[i, END]
         sound &= (before <= f) & (f < count) & (y >= 0) & (y < height)
         sound &= (first >= 0) & (first <= end) & (end <= width)
         before = f

@@ -112,10 +112,8 @@ def _cluttered(
     frames: IntArray, off: IntArray | None, vertical: bool, stripes: int | None, method: str
 ) -> Stripes:
     """Each frame as a photograph."""
-    several, dark = (
-        None if stripes is None else stripes > 1,
-        None if off is None else split(off, vertical),
-    )
+    several = None if stripes is None else stripes > 1
+    dark = None if off is None else split(off, vertical)
     found = []
     for frame in frames:
         planes = split(frame, vertical)

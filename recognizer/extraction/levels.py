@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
 from ...core.lanes import LANES, first_true, load, prefetch, where
 
 PATCHES = LANES
@@ -74,7 +74,7 @@ def levels(frames: IntArray, off: IntArray | None, patches: IntArray, rank: int)
 
 
 @inlined
-def _ranked(values: FloatArray, rank: int) -> float:
+def _ranked(values: FloatArray, rank: Whole) -> float:
     """What sorting the patches' values would put at `rank`. Counting takes no branches."""
     lanes = load(values, (0,))
     below = within = where(lanes == lanes, np.int8(0), 0)

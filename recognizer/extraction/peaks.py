@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
+from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
 from ...core.lanes import (
     LANES,
     NUMBERS,
@@ -100,7 +100,7 @@ def measure(
 
 
 @inlined
-def _light(frame: IntArray, off: IntArray | None, y: int, x: int, level: float) -> FloatArray:
+def _light(frame: IntArray, off: IntArray | None, y: Whole, x: Whole, level: float) -> FloatArray:
     return cast(signal(frame, off, y, x), np.float32) - level
 
 
@@ -108,8 +108,8 @@ def _light(frame: IntArray, off: IntArray | None, y: int, x: int, level: float) 
 def _extent(
     frame: IntArray,
     off: IntArray | None,
-    y: int,
-    x: int,
+    y: Whole,
+    x: Whole,
     lanes: BoolArray,
     floor: Floor,
     widest: int,
@@ -137,7 +137,7 @@ def _extent(
 
 
 @inlined
-def _is_tall(top: FloatArray, off: IntArray | None, y: int, x: int, floor: Floor) -> BoolArray:
+def _is_tall(top: FloatArray, off: IntArray | None, y: Whole, x: Whole, floor: Floor) -> BoolArray:
     """Which three-row sums pass the threshold. Shot noise grows with the room light beneath."""
     threshold = np.float32(floor.threshold)
     if off is None:
@@ -147,7 +147,7 @@ def _is_tall(top: FloatArray, off: IntArray | None, y: int, x: int, floor: Floor
 
 
 @inlined
-def _descend(flank: Flank, ahead: FloatArray, step: int, top: FloatArray, tie: float) -> Flank:
+def _descend(flank: Flank, ahead: FloatArray, step: Whole, top: FloatArray, tie: float) -> Flank:
     """Pass the row `ahead`, and close each reach at which the three-row sum falls to half its top.
 
     A reach becomes NaN if the sum climbs past the top: that higher crest speaks for the stripe.
@@ -163,11 +163,11 @@ def _descend(flank: Flank, ahead: FloatArray, step: int, top: FloatArray, tie: f
 def _gravity(
     frame: IntArray,
     off: IntArray | None,
-    y: int,
-    x: int,
+    y: Whole,
+    x: Whole,
     level: float,
     limits: tuple[FloatArray, FloatArray],
-    rows: int,
+    rows: Whole,
 ) -> FloatArray:
     """The centre of the light between `limits`. All count from `y`, and lie within `rows`."""
     low, high = limits
@@ -182,7 +182,7 @@ def _gravity(
 
 
 @inlined
-def _add(table: FloatArray, counts: IntArray, x: int, lanes: BoolArray, peak: Fields) -> None:
+def _add(table: FloatArray, counts: IntArray, x: Whole, lanes: BoolArray, peak: Fields) -> None:
     """Put each of these `lanes` into its column's next layer."""
     filled = load(counts, (x,))
     left = added = lanes & (filled < len(table))

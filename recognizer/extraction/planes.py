@@ -16,7 +16,7 @@ def split(image: IntArray, vertical: bool = False) -> Planes:
     if image.ndim == 2:
         return [upright(image, vertical)]
     channels = np.empty((3, *image.shape[:2]), image.dtype)
-    cv2.split(image, list(channels))
+    cv2.split(image, [channels[c] for c in range(3)])
     return list(upright(channels, vertical))
 
 

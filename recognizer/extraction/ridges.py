@@ -12,7 +12,8 @@ def ridges(image: IntArray, widest: int, work: IntArray | None = None) -> IntArr
 
     `work` is three images to write over, of which the first gets the result.
     """
-    smooth, one, other = np.empty((3, *image.shape), np.uint8) if work is None else work
+    work = np.empty((3, *image.shape), np.uint8) if work is None else work
+    smooth, one, other = work[0], work[1], work[2]
     _smooth(image, smooth)
     return np.subtract(smooth, dilated(eroded(smooth, widest, one), widest, other), out=smooth)
 
