@@ -74,10 +74,7 @@ def check_side(pixels: float, path: Path) -> None:
 def _check_header(path: Path) -> None:
     """Pillow reads the size without decoding, and finds a short PNG without printing about it."""
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path) as image,
-        ):
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             size = image.size
             image.verify()
     except UnidentifiedImageError:

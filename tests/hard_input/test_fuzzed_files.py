@@ -90,6 +90,7 @@ def test_baselines(fuzz, files):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".tif", ".pgm"])
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_images_and_nothing_else_is_printed(fuzz, tmp_path, capfd, suffix):
     path, image = tmp_path / f"a{suffix}", np.arange(1024, dtype=np.uint8).reshape(32, 32)
     data = cv2.imencode(suffix, image)[1].tobytes()
