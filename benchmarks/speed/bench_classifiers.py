@@ -75,7 +75,6 @@ def kohonen(table: np.ndarray, _: np.ndarray) -> Pair:
 
 
 def min_max(ours: Any, table: np.ndarray, labels: np.ndarray) -> Pair:
-
     def fit() -> FMNNClassifier:
         return FMNNClassifier(0.3, 1).fit(table, labels)
 

@@ -94,7 +94,8 @@ class Detector(Model[ModelHeader]):
 
     def _judged(self, pyramid: Iterator[Level]) -> tuple[FloatArray, FloatArray]:
         """The boxes of the windows that pass the screen, and the network's output for each."""
-        boxes, points = [np.empty((0, 4))], [np.empty((0, self._axes.shape[1]))]
+        boxes: list[FloatArray] = [np.empty((0, 4))]
+        points: list[FloatArray] = [np.empty((0, self._axes.shape[1]))]
         for level in pyramid:
             rows, columns = best_windows(level.responses(self._template) + self._bias)
             if len(rows):

@@ -47,7 +47,7 @@ def hog_blocks(image: np.ndarray, cell: int = CELL) -> FloatArray:
     if blocks.size:
         floats = image.dtype != np.uint8
         pixels = np.atleast_3d(image.astype(_F) if floats else image)
-        planes = np.empty((pixels.shape[2], *pixels.shape[:2]), pixels.dtype)
+        planes: np.ndarray = np.empty((pixels.shape[2], *pixels.shape[:2]), pixels.dtype)
         cv2.split(pixels, list(planes))
         _histograms(planes.view(np.uint8), floats, _weights(cell), blocks)
     return blocks

@@ -20,7 +20,7 @@ def memberships(points: FloatArray, centres: FloatArray, fuzzifier: float) -> Fl
     origin, apart = centres[0], centres - centres[0]
     far = np.vdot(origin, origin) > FAR * np.vecdot(apart, apart).max()
     found = []
-    for batch in batches(*points.shape, len(centres)):
+    for batch in batches(len(points), points.shape[1], len(centres)):
         some = points[batch] - origin if far else points[batch]
         found.append(_nearness(some, np.vecdot(some, some), apart if far else centres))
     shares = np.concatenate(found, axis=1)
@@ -48,7 +48,7 @@ def cluster(
     while True:
         sums, masses = np.zeros_like(centres), np.zeros((len(centres), 1))
         settled = True
-        for batch in batches(*points.shape, len(centres)):
+        for batch in batches(len(points), points.shape[1], len(centres)):
             nearness = _nearness(points[batch], squares[batch], centres)
             fresh = nearness ** (1 / (fuzzifier - 1))
             totals = fresh.sum(axis=0)

@@ -44,7 +44,7 @@ def controlled_layer(
         # The class that a pattern is most taken for; noise settles ties.
         rivals = (left[anchors] + 0.01 * rng.randn(len(anchors), len(members))).argmin(axis=1)
         made = []
-        for batch in batches(len(anchors), *patterns.shape[::-1]):
+        for batch in batches(len(anchors), patterns.shape[1], len(patterns)):
             # Squared distances from each anchor, but for its own length.
             squares = (-2 * patterns[anchors[batch]]) @ patterns.T + lengths
             pairs = zip(squares, classes[anchors[batch]], rivals[batch], strict=True)

@@ -15,7 +15,7 @@ from ..learning.batches import batches
 def sums(layer: FloatArray, inputs: FloatArray) -> FloatArray:
     """What each unit receives (N, units) from inputs (N, features)."""
     found = np.empty((len(inputs), layer.shape[1]), np.result_type(layer, inputs))
-    for batch in batches(*inputs.shape, layer.shape[1]):
+    for batch in batches(len(inputs), inputs.shape[1], layer.shape[1]):
         np.matmul(inputs[batch], layer[:-1], out=found[batch])
     return np.add(found, layer[-1], out=found)
 

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from stripescan.core.errors import InputError
 from stripescan.recognizer.faces.estimators import SwarmTunedRBF
+from stripescan.recognizer.learning import batches
 from stripescan.recognizer.rbf.clustering import memberships
 from stripescan.recognizer.rbf.estimators import FuzzyCMeans, PolynomialRBF
 from stripescan.recognizer.rbf.rules import CONSEQUENTS, Rules, term_count, terms
@@ -42,6 +43,15 @@ def test_clusters_are_scikit_fuzzys(fuzzifier):
     np.testing.assert_allclose(ours.cluster_centers_, centres, atol=1e-9)
     np.testing.assert_allclose(ours.transform(IRIS), shares.T, atol=1e-9)
     assert ours.partition_coefficient_ == pytest.approx(partition)
+
+
+def test_a_table_of_several_batches_gives_what_one_batch_does(monkeypatch):
+    def scores():
+        return PolynomialRBF(3, random_state=0).fit(IRIS, SPECIES).class_scores(IRIS)
+
+    whole = scores()
+    monkeypatch.setattr(batches, "CACHED_VALUES", 9 * 32)
+    np.testing.assert_allclose(scores(), whole, atol=1e-9)
 
 
 def test_clusters_far_from_the_origin_are_the_same():

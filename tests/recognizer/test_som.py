@@ -106,6 +106,14 @@ def test_three_units_can_spell_eight_classes_and_two_cannot():
     assert three.converged and not two.converged
 
 
+def test_many_rows_get_the_scores_that_each_gets_alone():
+    table, classes = np.random.default_rng(0).normal(size=(3000, 40)), np.arange(3000) % 3
+    for network in BackPropagation(32, passes=1), ControlledNetwork(32, passes=1):
+        together = network.fit(table[:60], classes[:60]).class_scores(table)
+        alone = [network.class_scores(row[None])[0] for row in table[::299]]
+        np.testing.assert_allclose(together[::299], alone, atol=1e-6)
+
+
 def test_discriminants_span_those_of_lda():
     table, kinds = load_iris(return_X_y=True)
     ours = Discriminants(kept=0).fit_transform(table, kinds)

@@ -14,7 +14,7 @@ from ...core.errors import InputError, blaming
 from ...core.files import check_target, list_files, writing
 from ...core.images import IMAGE_SUFFIXES, encode_image
 from ...core.progress import Progress, counted, silent
-from ...hardware.recording import VIDEO_SUFFIXES, Recording
+from ...hardware.recording import VIDEO_SUFFIXES, Frame, Recording
 from ...recognizer.pedestrians.detector import Detection, Detector
 from ..pictures import MARK, viewable
 
@@ -69,7 +69,7 @@ class Search:
                 listed = [each._asdict() for each in people]
                 found.append({"input": str(frame.path), "frame": frame.number, "people": listed})
                 if copies:
-                    copies.add(marked(frame.image, people), frame.path, frame.number)
+                    copies.add(marked(frame.image, people), frame)
             if draft and self._marker:
                 (draft / INDEX).write_text(json.dumps({"format": FORMAT, "frames": found}))
         return found
@@ -97,22 +97,23 @@ class _Copies(ExitStack):
         self._place, self._video = place, cv2.VideoWriter()
         self.callback(self._video.release)
 
-    def add(self, picture: IntArray, source: Path, number: int | None) -> None:
-        if number is None:
-            target = self._target(source)
+    def add(self, picture: IntArray, frame: Frame) -> None:
+        """Write a frame's marked copy. A video's frames must come in order."""
+        if frame.number is None:
+            target = self._target(frame.path)
             target.write_bytes(encode_image(picture, target.suffix.lower()))
             return
-        if not number:
-            target = self._target(source)
-            rate = cv2.VideoCapture(str(source.resolve()), cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FPS)
-            codec, size = (
-                cv2.VideoWriter.fourcc(*CODECS[target.suffix.lower()]),
-                picture.shape[1::-1],
-            )
-            self._video.release()
-            if not self._video.open(str(target), cv2.CAP_FFMPEG, codec, round(rate, 2) or 25, size):
-                raise InputError(f"{source}: OpenCV cannot write this video as {target.suffix}")
+        if frame.number == 0:
+            self._start_video(frame)
         self._video.write(np.ascontiguousarray(picture[..., ::-1]))
+
+    def _start_video(self, first: Frame) -> None:
+        target, size = self._target(first.path), first.image.shape[1::-1]
+        codec = cv2.VideoWriter.fourcc(*CODECS[target.suffix.lower()])
+        self._video.release()
+        rate = round(first.rate, 2) or 25
+        if not self._video.open(str(target), cv2.CAP_FFMPEG, codec, rate, size):
+            raise InputError(f"{first.path}: OpenCV cannot write this video as {target.suffix}")
 
     def _target(self, source: Path) -> Path:
         if not self._place.is_dir():
