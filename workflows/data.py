@@ -13,13 +13,13 @@ import numpy as np
 from ..core import capture as captures
 from ..core.arrays import IntArray
 from ..core.errors import InputError, blaming
-from ..core.files import natural_order, read_text
+from ..core.files import check_folder, natural_order, read_text
 from ..core.labels import Part
 from ..core.rig import Rig
 from ..recognizer.example import Example
 from ..recognizer.read import read
 from .dataset.folder import MANIFEST, is_dataset
-from .walking import check_folder, walk
+from .walking import walk
 
 
 class Data(Protocol):

@@ -12,10 +12,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.files import check_folder
 from ..core.images import IMAGE_SUFFIXES
 from ..hardware.recording import VIDEO_SUFFIXES
 from .media_files import is_animated
-from .walking import check_folder, visible, walk
+from .walking import visible, walk
 
 PICTURE_SUFFIXES = IMAGE_SUFFIXES | {".gif", ".webp"}
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})

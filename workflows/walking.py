@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core.errors import InputError
 from ..core.files import is_litter, natural_order
-
-
-def check_folder(path: Path) -> None:
-    """Refuse a path that is not a folder."""
-    if not path.is_dir():
-        raise InputError(f"{path}: {'a file, not a' if path.exists() else 'no such'} folder")
 
 
 def visible(folder: Path) -> list[Path]:

@@ -94,9 +94,7 @@ def _scores(pipeline: Any, views: np.ndarray) -> FloatArray:
     *steps, last = (step for _, step in pipeline.steps)
     for step in steps:
         rows = step.transform(rows)
-    # `decision_function` would give two classes only one score.
-    way = next(name for name in ("outputs", "memberships", "class_scores") if hasattr(last, name))
-    return getattr(last, way)(rows).reshape(*views.shape[:2], -1).mean(axis=1)
+    return last.class_scores(rows).reshape(*views.shape[:2], -1).mean(axis=1)
 
 
 def _thinned(places: IntArray, classes: IntArray, seed: int) -> IntArray:

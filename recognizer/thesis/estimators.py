@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from ...core.arrays import FloatArray, IntArray
 from ..learning.hmm import Chains
 from ..learning.network import Network
+from ..learning.tables import ScoringClassifier, checked_examples, checked_table
 from ..models.arrays import Arrays
 from .settings import PulseClassifier
 from .shape_scores import LEVELS, descriptors, quantised, scorer
@@ -25,25 +25,19 @@ from .symbols import SYMBOLS, observed
 NEAR_MISS = 3.0  # in log probability
 
 
-class ShapeClassifier(ClassifierMixin, BaseEstimator):
+class ShapeClassifier(ScoringClassifier):
     """A classifier of pulses, one a row. `arrays_` is all that a model file needs of it."""
 
     kind: ClassVar[PulseClassifier]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        checked: Any = validate_data(self, X, y, dtype=np.float64)  # pyright: ignore
-        shapes, y = checked
-        with warnings.catch_warnings(action="ignore"):  # of one pattern a class, as in the thesis
-            check_classification_targets(y)
-        self.classes_, classes = np.unique(y, return_inverse=True)
+        shapes, self.classes_, classes = checked_examples(self, X, y)
         self.arrays_ = self._learn(shapes, classes)
         return self
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        shapes: Any = validate_data(self, X, dtype=np.float64, reset=False)  # pyright: ignore
-        scores = scorer(self.kind, self.arrays_, shapes.shape[1], len(self.classes_))(shapes)
-        return self.classes_[scores.argmax(axis=1)]
+    def class_scores(self, X: ArrayLike) -> FloatArray:
+        shapes = checked_table(self, X)
+        return scorer(self.kind, self.arrays_, shapes.shape[1], len(self.classes_))(shapes)
 
     def _learn(self, shapes: FloatArray, classes: IntArray) -> Arrays:
         raise NotImplementedError

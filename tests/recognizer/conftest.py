@@ -7,10 +7,10 @@ from stripescan.workflows.dataset.generation import generate
 
 
 @pytest.fixture(scope="session")
-def basic_scans(tmp_path_factory):
+def basic_scans(made_once):
     """Examples of the four basic postures: 200 to train on, and 60 of other people."""
-    folder = tmp_path_factory.mktemp("basic") / "scans"
-    generate(load_scene("reference"), 260, folder, 1, workers=1)
+    scene = load_scene("reference")
+    folder = made_once("basic", lambda draft: generate(scene, 260, draft, 1, workers=1))
     examples = list(open_data(folder))
     return examples[:200], examples[200:]
 

@@ -67,7 +67,8 @@ def test_what_was_never_taught_is_unknown(points_model, label):
     assert answers.count("unknown") >= 5
 
 
-def test_an_empty_room_gets_the_users_own_label(basic_scans):
+def test_an_empty_room_gets_the_users_own_label(basic_scans, monkeypatch):
+    monkeypatch.setattr("stripescan.recognizer.points.training.lessons.FEWEST_ROUNDS", 1)
     [(_, empty)] = scans(1, {"subject.labels": ["nobody"]})
     examples = [*basic_scans[0][:2], replace(basic_scans[0][2], reading=empty, label="clear")]
     model = Recognizer.train(examples, settings={"hidden": 8})
