@@ -1,5 +1,7 @@
 """Values that vary from scan to scan."""
 
+from collections.abc import Callable
+from functools import partial
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -51,17 +53,33 @@ class Distribution(Section):
             return self.within or (mean - 3 * deviation, mean + 3 * deviation)
         return self.uniform or self.log_uniform or self.choice or ()
 
-    def quantile(self, fraction: float) -> Any:
-        """The value below which `fraction` of the draws fall."""
+    def quantiles(self) -> Callable[[float], Any]:
+        """The function from a fraction to the value below which that fraction of the draws fall."""
         if self.choice:
-            return self.choice[int(fraction * len(self.choice))]
+            return partial(_choice, self.choice)
         low, high = self.extremes
         if self.normal:
             bell = NormalDist(*self.normal)
-            share = bell.cdf(low) + fraction * (bell.cdf(high) - bell.cdf(low))
-            value = bell.inv_cdf(min(max(share, 1e-300), 1 - 1e-16))
-        elif self.log_uniform:
-            value = low * (high / low) ** fraction
-        else:
-            value = low + fraction * (high - low)
-        return min(max(value, low), high)
+            return partial(_normal, bell, bell.cdf(low), bell.cdf(high), low, high)
+        return partial(_log_uniform if self.log_uniform else _uniform, low, high)
+
+
+def _choice(values: tuple[Any, ...], fraction: float) -> Any:
+    return values[int(fraction * len(values))]
+
+
+def _uniform(low: float, high: float, fraction: float) -> float:
+    value = low + fraction * (high - low)
+    return value if value < high else high
+
+
+def _log_uniform(low: float, high: float, fraction: float) -> float:
+    return min(low * (high / low) ** fraction, high)
+
+
+def _normal(
+    bell: NormalDist, first: float, last: float, low: float, high: float, fraction: float
+) -> float:
+    """`first` and `last` are the shares of the whole bell below `low` and `high`."""
+    share = min(max(first + fraction * (last - first), 1e-300), 1 - 1e-16)
+    return min(max(bell.inv_cdf(share), low), high)

@@ -20,9 +20,9 @@ def build_rig(settings: Settings) -> Rig:
     camera = _camera(settings.camera, settings.lens, settings.sensor.pixel_um)
     cones = laser.mechanism == "mirrors"
     step = 2 * laser.step_deg / laser.gear if cones else 0  # a beam turns twice as far as a mirror
-    tilts = _tilts(laser.lines, laser.tilt, laser.spacing, step)
+    lines = laser.lines, laser.tilt, laser.spacing, step
     return _rig(
-        camera, laser.position, (laser.yaw, laser.pitch, laser.roll), tilts, laser.fan, cones
+        camera, laser.position, (laser.yaw, laser.pitch, laser.roll), lines, laser.fan, cones
     )
 
 
@@ -55,13 +55,13 @@ def _rig(
     camera: Camera,
     origin: tuple[float, float, float],
     turn: tuple[float, float, float],
-    tilts: tuple[float, ...],
+    lines: tuple[int, tuple[float, float], str, float],
     fan: float,
     cones: bool,
 ) -> Rig:
     _, forward, up = _heading(*turn)
     sheets = []
-    for tilt in tilts:
+    for tilt in _tilts(*lines):
         lean = 0 if cones else math.radians(tilt)
         normal = _point(up * math.cos(lean) - forward * math.sin(lean))
         middle = _point(forward * math.cos(lean) + up * math.sin(lean))
@@ -70,8 +70,7 @@ def _rig(
     return Rig(camera=camera, sheets=tuple(sheets))
 
 
-@remembered(4)
-def _tilts(count: int, span: tuple[float, float], spacing: str, step: float) -> tuple[float, ...]:
+def _tilts(count: int, span: tuple[float, float], spacing: str, step: float) -> list[float]:
     first, last = span
     if spacing == "bands" or count == 1:
         shares = (np.arange(count) + 0.5) / count
@@ -80,10 +79,9 @@ def _tilts(count: int, span: tuple[float, float], spacing: str, step: float) -> 
     tilts = shares * (last - first)
     if step:
         tilts = step * np.round(tilts / step)
-    return tuple(np.clip(first + tilts, -85, 85).tolist())
+    return np.clip(first + tilts, -85, 85).tolist()
 
 
-@remembered(8)
 def _heading(yaw: float, pitch: float, roll: float) -> FloatArray:
     """Right, forward and up, as rows. With all angles 0 they are the world's X, Y and Z."""
     (cy, cp, cr), (sy, sp, sr) = (f(np.radians([yaw, pitch, roll])) for f in (np.cos, np.sin))

@@ -36,7 +36,7 @@ class Scene:
         }
         if _SEQUENCE_LENGTH in self._varying or _SEQUENCE_LENGTH[:2] in self._varying:
             raise InputError(f"{name}: {_dotted(_SEQUENCE_LENGTH)} cannot be a distribution")
-        self._keys = [_dotted(place) for place in self._varying]
+        self._draws = [(at, _dotted(at), each.quantiles()) for at, each in self._varying.items()]
         lowest = {place: each.extremes[0] for place, each in self._varying.items()}
         self._shared = _with_sections(
             self.tables, validate(Settings, _filled(self.tables, lowest), name)
@@ -44,8 +44,7 @@ class Scene:
         for place, each in self._varying.items():
             for value in each.extremes[1:]:
                 self._settings(lowest | {place: value})
-        medians = {place: each.quantile(0.5) for place, each in self._varying.items()}
-        self.typical = self._settings(medians)
+        self.typical = self._settings({at: quantile(0.5) for at, _, quantile in self._draws})
         """The settings with every distribution at its median."""
         self._latest: tuple[object, Settings] = None, self.typical
 
@@ -58,8 +57,7 @@ class Scene:
         drawn, settings = self._latest
         if drawn != (seed, number):
             values = {
-                place: each.quantile(fraction(seed, number, key))
-                for (place, each), key in zip(self._varying.items(), self._keys, strict=True)
+                at: quantile(fraction(seed, number, key)) for at, key, quantile in self._draws
             }
             settings = self._settings(values)
             self._latest = (seed, number), settings

@@ -5,21 +5,21 @@ coordinate. Every loop over a body's skin is then vectorised.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.lanes import LANES, load, smaller, store
 from ..mesh import Material
 from ..tracing.vectors import Vector, minus, row
 from .quaternions import inverse, product, rotate, turn_of
 from .skeleton import JOINTS, PARENTS
 
 INFLUENCES = 4
-_LANES = 16  # each run of slots is a multiple of this, filled up with copies of its last vertex
 _STRIDE = 5  # a sample of the vertices gives the extent of a bone well enough
 
-_Motion = tuple[Real, ...]
+_Motion = tuple[Any, ...]  # a dual quaternion's eight numbers, or eight lanes of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,11 @@ class Skin:
     vertices: IntArray
     """(S,): the vertex in each slot."""
     runs: IntArray
-    """(R, 6): four bones, strongest first, then the first and the end of the slots they move."""
+    """(R, 6): four bones, strongest first, then the first and the end of the slots they move.
+
+    The strongest stands in for any that has no share. Each run is filled up to a multiple of
+    `LANES` with copies of its last vertex.
+    """
     weights: FloatArray
     """(4, S): the shares of those bones."""
     samples: IntArray
@@ -60,14 +64,14 @@ class Skin:
         order = np.argsort(keys, kind="stable")
         _, firsts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         copies = np.ones(len(order), int)
-        copies[firsts + counts - 1] += -counts % _LANES
+        copies[firsts + counts - 1] += -counts % LANES
         starts = np.append(0, copies.cumsum())
         slots, vertices = starts[np.argsort(order)].astype(np.uint32), order.repeat(copies)
         runs = np.column_stack([bones[order[firsts]], starts[firsts], starts[firsts + counts]])
         shares = np.ascontiguousarray(weights[vertices].T, np.float32)
         samples = np.sort(slots[::_STRIDE])
         bounds = bones[vertices[samples], 0].searchsorted(np.arange(len(JOINTS) + 1))
-        runs, bare = np.ascontiguousarray(runs, np.uintp), np.full_like(parts, Material.SKIN)
+        runs, bare = np.ascontiguousarray(runs, np.uint32), np.full_like(parts, Material.SKIN)
         return cls(faces, parts, bare, bind, slots, vertices, runs, shares, samples, bounds)
 
     def arranged(self, values: np.ndarray) -> np.ndarray:
@@ -104,9 +108,8 @@ def skinned(
         new[joint, 0] += position[0]
         new[joint, 1] += position[1]
     motions, moved = _motions(turns, bind, old, new), np.empty_like(points)
-    for run in range(len(runs)):
-        _move(points, runs[run], weights, motions, moved)
-    rise = np.float32(position[2] - _least(moved[2]))
+    _move(points, runs, weights, motions, moved)
+    rise = np.float32(position[2] - _lowest(moved))
     for joint in range(len(new)):
         new[joint, 2] += rise
     vertices = np.empty((len(slots), 3), np.float32)
@@ -137,33 +140,30 @@ def _motions(turns: FloatArray, bind: FloatArray, old: FloatArray, new: FloatArr
 
 @inlined
 def _move(
-    points: FloatArray, run: IntArray, weights: FloatArray, motions: FloatArray, moved: FloatArray
+    points: FloatArray, runs: IntArray, weights: FloatArray, motions: FloatArray, moved: FloatArray
 ) -> None:
-    first, second = _motion(motions, run[0]), _motion(motions, run[1])
-    third, fourth = _motion(motions, run[2]), _motion(motions, run[3])
-    for slot in range(run[4], run[5]):
-        blend = _added(_scaled(first, weights[0, slot]), _scaled(second, weights[1, slot]))
-        blend = _added(blend, _scaled(third, weights[2, slot]))
-        x, y, z, w, a, b, c, d = _added(blend, _scaled(fourth, weights[3, slot]))
-        px, py, pz = points[0, slot], points[1, slot], points[2, slot]
-        tx = y * pz - z * py + w * px + a
-        ty = z * px - x * pz + w * py + b
-        tz = x * py - y * px + w * pz + c
-        scale = np.float32(2) / (x * x + y * y + z * z + w * w)
-        moved[0, slot] = px + scale * (y * tz - z * ty + w * a - d * x)
-        moved[1, slot] = py + scale * (z * tx - x * tz + w * b - d * y)
-        moved[2, slot] = pz + scale * (x * ty - y * tx + w * c - d * z)
+    for run in range(len(runs)):
+        for slot in range(runs[run, 4], runs[run, 5], LANES):
+            blend = _share(motions, runs[run, 0], load(weights, (0, slot)))
+            for n in range(1, INFLUENCES):
+                if runs[run, n] != runs[run, 0]:
+                    blend = _added(blend, _share(motions, runs[run, n], load(weights, (n, slot))))
+            x, y, z, w, a, b, c, d = blend
+            px, py, pz = load(points, (0, slot)), load(points, (1, slot)), load(points, (2, slot))
+            tx = y * pz - z * py + w * px + a
+            ty = z * px - x * pz + w * py + b
+            tz = x * py - y * px + w * pz + c
+            scale = np.float32(2) / (x * x + y * y + z * z + w * w)
+            store(moved, (0, slot), px + scale * (y * tz - z * ty + w * a - d * x))
+            store(moved, (1, slot), py + scale * (z * tx - x * tz + w * b - d * y))
+            store(moved, (2, slot), pz + scale * (x * ty - y * tx + w * c - d * z))
 
 
 @inlined
-def _motion(motions: FloatArray, bone: Whole) -> _Motion:
-    m = motions[bone]
-    return m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7]
-
-
-@inlined
-def _scaled(m: _Motion, k: Real) -> _Motion:
-    return k * m[0], k * m[1], k * m[2], k * m[3], k * m[4], k * m[5], k * m[6], k * m[7]
+def _share(m: FloatArray, bone: Whole, k: FloatArray) -> _Motion:
+    """A bone's motion, times the weights `k`."""
+    real = k * m[bone, 0], k * m[bone, 1], k * m[bone, 2], k * m[bone, 3]
+    return *real, k * m[bone, 4], k * m[bone, 5], k * m[bone, 6], k * m[bone, 7]
 
 
 @inlined
@@ -173,10 +173,9 @@ def _added(m: _Motion, n: _Motion) -> _Motion:
 
 
 @inlined
-def _least(values: FloatArray) -> Real:
-    """In fours, so that most comparisons need not wait for the one before."""
-    least = values[0]
-    for i in range(len(values) // 4):
-        a, b = min(values[4 * i], values[4 * i + 1]), min(values[4 * i + 2], values[4 * i + 3])
-        least = min(least, min(a, b))
-    return least
+def _lowest(points: FloatArray) -> Real:
+    least, lanes = load(points, (2, 0)), np.empty(LANES, np.float32)
+    for slot in range(0, points.shape[1], LANES):
+        least = smaller(load(points, (2, slot)), least)
+    store(lanes, (0,), least)
+    return min(lanes)
