@@ -54,7 +54,11 @@ def scan(
     check_target(output, force, MANIFEST)
     keys = scene_keys(overrides, mesh=mesh, labels=posture and [posture], motion=motion, time=time)
     chosen = load_scene(scene, keys)
-    made = VirtualScanner(chosen, seed).scan(index)
+    scanner = VirtualScanner(chosen, seed)
+    if posture and scanner.shot(index).subject.label != posture:
+        cause = "its subjects come from files or actions, which --posture cannot pose"
+        raise InputError(f"{scene}: {cause}")
+    made = scanner.scan(index)
     made.save(output, force)
     frames, label = len(made.capture.frames), made.subject.label
     value = {"output": str(output), "frames": frames, "label": label}

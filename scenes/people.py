@@ -9,6 +9,7 @@ from ..core.validation import Number, Section, suggestion
 from .postures import Posture
 
 Thing = Literal["animal", "chair", "box", "coat_stand", "plant"]
+_BUILT_IN = POSTURES + NOT_A_PERSON
 
 
 class Clothes(Section):
@@ -54,13 +55,8 @@ class PopulationSettings(Section):
 
     @model_validator(mode="after")
     def _labels_are_known(self) -> Self:
-        known = (*POSTURES, *NOT_A_PERSON, *(posture.name for posture in self.postures))
         for label in self.labels:
-            if label not in known:
-                raise ValueError(f"unknown label {label} in labels; {suggestion(label, known)}")
+            if label not in _BUILT_IN and label not in (own := [p.name for p in self.postures]):
+                hint = suggestion(label, [*_BUILT_IN, *own])
+                raise ValueError(f"unknown label {label} in labels; {hint}")
         return self
-
-    @property
-    def moves(self) -> bool:
-        """Whether the subject changes during a scan."""
-        return self.sway > 0

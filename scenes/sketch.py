@@ -22,12 +22,10 @@ def sketch(settings: Settings) -> IntArray:
     """An RGB picture of what the laser sweeps, what the camera sees, and what stands there."""
     room, subject = settings.room, settings.subject
     beams = _beams(build_rig(settings))
-    place = subject.offset + subject.distance * math.tan(math.radians(subject.bearing))
-    foot = subject.mesh_position if subject.mesh else (place, subject.distance, 0)
     shapes = [(_corners(item), _THING, 1.0) for item in room.furniture]
     for (origin, rays), colour in zip(beams, (_CAMERA, _LASER), strict=True):
         shapes.append((np.vstack([origin, origin + 4 * room.wall * rays]), colour, 0.2))
-    shapes.append((_CORNERS * (0.45, 0.25, subject.stature) + foot, _INK, 0.8))
+    shapes.append((_CORNERS * (0.45, 0.25, subject.stature) + subject.position, _INK, 0.8))
     near = min(origin[1] for origin, _ in beams)
     scale = 0.84 * _SIDE / max(room.wall - near, 0.01)
     wall = round(0.92 * _SIDE)

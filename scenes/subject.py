@@ -1,5 +1,6 @@
 """The `[subject]` table: what is scanned, and where it stands."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,6 +14,7 @@ from .sources import Axis, DepthSettings, MakeHumanSettings, Units
 
 Speed = Annotated[Number, Field(ge=-1000, le=1000)]
 
+_SOURCES = ("mesh", "meshes", "depth", "motion", "actions")
 _ROUNDING = 0.05  # seconds; a clip is often taken to last one frame longer than it does
 
 
@@ -61,13 +63,24 @@ class SubjectSettings(PopulationSettings):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        given = [key for key in ("mesh", "meshes", "depth", "motion", "actions") if vars(self)[key]]
+        given = [key for key in _SOURCES if getattr(self, key)]
         # One mesh may stand in for a folder of them.
         if len(given) > 1 and given != ["mesh", "meshes"]:
             raise ValueError(f"{given[0]} and {given[-1]} do not go together")
         if self.time is not None and not (self.motion or self.actions or self.depth):
             raise ValueError("time goes with motion, actions or depth")
         return self
+
+    @property
+    def position(self) -> tuple[float, float, float]:
+        """Where the subject stands at first."""
+        if self.mesh:
+            return self.mesh_position
+        return (
+            self.offset + self.distance * math.tan(math.radians(self.bearing)),
+            self.distance,
+            0.0,
+        )
 
     @property
     def is_timed(self) -> bool:
@@ -78,7 +91,7 @@ class SubjectSettings(PopulationSettings):
     def moves(self) -> bool:
         """Whether the subject changes during a scan. A still does not, so its label holds."""
         animated = self.motion or self.actions or self.depth
-        return (self.is_timed if animated else super().moves) or any(self.velocity)
+        return (self.is_timed if animated else self.sway > 0) or any(self.velocity)
 
     def start_within(self, first: float, last: float, share: float, clip: Path) -> float:
         """When to start in a clip: at `time`, or else `share` of the way through what fits."""

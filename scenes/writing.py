@@ -1,15 +1,14 @@
 """Writing a scene as a file that explains itself."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
-from pydantic import BaseModel
+import tomli_w
 
 from ..core.files import writing
-from ..core.validation import descriptions
+from ..core.validation import Section, descriptions
 from .distributions import is_distribution
 from .scene import FORMAT, Scene
 
@@ -31,12 +30,11 @@ def save_scene(scene: Scene, path: str | Path, force: bool = False) -> None:
         draft.write_text("\n".join(lines), encoding="utf-8")
 
 
-def _table(section: BaseModel, given: Mapping[str, Any], place: tuple[str, ...]) -> Iterator[str]:
+def _table(section: Section, given: Mapping[str, Any], place: tuple[str, ...]) -> Iterator[str]:
     usual, inner = section.model_dump(mode="json", exclude_none=True), []
     meanings = descriptions(type(section))
-    for key in type(section).model_fields:
-        value = getattr(section, key)
-        if isinstance(value, BaseModel) and not is_distribution(given.get(key)):
+    for key, value in section:
+        if isinstance(value, Section) and not is_distribution(given.get(key)):
             inner.append((key, value))
             continue
         yield from wrap(meanings.get(key, ""), 98, initial_indent="## ", subsequent_indent="## ")
@@ -50,15 +48,12 @@ def _table(section: BaseModel, given: Mapping[str, Any], place: tuple[str, ...])
 
 
 def _value(value: Any) -> str:
-    """TOML on one line, or a line for each table of a list."""
+    """TOML on one line, or a line for each table of a list. tomli-w would spread out both."""
     if isinstance(value, Mapping):
-        pairs = (
-            f"{k if k.isascii() and k.isidentifier() else _value(k)} = {_value(v)}"
-            for k, v in value.items()
-        )
-        return f"{{ {', '.join(pairs)} }}" if value else "{}"
+        pairs = ", ".join(f"{key} = {_value(inner)}" for key, inner in value.items())
+        return f"{{ {pairs} }}" if value else "{}"
     if not isinstance(value, list | tuple):
-        return json.dumps(value, ensure_ascii=False)
+        return tomli_w.dumps({"value": value}).removeprefix("value = ").rstrip()
     if any(isinstance(item, Mapping) and not is_distribution(item) for item in value):
         return "[\n" + "".join(f"    {_value(item)},\n" for item in value) + "]"
     return f"[{', '.join(map(_value, value))}]"

@@ -54,4 +54,7 @@ class Mesh:
         """Turned `yaw` degrees anticlockwise, seen from above, then moved to `position`."""
         c, s = np.cos(np.radians(yaw)), np.sin(np.radians(yaw))
         turn = np.array([[c, s, 0], [-s, c, 0], [0, 0, 1]], np.float32)
-        return replace(self, vertices=self.vertices @ turn + np.array(position, np.float32))
+        vertices = self.vertices @ turn
+        for axis, shift in zip(vertices.T, position, strict=True):  # broadcasting is slower
+            axis += np.float32(shift)
+        return replace(self, vertices=vertices)

@@ -8,8 +8,10 @@ import codecs
 import io
 import json
 import re
+import struct
 import zipfile
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from ..core.archives import opened_zip, read_member
@@ -41,10 +43,18 @@ def check_counts(path: Path, triangles: int, vertices: int = 0) -> None:
         raise InputError(f"{path}: the mesh has over {MAX_VERTICES:,} vertices, the limit")
 
 
-def check_uncompressed(path: Path, extensions: list[str]) -> None:
-    """Refuse a glTF file that requires a decoder among these `extensions`."""
-    if packed := _COMPRESSIONS.intersection(extensions):
+def split_gltf(path: Path, data: bytes) -> tuple[dict[str, Any], bytes]:
+    """The JSON of a .gltf or .glb file, and the binary chunk of the latter."""
+    text, binary = data, b""
+    if data.startswith(b"glTF"):
+        total, length = struct.unpack_from("<2I", data, 8)
+        if len(data) < total:
+            raise ValueError(f"it is truncated, to {len(data)} of {total} bytes")
+        text, binary = data[20 : 20 + length], data[28 + length :]
+    tables = json.loads(text)
+    if packed := _COMPRESSIONS.intersection(tables.get("extensionsRequired", ())):
         raise InputError(f"{path}: it needs {min(packed)}; export it without compression")
+    return tables, binary
 
 
 class Buffers(dict[str, bytes]):
@@ -127,9 +137,7 @@ def _stl(path: Path, data: bytes) -> bytes:
 def _gltf(path: Path, data: bytes) -> bytes:
     """An accessor needs no data of its own, so a small file can declare a mesh of any size."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    binary = data.startswith(b"glTF")
-    tables = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")] if binary else data)
-    check_uncompressed(path, tables.get("extensionsRequired", ()))
+    tables, _ = split_gltf(path, data)
     counts = [abs(accessor["count"]) for accessor in tables.get("accessors", ())]
     pieces = [each for mesh in tables.get("meshes", ()) for each in mesh["primitives"]]
     points = [each["attributes"]["POSITION"] for each in pieces]

@@ -28,6 +28,7 @@ UPRIGHT = {
     "z": np.eye(3),
 }
 _GLTF = (".glb", ".gltf")
+_FAR = FARTHEST / 10
 
 
 def load_mesh(
@@ -45,14 +46,9 @@ def load_mesh(
     vertices, faces = _triangles(path)
     if path.suffix.lower() in _GLTF:
         units, up = "m", "y"
-    far = np.abs(vertices).max(axis=1) * METRES[units] > FARTHEST / 10
-    if far[faces].any():
-        raise InputError(
-            f"{path}: vertex {faces[far[faces]][0]} is over {FARTHEST / 1e4:g} km from the origin, "
-            f'the limit; check the units (now "{units}")'
-        )
-    vertices[far] = 0  # no face uses these
-    mesh = Mesh.uniform(vertices @ UPRIGHT[up] * METRES[units], faces, part, material)
+    if not max(-vertices.min(), vertices.max()) * METRES[units] <= _FAR:
+        vertices = _without_strays(path, vertices, faces, units)
+    mesh = Mesh.uniform(vertices @ (UPRIGHT[up] * METRES[units]), faces, part, material)
     return replace(mesh, tangled=is_tangled(mesh.vertices, mesh.faces))
 
 
@@ -61,7 +57,7 @@ def load_subject_mesh(path: Path, units: str = "m", up: str = "z") -> Mesh:
     mesh = load_mesh(path, units, up)
     used = np.zeros(len(mesh.vertices), bool)
     used[mesh.faces] = True
-    x, y, z = (axis[used] for axis in mesh.vertices.T)
+    x, y, z = (mesh.vertices if used.all() else mesh.vertices[used]).T
     longest, lowest = max(map(np.ptp, (x, y, z))), z.min()
     advice = f'check subject.units (now "{units}") and subject.up (now "{up}")'
     if path.suffix.lower() in _GLTF:
@@ -78,6 +74,20 @@ def load_subject_mesh(path: Path, units: str = "m", up: str = "z") -> Mesh:
             f"but a subject must rest on z = 0; {advice}"
         )
     return mesh
+
+
+def _without_strays(path: Path, vertices: FloatArray, faces: IntArray, units: str) -> FloatArray:
+    """`vertices` with any that are far away at the origin, provided that no face uses them."""
+    distances = np.abs(vertices).max(axis=1)
+    for broken in np.flatnonzero(~(distances < 1e30)):
+        raise InputError(f"{path}: vertex {broken} has a coordinate that is NaN or infinite")
+    far = distances * METRES[units] > _FAR
+    for used in faces[far[faces]]:
+        raise InputError(
+            f"{path}: vertex {used} is over {_FAR / 1000:g} km from the origin, the limit; "
+            f'check the units (now "{units}")'
+        )
+    return np.where(far[:, None], 0, vertices)
 
 
 def _triangles(path: Path) -> tuple[FloatArray, IntArray]:
@@ -100,17 +110,18 @@ def _triangles(path: Path) -> tuple[FloatArray, IntArray]:
             )
         triangles += len(corners)
         check_counts(path, triangles, count + len(piece.vertices))
-        with np.errstate(invalid="ignore", over="ignore"):
-            vertices.append(np.asarray(piece.vertices) @ transform[:3, :3].T + transform[:3, 3])
-        faces.append(corners + count)
-        count += len(piece.vertices)
+        points = np.asarray(piece.vertices)
+        if not np.array_equal(transform, np.eye(4)):
+            with np.errstate(invalid="ignore", over="ignore"):
+                points = points @ transform[:3, :3].T + transform[:3, 3]
+        vertices.append(points)
+        faces.append(np.add(corners, count, dtype=np.int32))
+        count += len(points)
     if not faces:
         raise InputError(f"{path}: the file holds no triangles; is it a point cloud, or truncated?")
-    points = np.concatenate(vertices)
-    broken = np.flatnonzero(~(np.abs(points) < 1e30)) // 3
-    if len(broken):
-        raise InputError(f"{path}: vertex {broken[0]} has a coordinate that is NaN or infinite")
-    return points, np.concatenate(faces)
+    return (
+        (np.concatenate(vertices), np.concatenate(faces)) if faces[1:] else (vertices[0], faces[0])
+    )
 
 
 def _parse(path: Path) -> Any:

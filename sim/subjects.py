@@ -3,7 +3,6 @@
 The readers of files are imported on first use, as most scenes need none of them.
 """
 
-import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -67,8 +66,7 @@ def make_subject(settings: SubjectSettings, seed: int, index: int, delay: float 
     """The subject of scan `index`, as it is `delay` seconds into that scan."""
     number, step = divmod(index, settings.sequence.scans)
     elapsed = step * settings.sequence.interval + float(delay)
-    x = settings.offset + settings.distance * math.tan(math.radians(settings.bearing))
-    x, y, z = settings.mesh_position if settings.mesh else (x, settings.distance, 0.0)
+    x, y, z = settings.position
     position = x + settings.velocity[0] * elapsed, y + settings.velocity[1] * elapsed, z
     if settings.mesh:
         subject = _from_mesh(settings, settings.mesh, None, position, 0.0)

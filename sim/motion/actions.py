@@ -37,7 +37,7 @@ class Script(Section):
     seat: str | None = None
 
 
-class Posture(NamedTuple):
+class KeyPosture(NamedTuple):
     """One of the tables `[postures]`."""
 
     ends: FloatArray
@@ -45,10 +45,10 @@ class Posture(NamedTuple):
     jump: tuple[float, float]
 
 
-class Library(NamedTuple):
+class Repertoire(NamedTuple):
     """The contents of `actions.toml`."""
 
-    postures: dict[str, Posture]
+    postures: dict[str, KeyPosture]
     choices: dict[str, list[str]]
     scripts: list[Script]
 
@@ -62,7 +62,7 @@ class Performance:
     def __init__(
         self, action: str, body: RiggedBody, travel: bool, rng: np.random.Generator
     ) -> None:
-        scripts = [script for script in _library().scripts if script.name == action]
+        scripts = [script for script in _repertoire().scripts if script.name == action]
         pick, pace, vigour, side, pause = rng.random(5).tolist()
         self.script = script = scripts[int(pick * len(scripts))]
         self._seconds = script.seconds[0] + pace * (script.seconds[1] - script.seconds[0])
@@ -77,7 +77,7 @@ class Performance:
         self._shares = 0.6 * vigour + 0.4 * habits
         self._bearing = np.zeros_like(habits)
         self._bearing[_SPINE_TURNS] = rng.normal(0, (1, 2.5), (4, 2))
-        choices = _library().choices
+        choices = _repertoire().choices
         draws = zip(choices.items(), rng.random(len(choices)).tolist(), strict=True)
         self._chosen = {name: ways[int(draw * len(ways))] for (name, ways), draw in draws}
         count = len(script.keys) - (not script.repeats)
@@ -110,7 +110,7 @@ class Performance:
             if word == "mirrored":
                 pose = mirrored(pose)
             else:
-                (low, high), (least, most) = _library().postures[word]
+                (low, high), (least, most) = _repertoire().postures[word]
                 pose = np.where(np.isnan(low), pose, low + self._shares * (high - low))
                 jump = max(jump, least + self._vigour * (most - least))
         return np.append((mirrored(pose) if self._mirrors else pose) + self._bearing, jump)
@@ -163,9 +163,9 @@ def _slope(before: float, after: float) -> float:
 
 
 @cache
-def _library() -> Library:
+def _repertoire() -> Repertoire:
     tables = read_toml(Path(__file__).with_suffix(".toml"))
-    postures: dict[str, Posture] = {}
+    postures: dict[str, KeyPosture] = {}
     for name, table in tables["postures"].items():
         base = postures.get(table.pop("like", None))
         ends = base.ends.copy() if base else np.full((2, len(JOINTS), 3), np.nan)
@@ -173,6 +173,6 @@ def _library() -> Library:
         for joint, angles in table.items():
             for number in [INDEX[joint]] if joint in INDEX else pair(joint):
                 ends[:, number] = np.transpose([np.broadcast_to(angle, 2) for angle in angles])
-        postures[name] = Posture(ends, jump)
+        postures[name] = KeyPosture(ends, jump)
     scripts = [Script.model_validate(table) for table in tables["actions"]]
-    return Library(postures, tables["choices"], scripts)
+    return Repertoire(postures, tables["choices"], scripts)

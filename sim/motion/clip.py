@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, kernel
+from ...core.arrays import BoolArray, FloatArray, inlined, kernel
 from ..bodies.quaternions import product
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import pose_from
@@ -81,7 +81,7 @@ def _sample(
     return blend, (c * x - s * y, s * x + c * y, _between(path, now, 2))
 
 
-@kernel
+@inlined
 def _between(path: FloatArray, frame: float, axis: int) -> float:
     before, after = path[int(frame), axis], path[min(int(frame) + 1, len(path) - 1), axis]
     return before + frame % 1 * (after - before)

@@ -2,8 +2,8 @@
 
 import math
 
-from ...core.arrays import FloatArray, kernel
-from ..bodies.quaternions import product, span, towards, turn_of
+from ...core.arrays import FloatArray, inlined, kernel
+from ..bodies.quaternions import product, span, store, towards, turn_of
 from ..bodies.skeleton import INDEX, pair, positions
 
 _COLLARS = pair("collar")  # the shoulder, elbow, wrist and fingertip follow in order
@@ -26,7 +26,7 @@ def spare_hands(turns: FloatArray, bind: FloatArray, joints: FloatArray, leg: fl
         _raise(turns, places, collar + 3, min(floor, wrist) - tip, 1.0)
 
 
-@kernel
+@inlined
 def _raise(turns: FloatArray, places: FloatArray, joint: int, rise: float, most: float) -> None:
     """Turn one bone so that its end rises by `rise`, or by `most` of its length if that is less."""
     x, y, z = span(places, joint, joint + 1)
@@ -34,6 +34,5 @@ def _raise(turns: FloatArray, places: FloatArray, joint: int, rise: float, most:
     if rise > 0 and level > 0:
         height = min(z + min(rise, most * length), length)
         scale = math.sqrt(length**2 - height**2) / level
-        turn = product(towards((x, y, z), (scale * x, scale * y, height)), turn_of(turns, joint))
-        for axis in range(4):
-            turns[joint, axis] = turn[axis]
+        turn = towards((x, y, z), (scale * x, scale * y, height))
+        store(turns, joint, product(turn, turn_of(turns, joint)))

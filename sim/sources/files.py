@@ -47,7 +47,10 @@ def modified(path: Path) -> tuple[int, int] | None:
 
 def digest(*arrays: Any) -> str:
     """A short name for some content, whatever its file is called."""
-    return blake2b(b"".join(array.tobytes() for array in arrays), digest_size=8).hexdigest()
+    total = blake2b(digest_size=8)
+    for array in arrays:
+        total.update(array.ravel())
+    return total.hexdigest()
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

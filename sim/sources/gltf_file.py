@@ -1,7 +1,6 @@
 """Reading the nodes and the skinned triangles of a glTF 2 file."""
 
 import base64
-import json
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from scipy.spatial.transform import Rotation
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.files import check_file
-from ..mesh_bytes import MAX_MESH_BYTES, Buffers, check_counts, check_uncompressed
+from ..mesh_bytes import MAX_MESH_BYTES, Buffers, check_counts, split_gltf
 from ..motion.matching import Tree
 
 MAX_NODES = 10_000
@@ -116,18 +115,12 @@ class _File:
     def __init__(self, path: Path) -> None:
         check_file(path, MAX_MESH_BYTES)
         self.path, self._buffers, self._beside = path, dict[int, bytes](), Buffers(path)
-        text = data = path.read_bytes()
+        data = path.read_bytes()
         with self.reading("not a sound glTF 2 file"):
-            if data[:4] == b"glTF":
-                total, length = struct.unpack_from("<2I", data, 8)
-                if len(data) < total:
-                    raise ValueError(f"it is truncated, to {len(data)} of {total} bytes")
-                text, self._buffers[-1] = data[20 : 20 + length], data[28 + length :]
-            self.tables = json.loads(text)
+            self.tables, self._binary = split_gltf(path, data)
             if not self.tables["asset"]["version"].startswith("2."):
                 raise ValueError(f"its version is {self.tables['asset']['version']}")
             self.nodes = self.tables.get("nodes", [])
-            check_uncompressed(path, self.tables.get("extensionsRequired", ()))
             if len(self.nodes) > MAX_NODES:
                 raise ValueError(f"it has over {MAX_NODES:,} nodes, the limit")
 
@@ -205,7 +198,7 @@ class _File:
     def _buffer(self, number: int) -> bytes:
         uri = self.item("buffers", number).get("uri")
         if uri is None:
-            return self._buffers.get(-1, b"")
+            return self._binary
         if not uri.startswith("data:"):
             return self._beside[uri]
         if number not in self._buffers:

@@ -102,3 +102,22 @@ def test_a_scene_saved_on_windows_builds_on_its_base_and_finds_its_rig(tmp_path)
     assert np.array_equal(copy.frames, original.frames)
     with pytest.raises(InputError, match=r"laser\.lines would have no effect"):
         load_scene(tmp_path / "my.toml", ["laser.lines=8"])
+
+
+def test_paths_within_a_choice_of_tables_start_from_the_files_folder(tmp_path):
+    text = (
+        'room.furniture = { choice = [[], [{ mesh = "desk.ply" }]] }\n'
+        'subject.depth = { choice = [{ path = "a", focal = 1 }, { path = "b", focal = 2 }] }\n'
+    )
+    (tmp_path / "my.toml").write_text(text)
+    scene = load_scene(tmp_path / "my.toml")
+    draws = [scene.draw(0, index) for index in range(20)]
+    assert {each.subject.depth.path for each in draws} == {tmp_path / "a", tmp_path / "b"}
+    assert {item.mesh for each in draws for item in each.room.furniture} == {tmp_path / "desk.ply"}
+
+
+def test_a_mistake_in_a_base_is_blamed_on_that_file(tmp_path):
+    (tmp_path / "base.toml").write_text("laser.lines = 0")
+    (tmp_path / "my.toml").write_text('base = "base.toml"')
+    with pytest.raises(InputError, match=r"base\.toml: laser\.lines must"):
+        load_scene(tmp_path / "my.toml", ["laser.fan=40"])

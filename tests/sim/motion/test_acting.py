@@ -16,7 +16,7 @@ from stripescan.scenes.motion import ACTIONS
 from stripescan.scenes.subject import SubjectSettings
 from stripescan.sim import VirtualScanner
 from stripescan.sim.bodies.skeleton import INDEX, JOINTS, pair
-from stripescan.sim.motion.actions import _library
+from stripescan.sim.motion.actions import _repertoire
 from stripescan.sim.subjects import make_subject
 from stripescan.workflows.dataset.generation import generate
 
@@ -52,7 +52,7 @@ def test_an_action_passes_through_its_postures(action, story, seed):
 
 
 def test_every_key_is_a_whole_pose_and_a_single_go_ends_within_three_seconds():
-    postures, choices, scripts = _library()
+    postures, choices, scripts = _repertoire()
     words = {word for script in scripts for key in script.keys for word in key.split()}
     words = (words - set(choices)).union(*choices.values()) - {"", "mirrored"}
     assert words | {"standing"} == set(postures)
@@ -179,3 +179,20 @@ def test_scan_holds_a_clips_frame_and_writes_its_labels(write_bvh, tmp_path):
     assert list(labels["joints"]) == list(INDEX)
     both = CliRunner().invoke(app, [*words, "--posture", "attention"])
     assert "only one of" in str(both.exception)
+
+
+def test_scan_refuses_a_posture_that_the_scene_would_ignore(tmp_path):
+    words = ["scan", "actions", "--posture", "lying", "-o", str(tmp_path / "c")]
+    assert "--posture cannot pose" in str(CliRunner().invoke(app, words).exception)
+    assert not (tmp_path / "c").exists()
+
+
+def test_a_subject_is_the_same_whatever_was_asked_for_before_it():
+    settings = SubjectSettings(sway=2, clothes={"top": "coat"})
+    first = make_subject(settings, 0, 0)
+    pose, vertices = first.pose.copy(), first.meshes[0].vertices.copy()
+    first.pose[:], first.meshes[0].vertices[:], first.shape["bmi"] = 0, 0, 0
+    make_subject(settings, 0, 0, 0.5)
+    again = make_subject(settings, 0, 0)
+    assert np.array_equal(again.pose, pose) and again.shape["bmi"] == 23
+    assert np.array_equal(again.meshes[0].vertices, vertices)
