@@ -20,7 +20,7 @@ FORMAT = 1
 SHIPPED = Path(__file__).with_name("shipped")
 
 Place = tuple[str | int, ...]
-_SEQUENCE_LENGTH = ("subject", "sequence", "scans")
+_MOST_PARTS = 32
 
 
 class Scene:
@@ -34,16 +34,15 @@ class Scene:
             place: validate(Distribution, table, f"{name}: {_dotted(place)}")
             for place, table in _distributions(self.tables)
         }
-        if _SEQUENCE_LENGTH in self._varying or _SEQUENCE_LENGTH[:2] in self._varying:
-            raise InputError(f"{name}: {_dotted(_SEQUENCE_LENGTH)} cannot be a distribution")
         self._draws = [(at, _dotted(at), each.quantiles()) for at, each in self._varying.items()]
         lowest = {place: each.extremes[0] for place, each in self._varying.items()}
-        self._shared = _with_sections(
-            self.tables, validate(Settings, _filled(self.tables, lowest), name)
-        )
+        first = validate(Settings, _filled(self.tables, lowest), name)
+        self._shared = _with_sections(self.tables, first)
         for place, each in self._varying.items():
             for value in each.extremes[1:]:
-                self._settings(lowest | {place: value})
+                sequence = self._settings(lowest | {place: value}).subject.sequence
+                if sequence.scans != first.subject.sequence.scans:
+                    raise InputError(f"{name}: subject.sequence.scans cannot be a distribution")
         self.typical = self._settings({at: quantile(0.5) for at, _, quantile in self._draws})
         """The settings with every distribution at its median."""
         self._latest: tuple[object, Settings] = None, self.typical
@@ -99,7 +98,8 @@ def load_scene(scene: str | Path, overrides: Mapping[str, Any] | Iterable[str] =
     tables = files[-1][1]
     pairs = overrides.items() if isinstance(overrides, Mapping) else map(parse_setting, overrides)
     for key, value in pairs:
-        value = str(value) if isinstance(value, Path) else value
+        if key.count(".") >= _MOST_PARTS:
+            raise InputError(f"--set {key:.60}: a key has over {_MOST_PARTS} parts, the limit")
         tables = _overridden(tables, key.split("."), value, key)
         if tables.get("rig") and ".".join(key.split(".")[:2]) in SET_BY_RIG:
             raise InputError(f"{scene}: {key} would have no effect, as the file in `rig` sets it")
@@ -157,7 +157,7 @@ def parse_setting(text: str) -> tuple[str, Any]:
     for form in (value, f"[{value}]"):
         try:
             return key, tomllib.loads(f"value = {form}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             continue
     return key, None if value == "none" else value
 

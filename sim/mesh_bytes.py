@@ -10,9 +10,11 @@ import json
 import re
 import struct
 import zipfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
 from ..core.archives import opened_zip, read_member
 from ..core.errors import InputError
@@ -21,6 +23,7 @@ from ..core.files import check_file
 MAX_MESH_BYTES = 256 * 2**20
 MAX_TRIANGLES = 5_000_000
 MAX_VERTICES = 3 * MAX_TRIANGLES
+MAX_COLLADA_NODES = 100_000
 
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 _TRUNCATED = "the mesh is truncated: it ends before its last triangle"
@@ -31,8 +34,8 @@ def mesh_bytes(path: Path) -> bytes:
     kind = path.suffix.lower()
     if kind == ".3mf":
         return _3mf(path)
-    tidy = {".glb": _gltf, ".gltf": _gltf, ".obj": _obj, ".off": _off, ".ply": _ply, ".stl": _stl}
-    return tidy[kind](path, path.read_bytes()) if kind in tidy else path.read_bytes()
+    tidy = {".dae": _dae, ".obj": _obj, ".off": _off, ".ply": _ply, ".stl": _stl}
+    return tidy.get(kind, _gltf)(path, path.read_bytes())
 
 
 def check_counts(path: Path, triangles: int, vertices: int = 0) -> None:
@@ -144,6 +147,36 @@ def _gltf(path: Path, data: bytes) -> bytes:
     corners = [each.get("indices", own) for each, own in zip(pieces, points, strict=True)]
     vertices = max(sum(counts[n] for n in points), sum(counts) // 8)  # up to 8 attributes each
     check_counts(path, sum(counts[n] for n in corners) // 3, vertices)
+    return data
+
+
+def _dae(path: Path, data: bytes) -> bytes:
+    """trimesh leaves out whatever it cannot find, and expands instances without limit."""
+    too_many = InputError(f"{path}: the scene has over {MAX_COLLADA_NODES:,} nodes, the limit")
+    if data.count(b"<") > 50 * MAX_COLLADA_NODES:
+        raise too_many
+    root = ElementTree.fromstring(data)
+    if root.find(".//{*}instance_controller") is not None:
+        raise InputError(f"{path}: a skinned figure cannot be read from COLLADA; export it as glTF")
+    named = {f"#{each.get('id')}": each for each in root.iterfind(".//*[@id]")}
+
+    def target(element: ElementTree.Element, key: str) -> ElementTree.Element:
+        if (name := element.get(key, "")) not in named:
+            raise InputError(f"{path}: it refers to {name:.60}, which is not in the file")
+        return named[name]
+
+    @cache
+    def nodes(node: ElementTree.Element) -> int:
+        instances = [target(each, "url") for each in node.iterfind("{*}instance_node")]
+        return 1 + sum(map(nodes, node.findall("{*}node") + instances))
+
+    for instance in root.iterfind(".//{*}instance_geometry"):
+        target(instance, "url")
+    for positions in root.iterfind(".//{*}input[@semantic='POSITION']"):
+        if "nan" in target(positions, "source").findtext("{*}float_array", "").lower():
+            raise InputError(f"{path}: a vertex has a coordinate that is NaN")
+    if sum(map(nodes, root.iterfind(".//{*}visual_scene"))) > MAX_COLLADA_NODES:
+        raise too_many
     return data
 
 

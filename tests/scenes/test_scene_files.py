@@ -63,6 +63,10 @@ def test_set_reads_toml_bare_lists_and_bare_words():
         ("laser.fan={unifrom=[40,50]}", "laser.fan"),
         ("sensor.preset=cdd", r"did you mean ccd\?"),
         ("laser.lines", "KEY=VALUE"),
+        ("subject={choice=[{}, {sequence={scans=2}}]}", "scans cannot be a distribution"),
+        pytest.param("laser.lines=" + "[" * 2000, "must be a valid integer", id="deep"),
+        pytest.param("laser.lines=" + "1" * 5000, "must be a valid integer", id="digits"),
+        pytest.param("a." * 2000 + "b=1", "over 32 parts", id="parts"),
     ],
 )
 def test_a_bad_setting_is_one_line_that_names_it(setting, cause):

@@ -17,6 +17,7 @@ FORMS = {
     "a.glb": {},
 }
 TRIANGLE = "OFF\n3 1 0\n0 0 0\n1 0 0\n0 0 {z}\n3 0 1 {last}\n"
+USE = '<instance_node url="#n{}"/>'
 PLY = (
     "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\n"
     "property float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n"
@@ -109,3 +110,30 @@ def test_measured_people_and_other_bodies_keep_their_coordinates(data):
         mesh, original = load_subject_mesh(path), trimesh.load_mesh(path, process=False)
         assert np.array_equal(mesh.vertices, original.vertices)
         assert np.array_equal(mesh.faces, original.faces)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('<node><instance_geometry url="#gone"/></node>', "it refers to #gone, which is not"),
+        ('<node><instance_controller url="#a"/></node>', "export it as glTF"),
+        (
+            '<source id="p"><float_array>0 NaN 0</float_array></source>'
+            '<input semantic="POSITION" source="#p"/>',
+            "a coordinate that is NaN",
+        ),
+        (
+            '<node id="n0"/>'
+            + "".join(f'<node id="n{n + 1}">{USE.format(n) * 10}</node>' for n in range(8))
+            + f"<visual_scene>{USE.format(8)}</visual_scene>",
+            "over 100,000 nodes",
+        ),
+        (f'<visual_scene><node id="n0">{USE.format(0)}</node></visual_scene>', "damaged"),
+        ("<node>", "truncated"),
+    ],
+    ids=["missing", "skinned", "nan", "instances", "loop", "cut"],
+)
+def test_collada_that_would_load_in_part_or_without_end_is_refused(tmp_path, content, cause):
+    (tmp_path / "a.dae").write_text(f'<COLLADA xmlns="urn:collada">{content}</COLLADA>')
+    with pytest.raises(InputError, match=f"a.dae: .*{cause}"):
+        load_mesh(tmp_path / "a.dae")
