@@ -14,6 +14,7 @@ import numpy as np
 
 from stripescan.core.labels import Part
 from stripescan.scenes.motion import JointNames
+from stripescan.scenes.sources import MakeHumanSettings
 from stripescan.scenes.subject import SubjectSettings
 from stripescan.sim.bodies.rigged import RiggedBody
 from stripescan.sim.bodies.shape import build_body
@@ -39,7 +40,7 @@ def poses(clip: Clip, body: RiggedBody) -> list[np.ndarray]:
     return [turned(clip.at(time, 0, body).pose, heading) for time in times]
 
 
-def accuracy(makehuman: dict[str, Path | None]) -> None:
+def accuracy(makehuman: MakeHumanSettings) -> None:
     rng = np.random.default_rng(0)
     settings = [SubjectSettings(makehuman=makehuman, **shape) for shape in SHAPES]
     bodies = {
@@ -81,4 +82,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Measure motion and imported bodies.")
     parser.add_argument("--makehuman", type=Path, help="the imported model")
     arguments = parser.parse_args()
-    accuracy({"file": arguments.makehuman})
+    accuracy(MakeHumanSettings(file=arguments.makehuman))

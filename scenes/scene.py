@@ -203,18 +203,18 @@ def _with_sections(tables: Any, settings: Any) -> Any:
 
 def _filled(tables: Any, values: Mapping[Place, Any]) -> Any:
     """A copy with each value in its place. What does not change is shared."""
-    copies: dict[Place, Any] = {}
+    copies: dict[Place, Any] = {(): tables.copy()}
 
     def copied(place: Place) -> Any:
         if place not in copies:
-            parent, step = (copied(place[:-1]), place[-1]) if place else ([tables], 0)
-            node = parent[step]
-            parent[step] = copies[place] = dict(node) if isinstance(node, dict) else list(node)
+            parent = copied(place[:-1])
+            node = parent[place[-1]]
+            parent[place[-1]] = copies[place] = dict(node) if isinstance(node, dict) else list(node)
         return copies[place]
 
     for place, value in values.items():
         copied(place[:-1])[place[-1]] = value
-    return copied(())
+    return copies[()]
 
 
 def _at(node: Any, place: Place) -> Any:

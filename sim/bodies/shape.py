@@ -2,27 +2,29 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import FloatArray
+from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.stored import stored
 from . import figure
 from .figure import STATURE, bump, ramp
-from .mixing import Shapes
 from .rigged import RiggedBody
 from .skeleton import JOINTS
 from .template import LIMBS, blurred, built_in_skin, neighbours_in, template
 
 PROPORTIONS = ("legs", "arms", "shoulders", "hips", "belly", "bust")
 """What still varies at a given sex, stature and BMI, in standard deviations."""
+ADULT = 1.6
+"""Under this stature, in metres, BMI is read as that of an adult of the same build."""
 
 _LEAN = 12.1  # kg/m³: mass over stature cubed, of the figure as tabulated
 _GROWTH = 1.05  # the head, hands and feet hardly grow, so the rest must make up for them
 _HEAVY = 0.3  # the girth at which the figure's growth is sampled
-_STEP = 1 / 16  # mm: what 1 is in the shapes
+_STEP = 1 / 16  # mm: what 1 is in the terms that are mixed
+_BLOCK = 256
 _RAREST = 2.5  # standard deviations
-ADULT = 1.6  # m: under this, BMI is read as that of an adult of the same build
 
 
 def draw_shape(
@@ -53,17 +55,40 @@ def build_body(shape: Mapping[str, float]) -> RiggedBody:
     scores["bust"] *= 1 - sex
     mix = [1 - sex, sex, (1 - sex) * wide, sex * wide, small, *scores.values()]
     skin, unit = built_in_skin(), _STEP * stature / STATURE
-    return RiggedBody(skin, *_shapes().mixed(skin, np.array(mix, np.float32), unit), skin.bare)
+    total = _mixed(_basis().blocks, _basis().places, np.array(mix, np.float32), unit)
+    return RiggedBody(skin, *skin.unpacked(total), skin.bare)
 
 
-@stored(Shapes)
-def _shapes() -> Shapes:
-    """What `build_body` mixes."""
+@kernel
+def _mixed(blocks: IntArray, places: IntArray, mix: FloatArray, unit: float) -> FloatArray:
+    total = np.zeros((places[-1, 0] + 1) * _BLOCK, np.float32)
+    for block in range(len(blocks)):
+        start, factor = places[block, 0] * _BLOCK, np.float32(mix[places[block, 1]] * unit)
+        if factor != 0:
+            for value in range(blocks.shape[1]):
+                total[np.uintp(start + value)] += factor * np.float32(blocks[block, value])
+    return total
+
+
+@dataclass(frozen=True, eq=False)
+class _Basis:
+    """What `build_body` mixes. Reading it takes the time, so blocks of zeros are left out."""
+
+    blocks: IntArray  # (B, _BLOCK) int16: pieces of the terms, as `Skin.packed` lays them out
+    places: IntArray  # (B, 2): which piece each block is, in order, and of which term
+
+
+@stored(_Basis)
+def _basis() -> _Basis:
     lean = [_figure(sex, 0) for sex in (0, 1)]
     growth = [(_figure(sex, _HEAVY) - lean[sex]) / _HEAVY for sex in (0, 1)]
     changes = _changes((lean[0] + lean[1]) / 2)
     terms = [*lean, *growth, changes["small"], *(changes[name] for name in PROPORTIONS)]
-    return Shapes.of(built_in_skin(), np.round(np.array(terms) / _STEP).astype(np.int16))
+    rows = built_in_skin().packed(np.round(np.array(terms) / _STEP).astype(np.int16))
+    rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % _BLOCK)))
+    blocks = rows.reshape(len(terms), -1, _BLOCK).swapaxes(0, 1)
+    used = blocks.any(axis=2)
+    return _Basis(blocks[used], np.ascontiguousarray(np.argwhere(used), np.uint32))
 
 
 def _figure(sex: int, wide: float) -> FloatArray:

@@ -67,9 +67,8 @@ PARENTS = np.array(_parents())
 """Each joint's parent; -1 for the pelvis."""
 RADIANS = np.radians([_signs(joint) for joint in JOINTS])
 """What one degree of each angle is in radians about X, Y and Z."""
-OPPOSITE = np.array(
-    [INDEX[name.replace(*SIDES[:: 1 if "left" in name else -1])] for name in JOINTS]
-)
+_OTHER = {"left": "right", "right": "left"}
+OPPOSITE = np.array([INDEX["_".join(_OTHER.get(w, w) for w in name.split("_"))] for name in JOINTS])
 """The same joint on the other side."""
 _REFLECTED = np.array([(1.0, -1.0, -1.0) if name in _SPINE else (1.0, 1.0, 1.0) for name in JOINTS])
 

@@ -60,7 +60,7 @@ class Skin:
     ) -> Self:
         """The skin whose vertices have these `bones` and `weights` (V, 4), as from `strongest`."""
         bones = np.where(weights > 0, bones, bones[:, :1])
-        keys = np.ravel_multi_index(tuple(bones.T), (len(JOINTS),) * INFLUENCES)
+        keys = bones @ len(JOINTS) ** np.arange(INFLUENCES)[::-1]
         order = np.argsort(keys, kind="stable")
         _, firsts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         copies = np.ones(len(order), int)
@@ -77,6 +77,17 @@ class Skin:
     def arranged(self, values: np.ndarray) -> np.ndarray:
         """Values (V,) or (V, N), one for each vertex, as rows (S,) or (N, S) over the slots."""
         return np.ascontiguousarray(values[self.vertices].T)
+
+    def packed(self, shapes: IntArray) -> IntArray:
+        """Shapes (K, V + J, 3), of vertices and then joints, as rows that can be mixed."""
+        parts = shapes[:, self.vertices].swapaxes(1, 2), shapes[:, -len(JOINTS) :]
+        return np.ascontiguousarray(np.hstack([part.reshape(len(shapes), -1) for part in parts]))
+
+    def unpacked(self, row: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The points (3, S) and the joints (J, 3) at the start of a mix of such rows."""
+        end = 3 * len(self.vertices)
+        joints = row[end : end + 3 * len(JOINTS)].astype(float)
+        return row[:end].reshape(3, -1), joints.reshape(-1, 3)
 
 
 def strongest(weights: FloatArray) -> tuple[IntArray, FloatArray]:

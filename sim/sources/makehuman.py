@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ...core.archives import opened_zip
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
 from ...core.files import check_version, user_folder
 from ...core.labels import Part
 from ...scenes.subject import SubjectSettings
-from ..bodies.mixing import Shapes
 from ..bodies.rigged import RiggedBody
 from ..bodies.shape import ADULT
 from ..bodies.skeleton import JOINTS
@@ -53,7 +52,7 @@ def draw_makehuman(
 ) -> tuple[RiggedBody, dict[str, float]]:
     """A body of the scene's stature and sex, and its shape: the sliders, and the BMI it has."""
     sliders = settings.makehuman
-    model, skin, shapes = kept(_load, sliders.file or default_file())
+    model, skin, basis = kept(_load, sliders.file or default_file())
     age, muscle, proportions = rng.beta((1, 3, 3), (2, 3, 3)).tolist()
     # Unless it is slack, a heavy body is a weightlifter's.
     muscle *= min(max((33 - settings.bmi) / 10, 0.1), 1)
@@ -68,7 +67,7 @@ def draw_makehuman(
         bmis = _sized(model, grid, _WEIGHTS, settings.stature)[2]
         weight = float(np.interp(settings.bmi, bmis, _WEIGHTS))
     (mix,), (height,), (bmi,) = _sized(model, grid, np.array([weight]), settings.stature)
-    points, joints = shapes.mixed(skin, (mix * model.steps).astype(np.float32), 1.0)
+    points, joints = skin.unpacked(_mixed((mix * model.steps).astype(np.float32), basis))
     shape |= {"stature": settings.stature, "bmi": float(bmi), "sex": settings.sex}
     shape |= {"weight": weight, "height": float(height)}
     shape |= zip(ANCESTRIES, shares.tolist(), strict=True)
@@ -108,7 +107,18 @@ def _sized(
     return mixes, heights, DENSITY * volumes / stature**3 * max(stature, ADULT)
 
 
-def _load(path: Path) -> tuple[Model, Skin, Shapes]:
+@kernel
+def _mixed(shares: FloatArray, basis: IntArray) -> FloatArray:
+    points = np.zeros(basis.shape[1], np.float32)
+    for row in range(0, len(basis) - 1, 2):  # in pairs, which halves the passes over `points`
+        a, b, first, second = shares[row], shares[row + 1], basis[row], basis[row + 1]
+        for column in range(len(points)):
+            points[column] += a * np.float32(first[column]) + b * np.float32(second[column])
+    return points
+
+
+def _load(path: Path) -> tuple[Model, Skin, IntArray]:
+    """The model, its skin, and its basis as that skin packs it."""
     advice = "make it with `stripescan import-makehuman WHEEL`"
     if not path.exists():
         raise InputError(f"{path}: no such file; {advice}")
@@ -120,7 +130,7 @@ def _load(path: Path) -> tuple[Model, Skin, Shapes]:
     if arrays.keys() == {field.name for field in fields(Model)} and _is_sound(Model(**arrays)):
         model = Model(**arrays)
         skin = Skin.of(model.faces, model.parts, model.bind, model.bones, model.weights)
-        return model, skin, Shapes.of(skin, model.basis.reshape(len(model.basis), -1, 3))
+        return model, skin, skin.packed(model.basis.reshape(len(model.basis), -1, 3))
     raise InputError(f"{path}: not an imported MakeHuman model, or a damaged one; {advice}")
 
 

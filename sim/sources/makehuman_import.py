@@ -21,7 +21,7 @@ from .skins import parts_of
 
 MAX_WHEEL_BYTES = 2**30
 MAX_MEMBER_BYTES = 16 * 2**20
-COMPONENTS = 40
+COMPONENTS = 40  # even, as they are mixed in pairs
 
 _DATA = "anny/data/mpfb2/"
 _PEOPLE = [f"{gender}-{age}" for gender in ("female", "male") for age in ("young", "old")]
