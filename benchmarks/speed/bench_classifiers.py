@@ -85,6 +85,7 @@ def min_max(ours: Any, table: np.ndarray, labels: np.ndarray) -> Pair:
 def sigmoid(kind: type, table: np.ndarray, labels: np.ndarray) -> Pair:
     theirs = MLPClassifier((32,), "logistic", solver="sgd", batch_size=32, max_iter=PASSES, tol=0)
     ours = kind(32, goal=0, passes=PASSES, random_state=0)
+    theirs.fit(table, labels)  # so that `predict` can be timed alone
     return Pair(
         ours, "scikit-learn's MLP", lambda: theirs.fit(table, labels), lambda: theirs.predict(table)
     )

@@ -94,6 +94,10 @@ class RuleClassifier(ScoringClassifier):
         points = checked_table(self, X)
         return self.fitted_rules().outputs(points)
 
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        points = checked_table(self, X)
+        return self.classes_[self.fitted_rules().greatest(points)]
+
     def _learn(self, points: FloatArray, targets: FloatArray) -> Rules:
         raise NotImplementedError
 

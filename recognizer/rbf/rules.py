@@ -1,13 +1,14 @@
-"""A fitted polynomial RBF network. Running one needs NumPy alone."""
+"""A fitted polynomial RBF network, which runs without scikit-learn."""
 
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
 import numpy as np
 
-from ...core.arrays import FloatArray
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ..learning.batches import batches
+from ..learning.single import rough_products, winners
 from ..models.arrays import Arrays, take
 from .clustering import memberships
 
@@ -52,11 +53,7 @@ class Rules:
     def outputs(self, points: FloatArray) -> FloatArray:
         """The rules' polynomials at `points` (N, D), weighted by membership: (N, outputs)."""
         rules, count, outputs = self.coefficients.shape
-        weights = self.coefficients[:, 1:].transpose(1, 0, 2).reshape(count - 1, rules * outputs)
-        offsets, linear = self.coefficients[:, 0], self.consequent == "linear"
-        if linear:  # scaling the weights spares three passes over the points
-            weights = weights / self.scale[:, None]
-            offsets = offsets - (self.mean @ weights).reshape(rules, outputs)
+        (offsets, weights), linear = self._polynomials(), self.consequent == "linear"
         shares = memberships(points, self.centres, self.fuzzifier)
         found = offsets.T @ shares
         for batch in batches(len(points), count, rules * outputs):
@@ -66,6 +63,36 @@ class Rules:
             values = (weights.T @ inputs.T).reshape(rules, outputs, -1)
             found[:, batch] += np.einsum("rn,ron->on", shares[:, batch], values)
         return found.T
+
+    def greatest(self, points: FloatArray) -> IntArray:
+        """The place of each point's greatest output."""
+        if self.consequent != "linear":
+            return self.outputs(points).argmax(axis=1)
+        offsets, weights = self._polynomials()
+        rules, outputs = offsets.shape
+        shares = memberships(points, self.centres, self.fuzzifier).astype(np.float32)
+        found, sure = np.empty(len(points), int), np.empty(len(points), bool)
+        for batch in batches(len(points), 1, rules * outputs):
+            values, error = rough_products(weights.T, points[batch])
+            scores = np.einsum("rn,ron->on", shares[:, batch], values.reshape(rules, outputs, -1))
+            scores += offsets.T.astype(np.float32) @ shares[:, batch]
+            found[batch], leads = winners(scores, np.zeros(outputs))
+            sure[batch] = leads > 2 * error + 1e-6 * abs(offsets).max()
+        if not sure.all():
+            found[~sure] = self.outputs(points[~sure]).argmax(axis=1)
+        return found
+
+    def _polynomials(self) -> tuple[FloatArray, FloatArray]:
+        """The constants (rules, outputs), and the other terms' weights (T − 1, rules × outputs).
+
+        Linear ones are for the points as given, which spares three passes over them.
+        """
+        rules, count, outputs = self.coefficients.shape
+        weights = self.coefficients[:, 1:].transpose(1, 0, 2).reshape(count - 1, rules * outputs)
+        if self.consequent != "linear":
+            return self.coefficients[:, 0], weights
+        weights = weights / self.scale[:, None]
+        return self.coefficients[:, 0] - (self.mean @ weights).reshape(rules, outputs), weights
 
     @property
     def arrays(self) -> Arrays:

@@ -11,8 +11,9 @@ from sklearn.utils import check_random_state
 
 from ...core.arrays import FloatArray, IntArray, kernel
 from ...core.errors import InputError
+from ..learning.batches import batches
+from ..learning.single import rough_products, winners
 from ..learning.tables import checked_table
-from .nearest import nearest_words, squared_distances
 
 ALONE = 0.25  # the radius, in nodes, at which the winner has no neighbours
 ORDERING = 0.4  # the share of training over which it shrinks to that
@@ -77,14 +78,40 @@ class KohonenCodebook(TransformerMixin, ClusterMixin, BaseEstimator):
         return self.codebook_[nearest]
 
 
+def squared_distances(rows: FloatArray, words: FloatArray) -> FloatArray:
+    """From each row to each word, (rows, words)."""
+    middle = words.mean(axis=0)
+    rows, words = rows - middle, words - middle
+    squares = rows @ (-2 * words.T)
+    squares += np.vecdot(words, words)
+    squares += np.vecdot(rows, rows)[:, None]
+    return np.maximum(squares, 0, out=squares)
+
+
+def nearest_words(rows: FloatArray, words: FloatArray) -> IntArray:
+    """The number of each row's nearest word."""
+    # A row's own length is the same for every word, so it is left out of its scores.
+    middle = words.mean(axis=0)
+    apart = words - middle
+    offsets = np.vecdot(apart, words + middle) / -2
+    found, sure = np.empty(len(rows), int), np.empty(len(rows), bool)
+    for batch in batches(len(rows), 1, len(words)):
+        products, error = rough_products(apart, rows[batch])
+        found[batch], leads = winners(products, offsets)
+        sure[batch] = leads > error
+    if not sure.all():
+        found[~sure] = (rows[~sure] @ apart.T + offsets).argmax(axis=1)
+    return found
+
+
 def _employed(weights: FloatArray, rows: FloatArray, rng: np.random.RandomState) -> FloatArray:
     """Words (features, nodes), of which the least missed now lie on rows where they save more."""
     squares, each = squared_distances(rows, weights.T), np.arange(len(rows))
-    winners = squares.argmin(axis=1)
-    errors = squares[each, winners]
-    squares[each, winners] = np.inf
+    firsts = squares.argmin(axis=1)
+    errors = squares[each, firsts]
+    squares[each, firsts] = np.inf
     seconds = squares.argmin(axis=1)
-    missed = np.bincount(winners, squares[each, seconds] - errors, weights.shape[1])
+    missed = np.bincount(firsts, squares[each, seconds] - errors, weights.shape[1])
     need = errors.astype(float) + 1e-30
     places = rows[rng.choice(len(rows), len(missed) // 4 + 8, p=need / need.sum())]
     savings, weights = np.maximum(errors - squared_distances(places, rows), 0), weights.copy()
@@ -94,7 +121,7 @@ def _employed(weights: FloatArray, rows: FloatArray, rng: np.random.RandomState)
         if gains[best] <= missed[idle]:
             break
         weights[:, idle] = places[best]
-        missed[idle] = missed[seconds[winners == idle]] = np.inf  # those must take over its rows
+        missed[idle] = missed[seconds[firsts == idle]] = np.inf  # those must take over its rows
         helped = np.flatnonzero(savings[best])
         savings[:, helped] = np.maximum(savings[:, helped] - savings[best, helped], 0)
     return weights

@@ -54,6 +54,13 @@ def test_a_table_of_several_batches_gives_what_one_batch_does(monkeypatch):
     np.testing.assert_allclose(scores(), whole, atol=1e-9)
 
 
+@pytest.mark.parametrize(("shift", "scale"), [(0, 1), (1e4, 1), (1e8, 1), (0, 1e-40), (0, 1e40)])
+def test_the_answer_is_the_best_score_where_single_precision_is_not_enough(shift, scale):
+    network = PolynomialRBF(random_state=0).fit(IRIS * scale + shift, SPECIES)
+    between = np.linspace(IRIS[0], IRIS[-1], 5000) * scale + shift
+    assert (network.predict(between) == network.class_scores(between).argmax(axis=1)).all()
+
+
 def test_clusters_far_from_the_origin_are_the_same():
     near, far = (FuzzyCMeans(random_state=0).fit_transform(IRIS + shift) for shift in (0, 1e8))
     np.testing.assert_allclose(near, far, atol=1e-5)

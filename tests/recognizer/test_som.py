@@ -14,9 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from stripescan.recognizer.learning.discriminants import Discriminants
 from stripescan.recognizer.som.blocks import blocks
-from stripescan.recognizer.som.codebook import KohonenCodebook, teach
+from stripescan.recognizer.som.codebook import KohonenCodebook, nearest_words, teach
 from stripescan.recognizer.som.delta import backward_pass
-from stripescan.recognizer.som.nearest import nearest_words
 from stripescan.recognizer.som.networks import BackPropagation, ControlledNetwork
 from stripescan.recognizer.som.symbols import KohonenHMM
 from stripescan.workflows.studies import som
