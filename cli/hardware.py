@@ -84,11 +84,15 @@ def watch(
 
     from ..hardware.scanner import HardwareScanner
     from ..hardware.series import captures
-    from ..workflows.gate import GatedScanner
     from ..workflows.watching import open_watcher
 
     watcher = open_watcher(model)
-    scanner = GatedScanner(rig, gate, empty, linger) if gate else HardwareScanner(rig, empty)
+    if gate:
+        from ..workflows.gate import GatedScanner
+
+        scanner = GatedScanner(rig, gate, empty, linger)
+    else:
+        scanner = HardwareScanner(rig, empty)
     with scanner:
         for found in watcher(captures(scanner, count, wait), scanner):
             moment = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -103,12 +107,14 @@ def check(
 
     Example: stripescan check rig.toml
     """
-    from ..hardware.check import check_scanner, list_cameras, list_ports
-    from ..hardware.scanner import HardwareScanner
+    from ..hardware.devices import list_cameras, list_ports
 
     found = {"ports": list_ports(), "cameras": list_cameras()}
     findings = []
     if rig:
+        from ..hardware.check import check_scanner
+        from ..hardware.scanner import HardwareScanner
+
         with HardwareScanner(rig) as scanner:
             findings = check_scanner(scanner)
     lines = []

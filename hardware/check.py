@@ -1,37 +1,21 @@
-"""The self-check: what is plugged in, and whether a rig works."""
+"""The self-check: whether a rig works."""
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from serial.tools.list_ports import comports
 
 from ..core.capture import Capture
-from ..core.files import natural_order
 from .errors import HardwareError
 from .light import stripe_rows
 from .scanner import HardwareScanner
-
-VIDEO_DEVICES = Path("/sys/class/video4linux")
 
 
 class Finding(NamedTuple):
     name: str
     passed: bool
     detail: str
-
-
-def list_ports() -> dict[str, str]:
-    """Each serial port and its description. None is opened."""
-    return {port.device: port.description for port in sorted(comports())}
-
-
-def list_cameras(devices: Path = VIDEO_DEVICES) -> dict[str, str]:
-    """Each camera and its name. Only Linux tells them without their being opened."""
-    names = sorted(devices.glob("video*/name"), key=natural_order)
-    return {f"/dev/{path.parent.name}": path.read_text(errors="replace").strip() for path in names}
 
 
 def check_scanner(scanner: HardwareScanner) -> list[Finding]:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -7,6 +8,7 @@ import pytest
 import tomli_w
 
 from stripescan.recognizer import Recognizer
+from stripescan.recognizer.thesis.estimators import SigmoidMLP
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
 from stripescan.workflows.data import open_data
@@ -15,7 +17,18 @@ from stripescan.workflows.dataset.generation import generate
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture(scope="package")
+# Fewer rounds of the same steps. How well they work is tested elsewhere.
+BRIEFLY = {
+    "recognizer.points.training.lessons.FEWEST_ROUNDS": 2,
+    "recognizer.points.training.lessons.FULL_SIZE": 1,
+    "recognizer.points.training.lessons.ROUND": 256,
+    "recognizer.points.training.fitting.ROUND": 256,
+    "recognizer.thesis.estimators.SigmoidMLP": partial(SigmoidMLP, steps=100),
+    "workflows.sweep.trial.MEASURED_SCANS": 4,
+}
+
+
+@pytest.fixture(scope="module")
 def stock(tmp_path_factory, data):
     """The files that the manual takes a reader to have. A recording stands in for the scanner."""
     folder, scene = tmp_path_factory.mktemp("stock"), load_scene("reference")
@@ -67,5 +80,6 @@ def desk(stock, tmp_path, monkeypatch):
     shutil.copytree(stock, tmp_path / "desk", copy_function=os.link)
     monkeypatch.chdir(tmp_path / "desk")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "kept"))
-    monkeypatch.setattr("stripescan.recognizer.points.training.lessons.FEWEST_ROUNDS", 2)
+    for name, value in BRIEFLY.items():
+        monkeypatch.setattr(f"stripescan.{name}", value)
     return tmp_path / "desk"

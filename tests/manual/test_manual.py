@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = {p.name: p.read_text("utf-8") for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 EXAMPLES = {path.name: path.read_text("utf-8") for path in ROOT.glob("examples/*.py")}
+PARSERS = typer.main.get_command(app).commands
 
 # The same commands on less: a pattern, and what replaces it.
 SMALLER = {
@@ -50,7 +51,7 @@ def commands(block):
 
 def parse(line):
     _, name, *arguments = shlex.split(line)
-    typer.main.get_command(app).commands[name].make_context(name, arguments)
+    PARSERS[name].make_context(name, arguments)
 
 
 def run(line, stocked):
@@ -73,9 +74,14 @@ def run(line, stocked):
     assert result.exit_code == 0, f"{line}\n{result.output}"
 
 
+@pytest.fixture(scope="module")
+def capture(stock):
+    return Capture.load(stock / "capture")
+
+
 @pytest.mark.parametrize("page", sorted(name for name in PAGES if BLOCK.search(PAGES[name])))
-def test_a_page_runs(page, desk):
-    stocked, names = {path.name for path in desk.iterdir()}, {"capture": Capture.load("capture")}
+def test_a_page_runs(page, desk, capture):
+    stocked, names = {path.name for path in desk.iterdir()}, {"capture": capture}
     for language, block in BLOCK.findall(PAGES[page]):
         if language != "python":
             for line in commands(block):
@@ -87,12 +93,11 @@ def test_a_page_runs(page, desk):
 
 
 @pytest.mark.parametrize("name", sorted(EXAMPLES))
-def test_an_example_runs_as_it_says(name, desk):
+def test_an_example_runs_as_it_says(name, request):
     usage = re.search(rf"python examples/{name}[^\"\n]*", EXAMPLES[name])[0]
-    if not any(
-        f"python examples/{name}" in "".join(b) for p in PAGES.values() for b in BLOCK.findall(p)
-    ):
-        shutil.rmtree("captures")
+    blocks = (block for page in PAGES.values() for _, block in BLOCK.findall(page))
+    if not any(f"python examples/{name}" in block for block in blocks):  # or its page runs it
+        shutil.rmtree(request.getfixturevalue("desk") / "captures")
         run(usage, set())
 
 

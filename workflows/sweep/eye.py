@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ...core.rig import Rig
 from ...core.validation import Number, Section, validate
-from ...scenes.distributions import KINDS, Distribution
+from ...scenes.distributions import Distribution, is_distribution
 from ...scenes.geometry import build_rig
 from ...scenes.instrument import LaserSettings
 from ...scenes.scene import Scene
@@ -59,7 +59,7 @@ def pupil_power(laser: LaserSettings, rig: Rig, distance: float) -> float:
 
 def _corners(node: Any, keys: tuple[str, ...] = ()) -> Iterator[Any]:
     """Every way to put each distribution at one of its extremes. A table keeps only `keys`."""
-    if isinstance(node, dict) and not KINDS.isdisjoint(node):
+    if is_distribution(node):
         for value in Distribution.model_validate(node).extremes:
             yield from _corners(value, keys)
     elif isinstance(node, dict):

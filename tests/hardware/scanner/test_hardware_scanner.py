@@ -12,7 +12,8 @@ from stripescan.core.capture import Capture
 from stripescan.core.errors import InputError
 from stripescan.core.rig import Rig
 from stripescan.hardware import HardwareError, HardwareScanner
-from stripescan.hardware.check import check_scanner, judge, list_cameras
+from stripescan.hardware.check import check_scanner, judge
+from stripescan.hardware.devices import list_cameras
 
 
 def at_line(line, action):
