@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 # Fewer rounds of the same steps. How well they work is tested elsewhere.
 BRIEFLY = {
     "recognizer.points.training.lessons.FEWEST_ROUNDS": 2,
-    "recognizer.points.training.lessons.FULL_SIZE": 1,
+    "recognizer.points.training.lessons.FULL_SIZE": 8,
     "recognizer.points.training.lessons.ROUND": 256,
     "recognizer.points.training.fitting.ROUND": 256,
     "recognizer.thesis.estimators.SigmoidMLP": partial(SigmoidMLP, steps=100),
