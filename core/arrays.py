@@ -1,5 +1,6 @@
 """Array types, and the decorator for compiled kernels."""
 
+import gc
 import logging
 import sys
 import zlib
@@ -76,12 +77,16 @@ class _Cache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
-class _Notice(event.Listener):
-    """Says once why nothing seems to happen."""
+class _Compiling(event.Listener):
+    """Says once why nothing seems to happen, and holds back the slowest garbage collections."""
 
-    said = False
+    said, depth, thresholds = False, 0, gc.get_threshold()
 
     def on_start(self, event: event.Event) -> None:
+        if not self.depth:
+            self.thresholds = gc.get_threshold()
+            gc.set_threshold(*self.thresholds[:2], 10**6)
+        self.depth += 1
         function = cast(Any, event.data)["dispatcher"].py_func
         if not self.said and function.__module__.startswith("stripescan."):
             self.said = True
@@ -90,7 +95,9 @@ class _Notice(event.Listener):
             )
 
     def on_end(self, event: event.Event) -> None:
-        pass
+        self.depth -= 1
+        if not self.depth:
+            gc.set_threshold(*self.thresholds)
 
 
-event.register("numba:compile", _Notice())
+event.register("numba:compile", _Compiling())

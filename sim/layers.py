@@ -73,8 +73,9 @@ def _in_sight(
     side = np.cross(ahead, np.eye(3)[np.abs(ahead).argmin()])
     axes = np.array([side, np.cross(ahead, side), ahead])
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
-    camera = like.camera.model_copy(update={"position": eye})
-    view = like._replace(camera=camera, vertical=False, axes=axes)
+    view = like._replace(
+        vertical=False, eye=(float(eye[0]), float(eye[1]), float(eye[2])), axes=axes
+    )
     x, y, z = view.local(points).T
     x, y = x / np.maximum(z, NEAR), y / np.maximum(z, NEAR)
     pieces = np.zeros(-(-len(points) // ROOM), PIECES)
@@ -82,7 +83,7 @@ def _in_sight(
     pieces["count"], pieces["seen"], pieces["face"][:, :ROOM] = ROOM, 1, faces
     pieces["sight"][..., :ROOM] = np.stack([x[faces], y[faces], z[faces]], axis=1)
     spacing = max(float(np.ptp(x)), 1e-4) / _ACROSS
-    hide(gather(meshes, view), pieces, np.empty((0, 3)), spacing, both_sides=True)
+    hide(gather(meshes, view), pieces, np.empty((0, 3)), spacing, True)
     return (pieces["seen"][:, :ROOM].ravel()[: len(points)] > 0) & (z > NEAR)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.caching import remembered
 from ..core.capture import MANIFEST, Capture
 from ..core.display import overlaid, shrunk
 from ..core.files import writing
@@ -82,5 +83,10 @@ class VirtualScanner:
 
     def _capture(self, shot: Shot) -> Capture:
         empty = self.empty_room(shot)
-        vacant = empty and Capture(empty.frames, empty.rig, empty.lines, empty.off)
-        return Capture(shot.frames, shot.rig, shot.lines, shot.off, vacant)
+        return Capture(shot.frames, shot.rig, shot.lines, shot.off, empty and _vacant(empty))
+
+
+@remembered(1)
+def _vacant(empty: Shot) -> Capture:
+    """Captures share their empty room, so that it is also extracted only once."""
+    return Capture(empty.frames, empty.rig, empty.lines, empty.off)

@@ -12,7 +12,7 @@ from .traces import Patch, Traces, laid_out
 from .tracing.pieces import LANES
 from .tracing.sheets import Sheets
 from .tracing.trace import Lit
-from .tracing.vectors import at
+from .tracing.vectors import Vector, at
 from .tracing.view import View
 
 POINT = np.dtype(
@@ -66,7 +66,7 @@ class Truth:
     @property
     def points(self) -> FloatArray:
         """World points (N, 3), in metres."""
-        return _placed(self._crossings, self._view.axes, np.array(self._view.camera.position))
+        return _placed(self._crossings, self._view.axes, self._view.eye)
 
     @property
     def part(self) -> IntArray:
@@ -111,7 +111,7 @@ def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height:
 
 
 @kernel
-def _placed(points: np.ndarray, axes: FloatArray, eye: FloatArray) -> FloatArray:
+def _placed(points: np.ndarray, axes: FloatArray, eye: Vector) -> FloatArray:
     """Where the points are in the world."""
     found = np.empty((len(points), 3))
     for i in range(len(points)):

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ...core.rig import Camera
 from ...scenes.settings import Settings
 
@@ -60,7 +58,7 @@ def blur(settings: Settings, camera: Camera) -> Blur:
         return Blur(float(lens.blur_px) ** 2, 0.0, 0.0)
     airy = 0.42 * settings.laser.wavelength_nm / 1000 * lens.f_number / settings.sensor.pixel_um
     # A disc's standard deviation is a quarter of its diameter.
-    defocus = aperture(settings, camera) * float(np.mean(camera.focal)) / 4
+    defocus = aperture(settings, camera) * (camera.focal[0] + camera.focal[1]) / 8
     return Blur(lens.blur_px**2 + airy**2, defocus, 1 / lens.focus)
 
 

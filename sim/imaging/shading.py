@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
 from ...core.labels import Part
 from ...scenes.settings import Settings
 from ..mesh import Material
@@ -25,8 +25,19 @@ _f = np.float32  # a plain number would widen the arithmetic, and halve its spee
 
 # What is known of a block of pieces.
 _WORK = np.dtype(
-    [(name, "f4", LANES) for name in ("flux", "diffuse", "gloss", "rough", "wide", "tall", "range")]
-    + [("ray", "f4", (3, LANES))]  # its direction from the laser
+    [
+        *((name, "f4", LANES) for name in ("flux", "diffuse", "gloss", "rough", "wide", "tall")),
+        ("power", "f4", (2, LANES)),  # the laser's, at the steps of slope on either side
+        ("step", "u4", LANES),
+        ("ray", "f4", (3, LANES)),  # its direction from the laser
+        ("range", "f4", LANES),
+        ("material", "i4", LANES),
+        ("part", "i4", LANES),
+        ("electrons", "f4", LANES),  # this and the rest are of its spot
+        ("column", "f4", LANES),
+        ("speckle", "i4", LANES),
+        ("shown", "i4", LANES),
+    ]
 )
 
 SPOT = np.dtype(
@@ -71,10 +82,10 @@ class Shader:
 
 def reach(settings: Settings, view: View, nearest: float) -> int:
     """The most columns by which a spot spreads, at a depth of `nearest` or more."""
-    blur, ends = optics.blur(settings, view.camera), np.array([nearest, settings.room.wall])
+    blur, laser, wall = optics.blur(settings, view.camera), settings.laser, settings.room.wall
     defocus = blur.defocus * max(blur.sharp, 1 / nearest - blur.sharp)
     beneath = 1.3e-3 * settings.surface.subsurface_mm / nearest
-    angle = math.hypot(beneath, (thickness(settings.laser, ends) / ends).max())
+    angle = math.hypot(beneath, max(thickness(laser, each) / each for each in (nearest, wall)))
     return 2 + int(4 * math.hypot(math.sqrt(blur.fixed), defocus, angle * view.projection.fx))
 
 
@@ -93,46 +104,67 @@ def _shade(
     scratch, count = np.empty(1, _WORK), np.uintp(0)
     for own in lit.pieces:
         s, work = own.sheet, scratch[0]  # a record does not keep its array alive
-        _look_up(own, lit.materials, sheets.power[s], sheets.reach[s], surfaces, work)
+        _look_up(own, lit, sheets.power[s], sheets.reach[s], surfaces, work)
         _reflect(own, single(row(sheets.origin, s)), _f(beam.electrons), work)
         if surfaces.gloss[_SKIN] > 0:
-            _shine(own, work)
+            _shine(own, surfaces, work)
         _spread(own, single(row(sheets.normal, s)), sheets.spread, beam, blur, lens, work)
-        starts = speckle[sheets.line[s], 0], speckle[sheets.line[s], 1]
-        for beneath in range(2 if surfaces.subsurface else 1):
-            begun = count
-            for k in range(own.count):
-                face = np.uintp(own.face[k])
-                skin = surfaces.subsurface > 0 and lit.materials[face] == _SKIN
-                if not own.seen[k] or (beneath and not skin):
-                    continue
-                spot = spots[count]
-                spot.u, spot.v, spot.frame = own.u[k], own.v[k], frame[s]
-                spot.wide, spot.tall = work.wide[k], work.tall[k]
-                spot.electrons = work.diffuse[k] + work.gloss[k]
-                spot.speckle = starts[1] if lit.parts[face] >= _SUBJECT else starts[0]
-                if beneath:
-                    depth = surfaces.subsurface / own.sight[2, k]
-                    spot.electrons = BENEATH * work.diffuse[k]
-                    spot.wide = np.sqrt(_f(max(spot.wide**2, 1 / 12) + (depth * lens.fx) ** 2))
-                    spot.tall = np.sqrt(_f(spot.tall**2 + (depth * lens.fy) ** 2))
-                elif skin:
-                    spot.electrons -= BENEATH * work.diffuse[k]
-                if count == begun or not _merged(spots[count - np.uintp(1)], spot):
-                    count += np.uintp(1)
+        _on_top(own, speckle[sheets.line[s]], surfaces, work)
+        for layer in range(2 if surfaces.subsurface else 1):
+            if layer:
+                _beneath(own, surfaces, lens, work)
+            count = _gather(own, work, frame[s], spots, count)
     return spots[:count]
+
+
+@inlined
+def _on_top(own: Any, speckle: IntArray, surfaces: Finish, work: Any) -> None:
+    """The spots of the light that comes back from where it fell."""
+    kept = _f(1) - BENEATH if surfaces.subsurface else _f(1)
+    glossy, room, subject = surfaces.gloss[_SKIN] > 0, np.int32(speckle[0]), np.int32(speckle[1])
+    for k in range(own.count):
+        diffuse = work.diffuse[k] * (kept if work.material[k] == _SKIN else _f(1))
+        work.electrons[k] = diffuse + work.gloss[k] if glossy else diffuse
+        work.column[k], work.shown[k] = np.floor(own.u[k] + _f(0.5)), own.seen[k]
+        work.speckle[k] = subject if work.part[k] >= _SUBJECT else room
+
+
+@inlined
+def _beneath(own: Any, surfaces: Finish, lens: Projection, work: Any) -> None:
+    """The wider spots of the light that has travelled under skin."""
+    for k in range(own.count):
+        depth = _f(surfaces.subsurface) / own.sight[2, k]
+        work.electrons[k] = BENEATH * work.diffuse[k]
+        work.wide[k] = np.sqrt(max(work.wide[k] ** 2, _f(1 / 12)) + (depth * _f(lens.fx)) ** 2)
+        work.tall[k] = np.sqrt(work.tall[k] ** 2 + (depth * _f(lens.fy)) ** 2)
+        work.shown[k] &= np.int32(work.material[k] == _SKIN)
+
+
+@inlined
+def _gather(own: Any, work: Any, frame: int, spots: np.ndarray, count: Whole) -> Whole:
+    """Add the spots that are shown, and return how many there then are."""
+    column, speckle = _f(np.nan), np.int32(0)
+    for k in range(own.count):
+        if not work.shown[k]:
+            continue
+        spot = spots[count]
+        spot.u, spot.v, spot.wide, spot.tall = own.u[k], own.v[k], work.wide[k], work.tall[k]
+        spot.electrons, spot.frame, spot.speckle = work.electrons[k], frame, work.speckle[k]
+        alike = (work.column[k] == column) & (work.speckle[k] == speckle)
+        column, speckle = work.column[k], work.speckle[k]
+        if not (alike and _merged(spots[count - np.uintp(1)], spot)):
+            count += np.uintp(1)
+    return count
 
 
 @inlined
 def _merged(spot: Any, other: Any) -> bool:
     """Add `other` to `spot`, if it is close enough, keeping their light, centre and variance."""
-    half, gap, total = np.float32(0.5), other.v - spot.v, spot.electrons + other.electrons
-    if np.floor(spot.u + half) != np.floor(other.u + half) or spot.speckle != other.speckle:
-        return False
+    gap, total = other.v - spot.v, spot.electrons + other.electrons
     if abs(gap) > CLOSE * min(spot.tall, other.tall) or not total > 0:
         return False
     share = other.electrons / total
-    rest = np.float32(1) - share
+    rest = _f(1) - share
     spot.u += share * (other.u - spot.u)
     spot.v += share * gap
     spot.wide += share * (other.wide - spot.wide)
@@ -143,18 +175,24 @@ def _merged(spot: Any, other: Any) -> bool:
 
 @inlined
 def _look_up(
-    own: Any, materials: IntArray, power: FloatArray, reach: float, surfaces: Finish, work: Any
+    own: Any, lit: Lit, power: FloatArray, reach: float, surfaces: Finish, work: Any
 ) -> None:
     """Start with what comes from tables: each piece's share of the laser, and its reflectance."""
-    albedo, gloss, roughness = surfaces[:3]
     scale, middle, u = _f(POWER_STEPS / 2 / reach), _f(POWER_STEPS / 2), np.uintp
+    parts, materials, albedo = lit.parts, lit.materials, surfaces.albedo
     for k in range(own.count):
-        place, material = own.slope[k] * scale + middle, materials[u(own.face[k])]
-        step = u(min(max(np.int32(place), 0), POWER_STEPS - 1))
-        low, high = power[step], power[step + u(1)]
-        work.flux[k] = own.breadth[k] * (low + (high - low) * (place - _f(np.int32(step))))
-        work.diffuse[k], work.gloss[k] = albedo[material], gloss[material]
-        work.rough[k] = roughness[material]
+        place = own.slope[k] * scale + middle
+        step = np.floor(place if place > _f(0) else _f(0))
+        step = step if step < _f(POWER_STEPS - 1) else _f(POWER_STEPS - 1)
+        work.step[k], work.flux[k] = np.int32(step), place - step
+    for k in range(own.count):
+        step, face = work.step[k], u(np.uint32(own.face[k]))
+        work.power[0, k], work.power[1, k] = power[step], power[step + u(1)]
+        work.material[k], work.part[k] = materials[face], parts[face]
+        work.diffuse[k] = albedo[materials[face]]
+    for k in range(own.count):
+        low, high = work.power[0, k], work.power[1, k]
+        work.flux[k] = own.breadth[k] * (low + (high - low) * work.flux[k])
     if surfaces.mottle:
         mottle(surfaces, own.sight[0], own.sight[1], own.sight[2], work.diffuse[: own.count])
 
@@ -179,8 +217,11 @@ def _reflect(own: Any, origin: Vector, electrons: float, work: Any) -> None:
 
 
 @inlined
-def _shine(own: Any, work: Any) -> None:
+def _shine(own: Any, surfaces: Finish, work: Any) -> None:
     """The same for the gloss: a GGX lobe with Schlick's Fresnel term and Kelemen's visibility."""
+    for k in range(own.count):
+        material = np.uint32(work.material[k])
+        work.gloss[k], work.rough[k] = surfaces.gloss[material], surfaces.roughness[material]
     for k in range(own.count):
         sight, gloss, rough2 = _sight(own, k)[0], work.gloss[k], work.rough[k] * work.rough[k]
         half = moved(at(work.ray, k), sight, _f(1) / np.sqrt(dot(sight, sight)))

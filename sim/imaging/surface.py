@@ -1,5 +1,6 @@
 """How each material reflects."""
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ _GLOSS = {
     Material.SHOES: (0.04, 0.25),
 }
 _CLOTH = (0.01, 0.7)
+_SHINE, _ROUGHNESS = np.array([_GLOSS.get(each, _CLOTH) for each in Material], np.float32).T.copy()
+_PLAIN = np.zeros((1, 1), np.float32)
 _MOTTLE_SIDE = 256
 _MOTTLE_PATCH = 8  # texels across the largest patches
 _BLOCK = 256  # points mottled at a time
@@ -49,24 +52,21 @@ class Finish(NamedTuple):
 
 @remembered(4)
 def finish(surface: SurfaceSettings, wavelength: float) -> Finish:
-    gloss, roughness = np.array([_GLOSS.get(material, _CLOTH) for material in Material]).T
-    # Red light travels several times as far in skin as green light does.
-    depth = np.interp(wavelength, (450, 580, 630, 1000), (0.2, 0.35, 1, 1.3))
     return Finish(
         albedo(surface, wavelength),
-        gloss * surface.specular,
-        roughness.copy(),
-        float(depth * surface.subsurface_mm / 1000),
+        _SHINE * np.float32(surface.specular),
+        _ROUGHNESS,
+        _at(wavelength).travel * surface.subsurface_mm / 1000,
         float(surface.mottle),
         1000 * _MOTTLE_PATCH / surface.mottle_mm,
-        _texture() if surface.mottle else np.zeros((1, 1), np.float32),
+        _texture() if surface.mottle else _PLAIN,
     )
 
 
 @remembered(8)
 def albedo(surface: SurfaceSettings, wavelength: float) -> FloatArray:
     """The diffuse reflectance of every `Material`."""
-    melanin = 6.6e11 * wavelength**-3.33  # absorption in a melanosome, per cm (Jacques, 1998)
+    (red, green, blue), dermis, melanin, _ = _at(wavelength)
     share = 0.013 + surface.skin_tone * (0.43 - 0.013)  # of the epidermis, by volume
     colours = {
         Material.WALL: surface.wall,
@@ -76,11 +76,31 @@ def albedo(surface: SurfaceSettings, wavelength: float) -> FloatArray:
         Material.BOTTOM: surface.bottom,
         Material.SHOES: surface.shoes,
     }
-    table = {key: np.interp(wavelength, RGB_NM[::-1], rgb[::-1]) for key, rgb in colours.items()}
-    epidermis = np.exp(-2 * _EPIDERMIS_CM * share * melanin)
-    table[Material.SKIN] = np.interp(wavelength, *_DERMIS) * epidermis
-    table[Material.HAIR] = 0.01 + 0.6 * np.exp(-0.013 * surface.hair_tone * melanin)
-    return np.array([table[material] for material in Material])
+    table = np.empty(len(Material), np.float32)
+    for material, (r, g, b) in colours.items():
+        table[material] = r * red + g * green + b * blue
+    table[Material.SKIN] = dermis * math.exp(-2 * _EPIDERMIS_CM * share * melanin)
+    table[Material.HAIR] = 0.01 + 0.6 * math.exp(-0.013 * surface.hair_tone * melanin)
+    return table
+
+
+class _Spectrum(NamedTuple):
+    """What is so at one wavelength."""
+
+    weights: tuple[float, ...]  # of a colour's red, green and blue
+    dermis: float
+    melanin: float  # absorption in a melanosome, per cm (Jacques, 1998)
+    travel: float  # in skin, where red light goes several times as far as green
+
+
+@remembered(8)
+def _at(wavelength: float) -> _Spectrum:
+    return _Spectrum(
+        tuple(float(np.interp(wavelength, RGB_NM[::-1], band[::-1])) for band in np.eye(3)),
+        float(np.interp(wavelength, *_DERMIS)),
+        6.6e11 * wavelength**-3.33,
+        float(np.interp(wavelength, (450, 580, 630, 1000), (0.2, 0.35, 1, 1.3))),
+    )
 
 
 @cache

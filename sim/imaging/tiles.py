@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel, lowest_bit
+from ...core.lanes import LANES, first_true, load
 
 
 @inlined
@@ -20,27 +21,39 @@ def tiles(first: Whole, last: Whole, shift: int) -> Whole:
     return (2 << (last >> shift)) - (1 << (first >> shift))
 
 
-@kernel
+@inlined
+def _next_row(mask: IntArray, y: int) -> int:
+    """The first marked row from `y` on, or the number of rows. Most are empty."""
+    while y + LANES <= len(mask) and not mask[np.uintp(y)]:
+        y += int(first_true(~(load(mask, (y,)) == 0)))
+    while y < len(mask) and not mask[np.uintp(y)]:
+        y += 1
+    return y
+
+
+@inlined
 def widen(mask: IntArray, rows: int, into: IntArray) -> None:
     """Add `mask` to `into`, with `rows` more above and below."""
-    for y in range(len(mask)):
-        if mask[y]:
-            for near in range(max(y - rows, 0), min(y + rows + 1, len(mask))):
-                into[near] |= mask[y]
+    y = _next_row(mask, 0)
+    while y < len(mask):
+        for near in range(max(y - rows, 0), min(y + rows + 1, len(mask))):
+            into[np.uintp(near)] |= mask[y]
+        y = _next_row(mask, y + 1)
 
 
 @kernel
 def runs(mask: IntArray, width: int) -> IntArray:
     """The marked pixels as spans (N, 3): row, first column, and the column after the last."""
     out = np.empty((len(mask) * (min(width // 64, 31) + 1), 3), np.int32)
-    shift, count, one = tile_shift(width), 0, np.uint64(1)
-    for y in range(len(mask)):
+    shift, count, one, y = tile_shift(width), 0, np.uint64(1), _next_row(mask, 0)
+    while y < len(mask):
         bits = np.uint64(mask[y])
         while bits:
             carried = bits + (bits & (~bits + one))  # the lowest run's bits carry to its end
             out[count, 0], out[count, 1] = y, np.int64(lowest_bit(bits)) << shift
             out[count, 2] = min(np.int64(lowest_bit(carried)) << shift, width)
             bits, count = bits & carried, count + 1
+        y = _next_row(mask, y + 1)
     return out[:count]
 
 

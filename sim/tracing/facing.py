@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
-from .vectors import Vector, cross, dot
+from ...core.arrays import FloatArray, IntArray, Whole, inlined
 from .world import NEAR, World, outward
 
 
-@kernel
+@inlined
 def flattened(vertices: FloatArray) -> FloatArray:
     """x/z and y/z of each vertex, as (2, V)."""
     flat, near = np.empty((2, vertices.shape[1]), np.float32), np.float32(NEAR)
@@ -19,7 +18,7 @@ def flattened(vertices: FloatArray) -> FloatArray:
     return flat
 
 
-@kernel
+@inlined
 def one_side(
     world: World, flat: FloatArray, meshes: IntArray, lasers: FloatArray, sign: float
 ) -> IntArray:
@@ -56,26 +55,3 @@ def passes_by(flat: FloatArray, faces: IntArray, face: Whole, bounds: tuple) -> 
     (left, right), (top, bottom) = ends(flat[0], faces, face), ends(flat[1], faces, face)
     beside = right < min(bounds[0], 0) or left > max(bounds[1], 0)
     return beside or bottom < min(bounds[2], 0) or top > max(bounds[3], 0)
-
-
-Wedge = tuple[Vector, Vector, Vector, float]
-
-
-@inlined
-def wedge(a: Vector, b: Vector, c: Vector) -> Wedge:
-    """The normals of the planes through the camera and a triangle's edges, and its volume."""
-    opposite = cross(b, c)
-    return opposite, cross(c, a), cross(a, b), dot(a, opposite)
-
-
-@inlined
-def meet(x: float, y: float, sides: Wedge) -> float:
-    """The depth at which the ray (x, y, 1) meets a triangle, or infinity.
-
-    No ray slips between neighbours.
-    """
-    ray = x * 1.0, y * 1.0, 1.0
-    p, q, r = dot(ray, sides[0]), dot(ray, sides[1]), dot(ray, sides[2])
-    inside = ((p >= 0) & (q >= 0) & (r >= 0)) | ((p <= 0) & (q <= 0) & (r <= 0))
-    depth = sides[3] / (p + q + r)
-    return depth if inside & (depth > NEAR) else np.inf

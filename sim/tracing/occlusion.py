@@ -9,22 +9,21 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
-from .facing import ends, flattened, one_side, passes_by, wedge
+from .facing import ends, flattened, one_side, passes_by
 from .grid import Grid, binned, cell_of
 from .pieces import LANES
-from .vectors import Vector, at, doubled, extent, moved, put, scaled, single
+from .triangles import BATCH, TRIANGLES, Planes, meet, nearness, planes_of, prepare, prepared
+from .vectors import at, extent
 from .world import NEAR, World, corners
 
-CLEARANCE = 1 - 2e-5  # a blocker must be nearer than this share of the depth
+CLEARANCE = np.float32(1 + 2e-5)  # a piece must be this many times as deep as what hides it
 _RUN_LENGTH = 16  # a cell is as wide as this many pieces, which are tested at once
 _MOST_CELLS = 2**15  # each way
-_ZERO, _ONE = np.float32(0), np.float32(1)
-_BATCH = 64  # triangles made ready at once, in this record:
-_TRIANGLES = np.dtype([("corners", "f4", (3, 3, _BATCH)), ("planes", "f4", (4, 3, _BATCH))])
 
 
+@kernel
 def hide(
-    world: World, pieces: np.ndarray, lasers: FloatArray, spacing: float, both_sides: bool = False
+    world: World, pieces: np.ndarray, lasers: FloatArray, spacing: float, both_sides: bool
 ) -> None:
     """Mark the hidden pieces as not `seen`. Neighbours are about `spacing` apart in x/z.
 
@@ -37,7 +36,7 @@ def hide(
     _cast(world, flat, blockers, pieces, grid)
 
 
-@kernel
+@inlined
 def _survey(
     world: World, flat: FloatArray, pieces: np.ndarray, spacing: float
 ) -> tuple[IntArray, Grid]:
@@ -83,15 +82,15 @@ def _may_hide(world: World, mesh: int, pieces: np.ndarray) -> bool:
     first, stop = world.starts[mesh, 1], world.starts[mesh + 1, 1]
     behind = stop - first > 2
     for face in range(first, first if behind else stop):
-        plane = _planes(*corners(world.vertices, world.faces, face))[3]
+        plane = planes_of(*corners(world.vertices, world.faces, face))[3]
         for own in pieces:
             for k in range(own.count):
                 x, y, depth = at(own.sight, k)
-                behind |= _height(plane, x, y) * depth > _ONE
+                behind |= nearness(plane, x, y) * depth > CLEARANCE
     return behind and world.boxes[mesh, 1, 2] > NEAR
 
 
-@kernel
+@inlined
 def _cast(
     world: World, flat: FloatArray, blockers: IntArray, pieces: np.ndarray, grid: Grid
 ) -> None:
@@ -112,11 +111,13 @@ def _cast(
         large = (last > first + pitch) | (lower > upper + u(5)) | (nearest < np.float32(NEAR))
         busy[count] = face
         count += u(left | right | large)
-    pairs, found = np.empty((len(runs) + _BATCH + 1, 2), np.uint32), u(0)
+    # Pairs of a triangle and a run wait here until they fill a batch.
+    tried, found = np.empty(len(runs) + BATCH + 1, np.uint32), u(0)
+    targets = np.empty(len(tried), np.uint32)
     wide, tall = grid.columns / grid.across, grid.rows / grid.down
     bounds, scratch = (
         (grid.left, grid.left + wide, grid.top, grid.top + tall),
-        np.empty(1, _TRIANGLES),
+        np.empty(1, TRIANGLES),
     )
     for done, face in enumerate(busy[:count]):
         first, last, upper, lower = _under(column, row, pitch, faces, face)
@@ -127,12 +128,14 @@ def _cast(
                 last = u(0)  # which leaves only the empty border
         while first <= last:
             for r in range(starts[first + upper], starts[first + lower + u(1)]):
-                pairs[found, 0], pairs[found, 1] = face, r
+                tried[found], targets[found] = face, r
                 found += u(nearest < runs[r].deepest)
             first += pitch
-        while found >= _BATCH or (found and done == count - 1):
-            rest = found - min(found, u(_BATCH))
-            _test(world, pairs[rest:found], runs, pieces, scratch[0])
+        while found >= BATCH or (found and done == count - 1):
+            rest = found - min(found, u(BATCH))
+            prepare(world, tried[rest:found], scratch[0])
+            for k in range(rest, found):
+                _block(prepared(scratch[0], k - rest), tried[k], runs[targets[k]], pieces)
             found = rest
 
 
@@ -144,49 +147,11 @@ def _under(column: IntArray, row: IntArray, pitch: Whole, faces: IntArray, face:
 
 
 @inlined
-def _test(world: World, pairs: IntArray, runs: np.ndarray, pieces: np.ndarray, own: Any) -> None:
-    """Hide what the triangle of each pair hides of its run."""
-    for k in range(len(pairs)):
-        for corner in range(3):
-            put(own.corners[corner], k, at(world.vertices, world.faces[pairs[k, 0], corner]))
-    for k in range(_BATCH):
-        a, b, c = at(own.corners[0], k), at(own.corners[1], k), at(own.corners[2], k)
-        planes = _planes(doubled(a), doubled(b), doubled(c))
-        put(own.planes[0], k, planes[0])
-        put(own.planes[1], k, planes[1])
-        put(own.planes[2], k, planes[2])
-        put(own.planes[3], k, planes[3])
-    for k in range(len(pairs)):
-        edges = at(own.planes[0], k), at(own.planes[1], k), at(own.planes[2], k)
-        _block(edges, at(own.planes[3], k), pairs[k, 0], runs[pairs[k, 1]], pieces)
-
-
-@inlined
-def _planes(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, Vector, Vector]:
-    """What `_height` needs to say on which side of each edge a ray is, and then its nearness.
-
-    Neighbours share an edge's plane to the last bit, so no ray slips between them.
-    """
-    p, q, r, volume = wedge(a, b, c)
-    sign, plane = np.copysign(1.0, volume), moved(moved(p, q, 1.0), r, 1.0)
-    edges = single(scaled(p, sign)), single(scaled(q, sign)), single(scaled(r, sign))
-    return edges[0], edges[1], edges[2], single(scaled(plane, CLEARANCE / volume))
-
-
-@inlined
-def _height(plane: Vector, x: float, y: float) -> float:
-    return plane[0] * x + plane[1] * y + plane[2]
-
-
-@inlined
-def _block(edges: tuple, plane: Vector, face: Whole, run: Any, pieces: np.ndarray) -> None:
-    """Test a run, and the pieces after it that fill its last vector."""
+def _block(planes: Planes, face: Whole, run: Any, pieces: np.ndarray) -> None:
+    """Hide what a triangle hides of a run, and of the pieces after it that fill its last vector."""
     own, first = pieces[run.first // np.uintp(LANES)], run.first % np.uintp(LANES)
     for step in range((np.int64(run.stop) - np.int64(run.first) + 15) & 0xF0):
         k = first + np.uintp(step)
         x, y, depth = at(own.sight, k)
-        sides = _height(edges[0], x, y), _height(edges[1], x, y), _height(edges[2], x, y)
-        inside = (sides[0] >= _ZERO) & (sides[1] >= _ZERO) & (sides[2] >= _ZERO)
-        nearness = _height(plane, x, y)
-        before = (nearness * depth > _ONE) & (nearness < np.float32(1 / NEAR))
-        own.seen[k] &= ~np.int32(inside & before & (own.face[k] != np.int32(face)))
+        hidden = (meet(planes, x, y) * depth > CLEARANCE) & (own.face[k] != np.int32(face))
+        own.seen[k] &= ~np.int32(hidden)

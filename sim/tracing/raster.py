@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
-from .facing import ends, flattened, meet, one_side, passes_by, wedge
+from .facing import ends, flattened, one_side, passes_by
+from .triangles import BATCH, TRIANGLES, Planes, meet, prepare, prepared
 from .view import Projection, View, pixel, pixel_rays, within_reach
-from .world import NEAR, World, corners
+from .world import NEAR, World
 
-_WIDE = 16  # columns, from which a row of pixels is tested at once
+_VECTOR = 16  # pixels of a row that are tested at once
 
 
 def first_hits(
@@ -17,76 +18,101 @@ def first_hits(
 
     `depth` is (samples, height, width), and starts at the image's row and column `corner`.
     """
-    flat, hit = flattened(world.vertices), np.full(depth.shape, -1, np.int32)
-    fronts = one_side(world, flat, np.arange(len(world.closed)), np.empty((0, 3)), -1.0)
-    rays = pixel_rays(view.camera, view.vertical, len(depth))
-    _fill(world, flat, fronts, view.projection, rays, corner, depth, hit)
+    hit, rays = (
+        np.full(depth.shape, -1, np.int32),
+        pixel_rays(view.camera, view.vertical, len(depth)),
+    )
+    _fill(world, view.projection, rays, corner, depth, hit)
     return hit
 
 
 @kernel
 def _fill(
     world: World,
-    flat: FloatArray,
-    chosen: IntArray,
     lens: Projection,
     rays: FloatArray,
     corner: tuple[int, int],
     depth: FloatArray,
     hit: IntArray,
 ) -> None:
-    faces, (samples, height, width), u = world.faces, depth.shape, np.uintp
+    flat, scratch = flattened(world.vertices), np.empty(1, TRIANGLES)
+    fronts = one_side(world, flat, np.arange(len(world.closed)), np.empty((0, 3)), -1.0)
+    faces, boxes = _boxes(world, flat, fronts, lens, corner, depth.shape)
+    for first in range(0, len(faces), BATCH):
+        prepare(world, faces[first : first + BATCH], scratch[0])
+        for i in range(first, min(first + BATCH, len(faces))):
+            box = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
+            _draw(prepared(scratch[0], i - first), faces[i], box, rays, corner, depth, hit)
+
+
+@inlined
+def _boxes(
+    world: World,
+    flat: FloatArray,
+    chosen: IntArray,
+    lens: Projection,
+    corner: tuple[int, int],
+    shape: tuple[int, ...],
+) -> tuple[IntArray, IntArray]:
+    """The chosen triangles that may cover a sample, and their first and end columns and rows."""
+    faces, (samples, height, width), f = world.faces, shape, np.float32
     xs, ys, zs = flat[0], flat[1], world.vertices[2]
     us, vs = np.empty(len(xs), np.float32), np.empty(len(xs), np.float32)
     for v in range(len(xs)):
         across, down = pixel(lens, *within_reach(lens, xs[v] * 1.0, ys[v] * 1.0))
         us[v], vs[v] = across - corner[1], down - corner[0]
-    least, bulge = 0.01 if samples == 1 else 0.5, _bulge(lens)
+    least, bulge, count = f(0.01 if samples == 1 else 0.5), f(_bulge(lens)), np.uintp(0)
+    boxes = np.empty((len(chosen), 4), np.int32)
     for face in chosen:
+        wide, tall, slack = ends(xs, faces, face), ends(ys, faces, face), least
+        slack += bulge * ((wide[1] - wide[0]) ** 2 + (tall[1] - tall[0]) ** 2)
+        left, right = _between(ends(us, faces, face), slack, width)
+        top, bottom = _between(ends(vs, faces, face), slack, height)
+        beside = (wide[1] < lens.bounds[0]) | (wide[0] > lens.bounds[1])
+        beside |= (tall[1] < lens.bounds[2]) | (tall[0] > lens.bounds[3])
         nearest, farthest = ends(zs, faces, face)
-        left, right, top, bottom = 0, width, 0, height
-        if nearest >= NEAR:
-            wide, tall = ends(xs, faces, face), ends(ys, faces, face)
-            beside = (wide[1] < lens.bounds[0]) | (wide[0] > lens.bounds[1])
-            if beside | (tall[1] < lens.bounds[2]) | (tall[0] > lens.bounds[3]):
-                continue
-            slack = least + bulge * ((wide[1] - wide[0]) ** 2 + (tall[1] - tall[0]) ** 2)
-            left, right = _between(ends(us, faces, face), slack, width)
-            top, bottom = _between(ends(vs, faces, face), slack, height)
-        elif farthest >= NEAR and passes_by(flat, faces, face, lens.bounds):
-            continue
-        if (left >= right) | (top >= bottom) | (farthest < NEAR):
-            continue
-        sides = wedge(*corners(world.vertices, faces, face))
-        for s in range(samples):
-            x, y = u(left), u(top)
-            while y < u(bottom):
-                row, shift = (s, y + u(corner[0])), u(corner[1])
-                if right - left >= _WIDE:
-                    across, down = rays[0][row], rays[1][row]
-                    for x in range(u(left), u(right)):
-                        reach = meet(across[x + shift], down[x + shift], sides)
-                        _keep(reach, face, depth, hit, (s, y, x))
-                    y += u(1)
-                else:  # one loop over the whole of a small box leaves fewer branches to guess
-                    ray = s, row[1], x + shift
-                    _keep(meet(rays[0][ray], rays[1][ray], sides), face, depth, hit, (s, y, x))
-                    wraps = u(x + u(1) == u(right))
-                    x, y = x + u(1) - wraps * u(right - left), y + wraps
+        if nearest < NEAR:
+            left, right, top, bottom = 0, width, 0, height
+            beside = farthest < NEAR or passes_by(flat, faces, face, lens.bounds)
+        chosen[count], boxes[count, 0], boxes[count, 1] = face, left, right
+        boxes[count, 2], boxes[count, 3] = top, bottom
+        count += np.uintp((left < right) & (top < bottom) & (not beside))
+    return chosen[:count], boxes
 
 
 @inlined
-def _keep(reach: float, face: Whole, depth: FloatArray, hit: IntArray, place: tuple) -> None:
-    found, known, other = np.float32(reach), depth[place], hit[place]
-    depth[place] = found if found < known else known
-    hit[place] = other + np.int32(found < known) * (np.int32(face) - other)
-
-
-@inlined
-def _between(span: tuple[Real, Real], slack: Real, size: int) -> tuple[int, int]:
+def _between(span: tuple[Real, Real], slack: Real, size: int) -> tuple[Whole, Whole]:
     """The first pixel within a widened span, and the one after the last."""
-    first, last = np.ceil(span[0] - slack), np.floor(span[1] + slack) + 1
-    return int(min(max(first, 0.0), size)), int(min(max(last, 0.0), size))
+    first, last = np.ceil(span[0] - slack), np.floor(span[1] + slack) + np.float32(1)
+    zero, most = np.float32(0), np.float32(size)
+    first, last = (first if first > zero else zero), (last if last < most else most)
+    return np.int32(first if first < most else most), np.int32(last if last > zero else zero)
+
+
+@inlined
+def _draw(
+    planes: Planes,
+    face: Whole,
+    box: tuple,
+    rays: FloatArray,
+    corner: tuple[int, int],
+    depth: FloatArray,
+    hit: IntArray,
+) -> None:
+    """Keep a triangle wherever it is the nearest so far. Rows are widened to whole vectors."""
+    (left, right, top, bottom), (samples, _, width), u = box, depth.shape, np.uintp
+    count = min((right - left + _VECTOR - 1) & -_VECTOR, width)
+    start = min(left, width - count)
+    for s in range(samples):
+        for y in range(u(top), u(bottom)):
+            row, column = y + u(corner[0]), u(start + corner[1])
+            for k in range(u(count)):
+                found = meet(planes, rays[0, s, row, column + k], rays[1, s, row, column + k])
+                x, reach = u(start) + k, np.float32(1) / found
+                known, other = depth[s, y, x], hit[s, y, x]
+                nearer = (found > np.float32(0)) & (reach < known)
+                depth[s, y, x] = reach if nearer else known
+                hit[s, y, x] = other + np.int32(nearer) * (np.int32(face) - other)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The sheets of light as they really are in one scan: sliced, wobbling and unevenly bright."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,13 +67,13 @@ def shine(rig: Rig, laser: LaserSettings, distance: float, key: tuple[int, int, 
     if laser.flicker:
         sigma = np.sqrt(np.log1p(laser.flicker**2))
         flicker = np.exp(sigma * _ripple(rng, rig.lines, POWER_STEPS + 1) - sigma**2 / 2)
-        sheets = sheets._replace(power=sheets.power * flicker[sheets.line])
+        sheets = sheets._replace(power=sheets.power * flicker.astype(np.float32)[sheets.line])
     return sheets
 
 
-def thickness(laser: LaserSettings, distance: FloatArray) -> FloatArray:
+def thickness(laser: LaserSettings, distance: float) -> float:
     """The standard deviation of a Gaussian beam's irradiance, in metres."""
-    return np.hypot(laser.waist_mm, laser.divergence_mrad / 2 * (distance - laser.focus)) / 2000
+    return math.hypot(laser.waist_mm, laser.divergence_mrad / 2 * (distance - laser.focus)) / 2000
 
 
 @remembered(4)
@@ -85,7 +86,9 @@ def _steady(rig: Rig, laser: LaserSettings, distance: float) -> Sheets:
     if laser.slices > 1:
         # The slices take as much of the beam's variance as leaves their own blur overlapping.
         ranges = distance * np.linspace(0.05, 1, 20)
-        spread = (thickness(laser, ranges) / ranges).min() / np.sqrt(1 + 3 / laser.slices)
+        spread = min(thickness(laser, each) / each for each in ranges) / np.sqrt(
+            1 + 3 / laser.slices
+        )
     line = np.repeat(np.arange(rig.lines), laser.slices)
     reach = np.tan(half)[line]
     curved = cone.any() or laser.mechanism == "mirrors"
@@ -93,6 +96,7 @@ def _steady(rig: Rig, laser: LaserSettings, distance: float) -> Sheets:
     offset = np.tile(offsets, rig.lines)[:, None] * spread
     lift = _raised(level, reach, cone[line, None] + offset)
     power = _fan_profile(laser, half)[line] * np.tile(weights / weights.sum(), rig.lines)[:, None]
+    power = power.astype(np.float32)
     side, normal, forward = (rig.axes[line, k] @ view.axes.T for k in range(3))
     side *= np.where(side[:, :1] < 0, -1, 1)  # so that pieces come from left to right
     central = np.tile(np.arange(laser.slices) == laser.slices // 2, rig.lines)

@@ -2,36 +2,57 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel, lowest_bit
+from ...core.arrays import FloatArray, IntArray, inlined, lowest_bit
 from .sheets import Sheets, frame_of
 from .vectors import Vector, cross, dot, extent, minus, moved, row
 from .world import World, corners, outward
 
 _SLACK = 1e-4  # metres; covers the rounding of single precision
-_GROUP = 32  # sheets tested at once, with one bit each
+GROUP = 32  # sheets tested at once, with one bit each
 _BLOCK = 256  # vertices, which mostly lie close together
 
 
-def candidates(world: World, sheets: Sheets) -> tuple[IntArray, IntArray]:
-    """How many faces are neither wholly above each sheet nor wholly below it, and those faces.
+@inlined
+def candidates(world: World, sheets: Sheets, first: int) -> tuple[IntArray, IntArray]:
+    """The faces that are neither wholly above a sheet nor wholly below it, for a group of sheets.
 
-    The far side of a closed mesh is left out, since it can be neither lit nor the first to shade.
+    Returns where each sheet's faces start, and the faces. A closed mesh's far side is left out,
+    since it can be neither lit nor the first to shade.
     """
-    planes, origins = _bounding_planes(sheets, world.boxes), sheets.origin
-    if len(planes) <= _GROUP:
-        return _sift(world, planes, origins)
-    groups = (slice(first, first + _GROUP) for first in range(0, len(planes), _GROUP))
-    counts, faces = zip(*(_sift(world, planes[g], origins[g]) for g in groups), strict=True)
-    return np.concatenate(counts), np.concatenate(faces)
+    stop = min(first + GROUP, len(sheets.reach))
+    planes, origins = (
+        _bounding_planes(sheets, (first, stop), world.boxes),
+        sheets.origin[first:stop],
+    )
+    vertices, faces, starts, u = world.vertices, world.faces, world.starts, np.uintp
+    outside, every = np.empty(vertices.shape[1], np.uint64), (1 << len(planes)) - 1
+    masks, hits = np.empty(len(faces) + 1, np.uint32), np.empty(len(faces) + 1, np.int32)
+    (centre, spread), count = _box_of(origins), u(0)
+    for mesh in range(len(starts) - 1):
+        missed = _mark(vertices, starts[mesh, 0], starts[mesh + 1, 0], planes, mesh, outside)
+        if missed == every:
+            continue
+        found, side = count, outward(world, mesh, origins)
+        for face in range(u(starts[mesh, 1]), u(starts[mesh + 1, 1])):
+            i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
+            mask = every & ~_either(outside[i] & outside[j] & outside[k])
+            masks[found], hits[found] = mask, face
+            found += u(mask != 0)
+        for hit in range(count, found):
+            a, b, c = corners(vertices, faces, hits[hit])
+            normal = cross(minus(b, a), minus(c, a))
+            masks[count], hits[count] = masks[hit], hits[hit]
+            count += u(side * dot(minus(a, centre), normal) <= _along(spread, normal))
+    return _by_sheet(masks[:count], hits, len(planes))
 
 
-@kernel
-def _bounding_planes(sheets: Sheets, boxes: FloatArray) -> FloatArray:
+@inlined
+def _bounding_planes(sheets: Sheets, group: tuple[int, int], boxes: FloatArray) -> FloatArray:
     """For each sheet and mesh, planes just above and below the sheet there, facing away from it."""
     reaches, lift = sheets.reach, sheets.lift
     wedges = lift.shape[1] - 1
-    planes = np.empty((len(reaches), len(boxes), 2, 4), np.float32)
-    for s in range(len(reaches)):
+    planes = np.empty((group[1] - group[0], len(boxes), 2, 4), np.float32)
+    for s in range(*group):
         origin, side, normal, forward = frame_of(sheets, s)
         reach, width = reaches[s], 2 * reaches[s] / wedges
         for mesh in range(len(boxes)):
@@ -57,50 +78,30 @@ def _bounding_planes(sheets: Sheets, boxes: FloatArray) -> FloatArray:
                     most = max(most, sign * (lift[s, node] - rise * (node * width - reach)))
                 away = moved(moved(normal, side, -rise), forward, -sign * most)
                 for axis in range(3):
-                    planes[s, mesh, k, axis] = sign * away[axis]
-                planes[s, mesh, k, 3] = -sign * dot(away, origin) - _SLACK
+                    planes[s - group[0], mesh, k, axis] = sign * away[axis]
+                planes[s - group[0], mesh, k, 3] = -sign * dot(away, origin) - _SLACK
     return planes
 
 
-@kernel
-def _sift(world: World, planes: FloatArray, origins: FloatArray) -> tuple[IntArray, IntArray]:
-    """The candidates of a group of sheets."""
-    vertices, faces, starts, u = world.vertices, world.faces, world.starts, np.uintp
-    outside, every = np.empty(vertices.shape[1], np.uint64), (1 << len(planes)) - 1
-    masks, hits = np.empty(len(faces) + 1, np.uint32), np.empty(len(faces) + 1, np.int32)
-    (centre, spread), count = _box_of(origins), u(0)
-    for mesh in range(len(starts) - 1):
-        missed = _mark(vertices, starts[mesh, 0], starts[mesh + 1, 0], planes, mesh, outside)
-        if missed == every:
-            continue
-        found, side = count, outward(world, mesh, origins)
-        for face in range(u(starts[mesh, 1]), u(starts[mesh + 1, 1])):
-            i, j, k = u(faces[face, 0]), u(faces[face, 1]), u(faces[face, 2])
-            mask = every & ~_either(outside[i] & outside[j] & outside[k])
-            masks[found], hits[found] = mask, face
-            found += u(mask != 0)
-        for hit in range(count, found):
-            a, b, c = corners(vertices, faces, hits[hit])
-            normal = cross(minus(b, a), minus(c, a))
-            masks[count], hits[count] = masks[hit], hits[hit]
-            count += u(side * dot(minus(a, centre), normal) <= _along(spread, normal))
-    counts, places = np.zeros(len(planes), np.int64), np.zeros(len(planes) + 1, np.uintp)
-    for hit in range(count):
+@inlined
+def _by_sheet(masks: IntArray, faces: IntArray, sheets: int) -> tuple[IntArray, IntArray]:
+    starts, u = np.zeros(sheets + 2, np.uintp), np.uintp
+    for hit in range(len(masks)):
         mask = np.int64(masks[hit])
         while mask:
-            counts[lowest_bit(mask)] += 1
+            starts[u(lowest_bit(mask) + 2)] += u(1)
             mask &= mask - 1
-    for sheet in range(len(planes)):
-        places[sheet + 1] = places[sheet] + u(counts[sheet])
-    crossed = np.empty(places[len(planes)], np.int32)
-    for hit in range(count):
+    for sheet in range(1, len(starts)):
+        starts[sheet] += starts[sheet - 1]
+    crossed = np.empty(starts[sheets + 1], np.int32)
+    for hit in range(len(masks)):
         mask = np.int64(masks[hit])
         while mask:
-            sheet = lowest_bit(mask)
-            crossed[places[sheet]] = hits[hit]
-            places[sheet] += u(1)
+            sheet = u(lowest_bit(mask) + 1)
+            crossed[starts[sheet]] = faces[hit]
+            starts[sheet] += u(1)
             mask &= mask - 1
-    return counts, crossed
+    return starts, crossed
 
 
 @inlined

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import IntArray, kernel
+from ...core.arrays import IntArray, inlined, kernel
 from .cut import cut
 from .occlusion import hide
 from .pieces import PIECES, ROOM
 from .sampling import project, sample
 from .shadows import lit_stretches
 from .sheets import Sheets, frame_of
-from .sieve import candidates
+from .sieve import GROUP, candidates
 from .view import Projection, View
 from .world import World
 
@@ -30,33 +30,35 @@ class Lit(NamedTuple):
 
 def trace(world: World, sheets: Sheets, view: View) -> Lit:
     """The stripes that `sheets` draw on the world."""
-    (counts, faces), lens = candidates(world, sheets), view.projection
-    columns = lens.columns[1] - lens.columns[0]
-    pieces = np.empty(2 + len(counts) + (len(faces) + 2 * len(counts) * columns) // ROOM, PIECES)
-    while (used := _light(world, sheets, counts, faces, lens, pieces)) == len(pieces):
-        pieces = np.empty(2 * used, PIECES)
-    pieces = pieces[:used]
-    hide(world, pieces, sheets.origin, 1 / lens.fx)
+    pieces = _light(world, sheets, view.projection)
+    hide(world, pieces, sheets.origin, 1 / view.projection.fx, False)
     return Lit(pieces, world.parts, world.materials)
 
 
 @kernel
-def _light(
-    world: World,
-    sheets: Sheets,
-    counts: IntArray,
-    faces: IntArray,
-    lens: Projection,
-    pieces: np.ndarray,
-) -> int:
-    """Fill `pieces`, and return how many blocks that took: all of them, if they ran out."""
-    used = done = 0
-    for s in range(len(counts)):
-        segments = cut(world, sheets, s, faces[done : done + counts[s]])
-        project(segments, frame_of(sheets, s), lens)
-        stretches = lit_stretches(segments, sheets.reach[s])
-        first, used = used, sample(stretches, segments, lens, pieces, used)
-        for block in range(first, used):
-            pieces[block].sheet = s
-        done += counts[s]
-    return used
+def _light(world: World, sheets: Sheets, lens: Projection) -> np.ndarray:
+    """The pieces that the laser reaches, whether seen or not."""
+    each = 2 + (lens.columns[1] - lens.columns[0]) // ROOM
+    pieces, used = np.empty(1 + each * len(sheets.reach), PIECES), 0
+    for first in range(0, len(sheets.reach), GROUP):
+        starts, faces = candidates(world, sheets, first)
+        for s in range(first, min(first + GROUP, len(sheets.reach))):
+            segments = cut(world, sheets, s, faces[starts[s - first] : starts[s - first + 1]])
+            project(segments, frame_of(sheets, s), lens)
+            stretches, before = lit_stretches(segments, sheets.reach[s]), used
+            while True:
+                used = sample(stretches, segments, lens, pieces, before)
+                if used < len(pieces):
+                    break
+                pieces = _doubled(pieces)
+            for block in range(before, used):
+                pieces[block].sheet = s
+    return pieces[:used]
+
+
+@inlined
+def _doubled(pieces: np.ndarray) -> np.ndarray:
+    more = np.empty(2 * len(pieces), PIECES)
+    for block in range(len(pieces)):
+        more[block] = pieces[block]
+    return more

@@ -30,30 +30,24 @@ class Projection(NamedTuple):
     distorted: bool
     bounds: tuple[float, float, float, float]  # of x/z and then y/z: nothing outside can be seen
     reach: float  # the radius in (x/z, y/z) beyond which the lens model means nothing
-    columns: tuple[
-        int, int
-    ]  # only pieces in these are traced: the first, and the one past the last
+    columns: tuple[int, int]  # only these are traced: the first, and the one past the last
 
 
 class View(NamedTuple):
     camera: Camera
     vertical: bool
+    eye: tuple[float, float, float]
     axes: FloatArray  # (3, 3): this frame's axes in the world
     projection: Projection
 
-    @property
-    def eye(self) -> tuple[float, float, float]:
-        x, y, z = map(float, self.camera.position)
-        return x, y, z
-
     def local(self, points: FloatArray) -> FloatArray:
         """World points (N, 3) in this frame."""
-        return (points - self.camera.position) @ self.axes.T
+        return (points - self.eye) @ self.axes.T
 
     def within(self, left: int, right: int) -> "View":
         """The same view, tracing only the columns from `left` up to `right`."""
         columns = max(left, -MARGIN), min(right, self.projection.width + MARGIN)
-        return self._replace(projection=self.projection._replace(columns=columns))
+        return View(*self[:-1], Projection(*self.projection[:-1], columns))
 
 
 def view_of(rig: Rig) -> View:
@@ -90,7 +84,8 @@ def _view(camera: Camera, vertical: bool) -> View:
         (-MARGIN, width + MARGIN),
     )
     axes = np.array(camera.rotation, float)[[1, 0, 2] if vertical else [0, 1, 2]]
-    return View(camera, vertical, axes, projection)
+    eye = float(camera.position[0]), float(camera.position[1]), float(camera.position[2])
+    return View(camera, vertical, eye, axes, projection)
 
 
 @inlined

@@ -38,6 +38,7 @@ class _Joined(NamedTuple):
     closed: FloatArray
 
 
+_KEPT = 4
 _joined: dict[tuple, _Joined] = {}
 
 
@@ -57,7 +58,7 @@ def gather(meshes: Sequence[Mesh], view: View) -> World:
 
 
 def _join(meshes: Sequence[Mesh]) -> _Joined:
-    """Posed bodies share one array of faces, so most scans join the same arrays as the last."""
+    """Posed bodies share one array of faces, so most scans join the same arrays as one before."""
     key = tuple((id(mesh.faces), len(mesh.vertices), mesh.tangled) for mesh in meshes)
     if known := _joined.get(key):
         return known
@@ -67,7 +68,8 @@ def _join(meshes: Sequence[Mesh]) -> _Joined:
         np.add(mesh.faces, vertex, out=faces[face : face + len(mesh.faces)])
     closed = np.array([_winding(mesh) for mesh in meshes])
     joined = _Joined([mesh.faces for mesh in meshes], faces, starts, closed)
-    _joined.clear()
+    if len(_joined) >= _KEPT:
+        _joined.clear()
     _joined[key] = joined
     return joined
 
