@@ -44,9 +44,10 @@ def surfaces(shot: Shot) -> Surfaces:
     """The room and the subject at the first exposure, whether lit or not."""
     view = view_of(shot.rig)
     world = gather(shot.room + shot.subject.meshes, view)
-    depth = np.full((1, view.projection.height, view.projection.width), np.inf, np.float32)
-    (hit,) = first_hits(world, view, depth)
-    found = Surfaces(depth[0], np.where(hit < 0, np.uint8(NOTHING), world.parts[hit]))
+    nearness = np.zeros((1, view.projection.height, view.projection.width), np.float32)
+    (hit,) = first_hits(world, view, nearness)
+    depth = np.reciprocal(nearness[0], out=np.full_like(nearness[0], np.inf), where=hit >= 0)
+    found = Surfaces(depth, np.where(hit < 0, np.uint8(NOTHING), world.parts[hit]))
     return Surfaces(found.depth.T, found.parts.T) if view.vertical else found
 
 

@@ -49,6 +49,8 @@ class VirtualScanner:
     def __init__(self, scene: Scene, seed: int = 0) -> None:
         self.scene, self.seed = scene, seed
         self._next = 0
+        # Once it has freed a block this large, glibc keeps a scan's memory for the next one.
+        np.empty(2**24, np.uint8)
 
     def capture(self) -> Capture:
         """The next subject."""

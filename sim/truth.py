@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
 from ..core.labels import Part
 from .traces import Patch, Traces, laid_out
-from .tracing.pieces import LANES
+from .tracing.pieces import PITCH
 from .tracing.sheets import Sheets
 from .tracing.trace import Lit
 from .tracing.vectors import Vector, at
@@ -93,8 +93,8 @@ class Truth:
 
 @kernel
 def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height: int) -> np.ndarray:
-    found, count = np.empty(len(lit.pieces) * LANES + 1, POINT), np.uintp(0)
-    lanes, bottom = np.empty(LANES + 1, np.uint32), np.float32(height - 1)
+    found, count = np.empty(len(lit.pieces) * PITCH + 1, POINT), np.uintp(0)
+    lanes, bottom = np.empty(PITCH + 1, np.uint32), np.float32(height - 1)
     left, right = np.float32(-0.5), np.float32(width - 0.5)
     for own in lit.pieces:
         true = np.uintp(0)

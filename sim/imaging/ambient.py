@@ -10,13 +10,15 @@ import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.lanes import LANES
 from ...scenes.settings import Settings
 from ..mesh import Mesh
 from ..tracing.influence import Box, footprint
 from ..tracing.raster import first_hits
-from ..tracing.vectors import Vector, cross, dot, minus, unit
+from ..tracing.triangles import BATCH, TRIANGLES, prepare
+from ..tracing.vectors import Vector, at, dot, single
 from ..tracing.view import View, pixel_rays
-from ..tracing.world import World, corners, gather
+from ..tracing.world import World, gather
 from . import optics
 from .colour import CROSSTALK, dye_response, mosaic
 from .surface import RGB_NM, Finish, albedo, finish, mottle
@@ -38,7 +40,7 @@ class _Request:
 class Layers(NamedTuple):
     """What each sample of each pixel sees, as (samples, height, width)."""
 
-    depth: FloatArray
+    nearness: FloatArray
     shading: FloatArray  # its share of the full light
     material: IntArray
 
@@ -58,7 +60,7 @@ def ambient(
     layers, empty = _empty_room(sight), _empty_picture(sight, looks)
     # Beyond the blur's reach from the subject nothing changes, but the blur reads that far again.
     pad, box = _blur(settings, view)[0], footprint(subject, view)
-    inner, outer = _padded(box, pad, empty.shape), _padded(box, 2 * pad, empty.shape)
+    inner, outer = _padded(box, pad, empty.shape), _padded(box, 2 * pad, empty.shape, LANES)
     if not (subject and empty[inner].size):
         return empty, empty[inner], inner
     near = Layers._make(layer[(..., *outer)].copy() for layer in layers)
@@ -73,18 +75,20 @@ def ambient(
     )
 
 
-def _padded(box: Box, pad: int, shape: tuple[int, ...]) -> tuple[slice, ...]:
+def _padded(box: Box, pad: int, shape: tuple[int, ...], least: int = 0) -> tuple[slice, ...]:
     """A box as slices that start on even pixels, so that the colour mosaic stays in step."""
     ends = zip((box[2:], box[:2]), shape, strict=True)
-    return tuple(slice(max(a - pad, 0) & ~1, min(max(b + pad, 0), size)) for (a, b), size in ends)
+    return tuple(
+        slice(max(min(a - pad, size - least), 0) & ~1, min(max(b + pad, a + least, least), size))
+        for (a, b), size in ends
+    )
 
 
 @lru_cache(maxsize=2)
 def _empty_room(request: _Request) -> Layers:
     view = request.view
     shape = request.settings.room.antialiasing, view.projection.height, view.projection.width
-    depth, shading = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
-    layers = Layers(depth, shading, np.full(shape, _NOTHING, np.uint8))
+    layers = Layers(*np.zeros((2, *shape), np.float32), np.full(shape, _NOTHING, np.uint8))
     _draw(request.room, view, request.settings, (0, 0), layers)
     return layers
 
@@ -100,7 +104,7 @@ def _draw(
 ) -> None:
     """Put the meshes into the layers of a part of the image, wherever they are nearer."""
     world = gather(meshes, view)
-    hit = first_hits(world, view, layers.depth, corner)
+    hit = first_hits(world, view, layers.nearness, corner)
     rays = pixel_rays(view.camera, view.vertical, len(hit))
     towards = view.axes @ settings.room.light_from
     light = tuple((towards / (np.linalg.norm(towards) or 1)).tolist())
@@ -153,22 +157,33 @@ def _paint(
     layers: Layers,
 ) -> None:
     """Fill the layers wherever a triangle was hit."""
-    vertices, faces, materials = world.vertices, world.faces, world.materials
-    depth, shading, material = layers
-    latest, share, factors = -1, np.float32(0), np.empty(hit.shape[2], np.float32)
+    f, u, hits = np.float32, np.uintp, hit.reshape(-1)
+    places, sights, count = np.empty(len(hits) + 1, np.uint32), np.empty(len(hits) + 1, u), u(0)
     for s in range(len(hit)):
         for y in range(hit.shape[1]):
-            factors[:] = 1
-            if surfaces.mottle:
-                xs, ys = rays[0, s, y + corner[0]], rays[1, s, y + corner[0]]
-                mottle(surfaces, xs[corner[1] :], ys[corner[1] :], depth[s, y], factors)
-            for x in range(hit.shape[2]):
-                face = int(hit[s, y, x])
-                if face < 0:
-                    continue
-                if face != latest:
-                    a, b, c = corners(vertices, faces, face)
-                    normal = unit(cross(minus(b, a), minus(c, a)))
-                    lamps = dot(normal, light) * (-1 if dot(normal, a) > 0 else 1)
-                    latest, share = face, np.float32(_BOUNCE + (1 - _BOUNCE) * (1 + lamps) ** 2 / 4)
-                shading[s, y, x], material[s, y, x] = share * factors[x], materials[face]
+            place = u((s * hit.shape[1] + y) * hit.shape[2])
+            ray = u((s * rays.shape[2] + y + corner[0]) * rays.shape[3] + corner[1])
+            for x in range(u(hit.shape[2])):
+                places[count], sights[count] = place + x, ray + x
+                count += u(hits[place + x] >= 0)
+    xs, ys, nearness = rays[0].reshape(-1), rays[1].reshape(-1), layers.nearness.reshape(-1)
+    shading, material = layers.shading.reshape(-1), layers.material.reshape(-1)
+    faces, work, scratch = (
+        np.empty(BATCH, np.int32),
+        np.empty((4, BATCH), f),
+        np.empty(1, TRIANGLES),
+    )
+    for first in range(0, np.intp(count), BATCH):
+        some = places[first : min(first + BATCH, np.intp(count))]
+        for k in range(len(some)):
+            faces[k], work[2, k] = hits[some[k]], f(1) / nearness[some[k]]
+            work[0, k], work[1, k] = xs[sights[first + k]], ys[sights[first + k]]
+        prepare(world, faces[: len(some)], scratch[0])
+        for k in range(BATCH):
+            away = at(scratch[0].planes[3], k)
+            lamps = f(1) - dot(away, single(light)) / np.sqrt(dot(away, away))
+            work[3, k] = f(_BOUNCE) + f((1 - _BOUNCE) / 4) * lamps * lamps
+        if surfaces.mottle:
+            mottle(surfaces, work[0], work[1], work[2], work[3][: len(some)])
+        for k in range(len(some)):
+            shading[some[k]], material[some[k]] = work[3, k], world.materials[u(faces[k])]

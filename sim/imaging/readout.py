@@ -11,6 +11,7 @@ from .splat import splat
 from .tiles import runs, tile_shift, tiles, widen
 
 ROWS_BEYOND = 3  # how far outside the lit rows a partial frame is still drawn
+_UNSEEN = np.float32(1 / 64)  # of a faint charge: glare under this is not drawn
 _ZERO = np.float32(0)
 
 
@@ -90,7 +91,9 @@ def expose(
         if len(underlay.bounds):
             _lay(underlay, frame, light, lit)
         if patterns.glare:
-            glare(light, runs(lit, width), patterns.glare, patterns.halo, lit)
+            glare(
+                light, runs(lit, width), patterns.glare, patterns.halo, sensor.faint * _UNSEEN, lit
+            )
         if len(patterns.response) or sensor.smear or sensor.blooming:
             spans, turned = runs(lit, width), sensor.transposed
             _scale(light, patterns.response, spans)

@@ -9,7 +9,7 @@ from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
 from ...core.labels import Part
 from ...scenes.settings import Settings
 from ..mesh import Material
-from ..tracing.pieces import LANES
+from ..tracing.pieces import PITCH
 from ..tracing.sheets import POWER_STEPS, Sheets, thickness
 from ..tracing.trace import Lit
 from ..tracing.vectors import Vector, at, dot, minus, moved, put, row, scaled, single
@@ -26,17 +26,17 @@ _f = np.float32  # a plain number would widen the arithmetic, and halve its spee
 # What is known of a block of pieces.
 _WORK = np.dtype(
     [
-        *((name, "f4", LANES) for name in ("flux", "diffuse", "gloss", "rough", "wide", "tall")),
-        ("power", "f4", (2, LANES)),  # the laser's, at the steps of slope on either side
-        ("step", "u4", LANES),
-        ("ray", "f4", (3, LANES)),  # its direction from the laser
-        ("range", "f4", LANES),
-        ("material", "i4", LANES),
-        ("part", "i4", LANES),
-        ("electrons", "f4", LANES),  # this and the rest are of its spot
-        ("column", "f4", LANES),
-        ("speckle", "i4", LANES),
-        ("shown", "i4", LANES),
+        *((name, "f4", PITCH) for name in ("flux", "diffuse", "gloss", "rough", "wide", "tall")),
+        ("power", "f4", (2, PITCH)),  # the laser's, at the steps of slope on either side
+        ("step", "u4", PITCH),
+        ("ray", "f4", (3, PITCH)),  # its direction from the laser
+        ("range", "f4", PITCH),
+        ("material", "i4", PITCH),
+        ("part", "i4", PITCH),
+        ("electrons", "f4", PITCH),  # this and the rest are of its spot
+        ("column", "f4", PITCH),
+        ("speckle", "i4", PITCH),
+        ("shown", "i4", PITCH),
     ]
 )
 
@@ -100,7 +100,7 @@ def _shade(
     blur: optics.Blur,
     speckle: IntArray,
 ) -> np.ndarray:
-    spots = np.empty(len(lit.pieces) * LANES * (2 if surfaces.subsurface else 1), SPOT)
+    spots = np.empty(len(lit.pieces) * PITCH * (2 if surfaces.subsurface else 1), SPOT)
     scratch, count = np.empty(1, _WORK), np.uintp(0)
     for own in lit.pieces:
         s, work = own.sheet, scratch[0]  # a record does not keep its array alive

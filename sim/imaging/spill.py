@@ -7,38 +7,54 @@ mask `lit` where it has gone.
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, kernel
+from ...core.lanes import LANES, load, store
+from ..tracing.vectors import extent
 from .tiles import tile_shift, tiles
 
 
 @kernel
-def glare(light: FloatArray, spans: IntArray, share: Real, taps: FloatArray, lit: IntArray) -> None:
-    """Spread `share` of the light by the filter `taps`, both across and down."""
-    height, width = light.shape
-    reach, shift, u = len(taps) // 2, tile_shift(width), np.uintp
-    total = 0
+def glare(
+    light: FloatArray, spans: IntArray, share: Real, taps: FloatArray, least: Real, lit: IntArray
+) -> None:
+    """Spread `share` of the light by the filter `taps`, both across and down.
+
+    It goes only to the rows in which it may reach `least`.
+    """
+    (height, width), reach, u = light.shape, len(taps) // 2, np.uintp
+    starts, peaks = np.zeros(len(spans) + 1, np.intp), np.zeros(len(spans), np.float32)
     for i in range(len(spans)):
-        total += spans[i, 2] - spans[i, 1] + 2 * reach
-    halo, start = np.zeros(total, np.float32), 0
+        y, first, last = spans[i, 0], spans[i, 1], spans[i, 2]
+        peaks[i] = share * extent(light[y][first:last])[1]
+        starts[i + 1] = starts[i] + (last - first + 2 * reach) * (peaks[i] * taps[reach] > least)
+    halo, row = (
+        np.empty(starts[-1] + LANES, np.float32),
+        np.zeros(width + 4 * reach + LANES, np.float32),
+    )
     for i in range(len(spans)):
         y, first, size = u(spans[i, 0]), u(spans[i, 1]), u(spans[i, 2] - spans[i, 1])
-        for tap in range(len(taps)):
-            weight, place = share * taps[tap], u(start + tap)
-            for x in range(size):
-                halo[place + x] += weight * light[y, first + x]
+        if starts[i] == starts[i + 1]:
+            continue
         for x in range(size):
+            row[u(2 * reach) + x] = share * light[y, first + x]
             light[y, first + x] *= np.float32(1) - share
-        start += spans[i, 2] - spans[i, 1] + 2 * reach
-    start = 0
+        row[2 * reach + np.intp(size) : 4 * reach + np.intp(size)] = 0
+        for x in range(0, starts[i + 1] - starts[i], LANES):
+            total = taps[reach] * load(row, (x + reach,))
+            for tap in range(reach):
+                total = total + taps[tap] * (
+                    load(row, (x + tap,)) + load(row, (x + 2 * reach - tap,))
+                )
+            store(halo, (starts[i] + x,), total)
     for i in range(len(spans)):
         y, first, last = spans[i, 0], spans[i, 1] - reach, spans[i, 2] + reach
         left, right = max(first, 0), min(last, width)
-        place, marks = u(start + left - first), tiles(left, right - 1, shift)
-        for row in range(max(y - reach, 0), min(y + reach + 1, height)):
-            weight = taps[row - y + reach]
-            lit[row] |= marks
-            for x in range(u(right - left)):
-                light[u(row), u(left) + x] += weight * halo[place + x]
-        start += last - first
+        place, marks = u(starts[i] + left - first), tiles(left, right - 1, tile_shift(width))
+        for near in range(max(y - reach, 0), min(y + reach + 1, height)):
+            weight = taps[near - y + reach]
+            if peaks[i] * weight > least:
+                lit[near] |= marks
+                for x in range(u(right - left)):
+                    light[u(near), u(left) + x] += weight * halo[place + x]
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...scenes.settings import Settings
-from ..tracing.pieces import LANES
+from ..tracing.pieces import PITCH
 from ..tracing.trace import Lit
 from ..tracing.view import View
 from ..tracing.world import World
@@ -36,7 +36,7 @@ def swept(lit: Lit, phases: FloatArray, view: View, settings: Settings) -> Lit:
     if abs(turns - round(turns)) < 1e-3 * turns:
         return lit
     pieces = lit.pieces.copy()
-    filled = np.arange(LANES) < pieces["count"][:, None]
+    filled = np.arange(PITCH) < pieces["count"][:, None]
     row = pieces["u" if view.vertical else "v"][filled] / view.camera.size[1]
     opens = np.repeat(phases[pieces["sheet"]], pieces["count"])
     opens += speed * sensor.readout_ms / 1000 * row - np.arctan(pieces["slope"][filled]) / math.tau

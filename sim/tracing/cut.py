@@ -6,27 +6,27 @@ import numpy as np
 
 from ...core.arrays import IntArray, inlined
 from .sheets import Frame, Sheets, frame_of
-from .vectors import Vector, at, between, cross, dot, doubled, minus, narrowed, put, scaled, unit
+from .vectors import Vector, at, between, cross, dot, minus, narrowed, put, scaled, unit
 from .world import NEAR, World, corners
 
-LANES = 32
+ABREAST = 32
 
-# Straight parts of a cut, side by side: segment i is lane i % LANES of record i // LANES.
-# Fields at fixed distances from each other let the compiler work on many lanes at once.
+# Straight parts of a cut, side by side: segment i is lane i % ABREAST of record i // ABREAST.
+# Fields of one width, at fixed distances, let the compiler work on many lanes at once.
 SEGMENTS = np.dtype(
     [
-        ("face", "i4", LANES),
-        *((corner, "f4", (3, LANES)) for corner in "abc"),  # in the view's frame
-        ("wedge", "f8", (3, LANES)),  # the x/z at which it starts, its y/z there, and its rise
-        ("normal", "f4", (3, LANES)),  # on the camera's side
-        ("start", "f8", (3, LANES)),  # in the sheet's axes, with x/z rising from start to end
-        ("end", "f8", (3, LANES)),
-        ("real", "i8", LANES),  # whether the wedge does meet the triangle
-        ("wanted", "i8", LANES),  # whether the laser is on the camera's side of it
+        ("face", "i8", ABREAST),
+        *((corner, "f8", (3, ABREAST)) for corner in "abc"),  # in the view's frame
+        ("wedge", "f8", (3, ABREAST)),  # the x/z at which it starts, its y/z there, and its rise
+        ("normal", "f8", (3, ABREAST)),  # on the camera's side
+        ("start", "f8", (3, ABREAST)),  # in the sheet's axes, with x/z rising from start to end
+        ("end", "f8", (3, ABREAST)),
+        ("real", "i8", ABREAST),  # whether the wedge does meet the triangle
+        ("wanted", "i8", ABREAST),  # whether the laser is on the camera's side of it
         # Both ends again, clipped to the view and divided by their depth. Along the segment in the
         # image, all of these change linearly.
-        ("sight", "f8", (2, 3, LANES)),  # x, y and 1 of the view
-        ("beam", "f8", (2, 3, LANES)),  # x, y and z of the sheet
+        ("sight", "f8", (2, 3, ABREAST)),  # x, y and 1 of the view
+        ("beam", "f8", (2, 3, ABREAST)),  # x, y and z of the sheet
     ]
 )
 
@@ -40,21 +40,21 @@ def cut(world: World, sheets: Sheets, s: int, faces: IntArray) -> np.ndarray:
     for i in range(len(faces)):
         under[i] = _wedges_under(world, faces[i], frame, reach, wedges) if wedges > 1 else (0, 1)
         count += max(under[i, 1] - under[i, 0], 0)
-    segments, done = np.empty(-(-count // LANES), SEGMENTS), np.uintp(0)
+    segments, done = np.empty(-(-count // ABREAST), SEGMENTS), np.uintp(0)
     for i in range(len(faces)):
-        face = np.uintp(faces[i])
+        a, b, c = corners(world.vertices, world.faces, faces[i])
         for wedge in range(under[i, 0], under[i, 1]):
-            own: Any = segments[done // np.uintp(LANES)]
-            k, w = done % np.uintp(LANES), np.uintp(wedge)
-            own.face[k] = face
-            put(own.a, k, at(world.vertices, world.faces[face, 0]))
-            put(own.b, k, at(world.vertices, world.faces[face, 1]))
-            put(own.c, k, at(world.vertices, world.faces[face, 2]))
+            own: Any = segments[done // np.uintp(ABREAST)]
+            k, w = done % np.uintp(ABREAST), np.uintp(wedge)
+            own.face[k] = faces[i]
+            put(own.a, k, a)
+            put(own.b, k, b)
+            put(own.c, k, c)
             put(own.wedge, k, (wedge * width - reach, lift[w], lift[w + np.uintp(1)] - lift[w]))
             done += np.uintp(1)
     for block in range(len(segments)):
         _orient(segments[block], frame[0])
-        _meet(segments[block], count - block * LANES, frame, width)
+        _meet(segments[block], count - block * ABREAST, frame, width)
     return segments
 
 
@@ -74,8 +74,8 @@ def _wedges_under(
 
 @inlined
 def _orient(own: Any, origin: Vector) -> None:
-    for k in range(LANES):
-        a, b, c = doubled(at(own.a, k)), doubled(at(own.b, k)), doubled(at(own.c, k))
+    for k in range(ABREAST):
+        a, b, c = at(own.a, k), at(own.b, k), at(own.c, k)
         normal = cross(minus(b, a), minus(c, a))
         normal = scaled(normal, -dot(a, normal))
         own.wanted[k] = dot(minus(origin, a), normal) > 0
@@ -86,7 +86,7 @@ def _orient(own: Any, origin: Vector) -> None:
 def _meet(own: Any, count: int, frame: Frame, width: float) -> None:
     """Cut each triangle with its wedge. Lanes from `count` on are empty."""
     density = 1 / width
-    for k in range(LANES):
+    for k in range(ABREAST):
         a, b, c = _within(frame, at(own.a, k)), _within(frame, at(own.b, k)), at(own.c, k)
         c, (left, lift, rise) = _within(frame, c), at(own.wedge, k)
         normal = -rise * density, 1.0, rise * density * left - lift

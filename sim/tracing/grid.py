@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Whole, inlined
-from .pieces import LANES
+from .pieces import PITCH
 
-# Consecutive pieces in one cell. They are numbered `LANES` to a block.
+# Consecutive pieces in one cell. They are numbered `PITCH` to a block.
 _RUN = np.dtype([("first", "u4"), ("stop", "u4"), ("cell", "u4"), ("deepest", "f4")])
 
 
@@ -36,8 +36,8 @@ def cell_of(value: np.float32, start: float, density: float, count: int) -> np.i
 @inlined
 def _runs(pieces: np.ndarray, grid: Grid) -> np.ndarray:
     """The runs within the grid."""
-    runs, count, u = np.empty(len(pieces) * LANES + 1, _RUN), np.uintp(0), np.uintp
-    cells, columns, rows = np.empty(LANES + 1, np.int32), grid.columns, grid.rows
+    runs, count, u = np.empty(len(pieces) * PITCH + 1, _RUN), np.uintp(0), np.uintp
+    cells, columns, rows = np.empty(PITCH + 1, np.int32), grid.columns, grid.rows
     for block in range(len(pieces)):
         own = pieces[block]
         for k in range(own.count):
@@ -52,7 +52,7 @@ def _runs(pieces: np.ndarray, grid: Grid) -> np.ndarray:
         ended, count, first = count, begun, u(0)
         for r in range(begun, ended):
             stop, run = u(runs[r].stop), runs[count]
-            run.first, run.stop = block * LANES + np.int64(first), block * LANES + np.int64(stop)
+            run.first, run.stop = block * PITCH + np.int64(first), block * PITCH + np.int64(stop)
             run.cell, run.deepest = cells[first], _deepest(own.sight[2], first, stop)
             count, first = count + u(cells[first] != 0), stop
     return runs[:count]

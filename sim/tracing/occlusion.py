@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.lanes import LANES, load, store, where
 from .facing import ends, flattened, one_side, passes_by
 from .grid import Grid, binned, cell_of
-from .pieces import LANES
+from .pieces import PITCH
 from .triangles import BATCH, TRIANGLES, Planes, meet, nearness, planes_of, prepare, prepared
 from .vectors import at, extent
 from .world import NEAR, World, corners
 
 CLEARANCE = np.float32(1 + 2e-5)  # a piece must be this many times as deep as what hides it
-_RUN_LENGTH = 16  # a cell is as wide as this many pieces, which are tested at once
 _MOST_CELLS = 2**15  # each way
 
 
@@ -59,8 +59,8 @@ def _survey(
     left, top = max(lit[0][0], covered[0][0]), max(lit[1][0], covered[1][0])
     width = _length((left, min(lit[0][1], covered[0][1]))) + spacing
     height = _length((top, min(lit[1][1], covered[1][1]))) + spacing
-    columns = min(1 + int(width / max(_RUN_LENGTH * spacing, 6 * pitch)), _MOST_CELLS)
-    rows = 1 + int(min(height / pitch, (most + LANES * len(pieces)) / columns, _MOST_CELLS))
+    columns = min(1 + int(width / max(LANES * spacing, 6 * pitch)), _MOST_CELLS)
+    rows = 1 + int(min(height / pitch, (most + PITCH * len(pieces)) / columns, _MOST_CELLS))
     corner = left - spacing / 2, top - spacing / 2
     return meshes[:count], Grid(*corner, columns / width, rows / height, columns, rows)
 
@@ -148,10 +148,9 @@ def _under(column: IntArray, row: IntArray, pitch: Whole, faces: IntArray, face:
 
 @inlined
 def _block(planes: Planes, face: Whole, run: Any, pieces: np.ndarray) -> None:
-    """Hide what a triangle hides of a run, and of the pieces after it that fill its last vector."""
-    own, first = pieces[run.first // np.uintp(LANES)], run.first % np.uintp(LANES)
-    for step in range((np.int64(run.stop) - np.int64(run.first) + 15) & 0xF0):
-        k = first + np.uintp(step)
-        x, y, depth = at(own.sight, k)
-        hidden = (meet(planes, x, y) * depth > CLEARANCE) & (own.face[k] != np.int32(face))
-        own.seen[k] &= ~np.int32(hidden)
+    """Hide what a triangle hides of a run, and of the pieces after it that fill its last lanes."""
+    own, first = pieces[run.first // np.uintp(PITCH)], run.first % np.uintp(PITCH)
+    for k in range(first, first + run.stop - run.first, np.uintp(LANES)):
+        x, y, depth = load(own.sight, (0, k)), load(own.sight, (1, k)), load(own.sight, (2, k))
+        hidden = (meet(planes, x, y) * depth > CLEARANCE) & ~(load(own.face, (k,)) == face)
+        store(own.seen, (k,), where(hidden, 0, load(own.seen, (k,))))

@@ -2,22 +2,24 @@
 
 import numpy as np
 
+from ...core.lanes import LANES
+
 ROOM = 240  # pieces in a block
-LANES = ROOM + 16  # a loop may run on past the last piece, to fill a processor's vector
+PITCH = ROOM + LANES  # a loop may run on past the last piece, to fill its lanes
 
 # A block holds consecutive pieces of one sheet, side by side.
 PIECES = np.dtype(
     [
-        ("sight", "f4", (3, LANES)),  # x, y and depth: its point is (x, y, 1) × depth
-        ("crossing", "f4", LANES),  # v where it crosses its column's middle, or NaN
-        ("u", "f4", LANES),  # its middle in the image
-        ("v", "f4", LANES),
-        ("height", "f4", LANES),  # its extent in v
-        ("slope", "f4", LANES),  # x/z in the sheet
-        ("breadth", "f4", LANES),  # its extent in that
-        ("normal", "f4", (3, LANES)),  # on the camera's side
-        ("face", "i4", LANES),
-        ("seen", "i4", LANES),  # whether nothing stands between it and the camera
+        ("sight", "f4", (3, PITCH)),  # x, y and depth: its point is (x, y, 1) × depth
+        ("crossing", "f4", PITCH),  # v where it crosses its column's middle, or NaN
+        ("u", "f4", PITCH),  # its middle in the image
+        ("v", "f4", PITCH),
+        ("height", "f4", PITCH),  # its extent in v
+        ("slope", "f4", PITCH),  # x/z in the sheet
+        ("breadth", "f4", PITCH),  # its extent in that
+        ("normal", "f4", (3, PITCH)),  # on the camera's side
+        ("face", "i4", PITCH),
+        ("seen", "i4", PITCH),  # whether nothing stands between it and the camera
         ("sheet", "i8"),
         ("count", "i8"),
     ]

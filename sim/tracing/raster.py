@@ -3,26 +3,24 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.lanes import LANES, load, store, where
 from .facing import ends, flattened, one_side, passes_by
 from .triangles import BATCH, TRIANGLES, Planes, meet, prepare, prepared
 from .view import Projection, View, pixel, pixel_rays, within_reach
 from .world import NEAR, World
 
-_VECTOR = 16  # pixels of a row that are tested at once
-
 
 def first_hits(
-    world: World, view: View, depth: FloatArray, corner: tuple[int, int] = (0, 0)
+    world: World, view: View, nearness: FloatArray, corner: tuple[int, int] = (0, 0)
 ) -> IntArray:
-    """For each sample, the nearest triangle within `depth`, which is updated, or -1.
+    """For each sample, the first triangle before `nearness`, which is updated, or -1.
 
-    `depth` is (samples, height, width), and starts at the image's row and column `corner`.
+    `nearness` is one over the depth, as (samples, height, width). It starts at the image's row and
+    column `corner`, and is at least `LANES` wide.
     """
-    hit, rays = (
-        np.full(depth.shape, -1, np.int32),
-        pixel_rays(view.camera, view.vertical, len(depth)),
-    )
-    _fill(world, view.projection, rays, corner, depth, hit)
+    hit = np.full(nearness.shape, -1, np.int32)
+    rays = pixel_rays(view.camera, view.vertical, len(hit))
+    _fill(world, view.projection, rays, corner, nearness, hit)
     return hit
 
 
@@ -32,17 +30,17 @@ def _fill(
     lens: Projection,
     rays: FloatArray,
     corner: tuple[int, int],
-    depth: FloatArray,
+    nearness: FloatArray,
     hit: IntArray,
 ) -> None:
     flat, scratch = flattened(world.vertices), np.empty(1, TRIANGLES)
     fronts = one_side(world, flat, np.arange(len(world.closed)), np.empty((0, 3)), -1.0)
-    faces, boxes = _boxes(world, flat, fronts, lens, corner, depth.shape)
+    faces, boxes = _boxes(world, flat, fronts, lens, corner, hit.shape)
     for first in range(0, len(faces), BATCH):
         prepare(world, faces[first : first + BATCH], scratch[0])
         for i in range(first, min(first + BATCH, len(faces))):
             box = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
-            _draw(prepared(scratch[0], i - first), faces[i], box, rays, corner, depth, hit)
+            _draw(prepared(scratch[0], i - first), faces[i], box, rays, corner, nearness, hit)
 
 
 @inlined
@@ -96,23 +94,23 @@ def _draw(
     box: tuple,
     rays: FloatArray,
     corner: tuple[int, int],
-    depth: FloatArray,
+    nearness: FloatArray,
     hit: IntArray,
 ) -> None:
-    """Keep a triangle wherever it is the nearest so far. Rows are widened to whole vectors."""
-    (left, right, top, bottom), (samples, _, width), u = box, depth.shape, np.uintp
-    count = min((right - left + _VECTOR - 1) & -_VECTOR, width)
-    start = min(left, width - count)
+    """Keep a triangle wherever it is the nearest so far."""
+    (left, right, top, bottom), (samples, _, width) = box, hit.shape
     for s in range(samples):
-        for y in range(u(top), u(bottom)):
-            row, column = y + u(corner[0]), u(start + corner[1])
-            for k in range(u(count)):
-                found = meet(planes, rays[0, s, row, column + k], rays[1, s, row, column + k])
-                x, reach = u(start) + k, np.float32(1) / found
-                known, other = depth[s, y, x], hit[s, y, x]
-                nearer = (found > np.float32(0)) & (reach < known)
-                depth[s, y, x] = reach if nearer else known
-                hit[s, y, x] = other + np.int32(nearer) * (np.int32(face) - other)
+        # A processor hands a store on to a later load only if both start at the same place.
+        for start in range(left & -LANES, right, LANES):
+            x = min(start, width - LANES)
+            for y in range(top, bottom):
+                row, column = y + corner[0], x + corner[1]
+                found = meet(
+                    planes, load(rays, (0, s, row, column)), load(rays, (1, s, row, column))
+                )
+                known = load(nearness, (s, y, x))
+                store(nearness, (s, y, x), where(found > known, found, known))
+                store(hit, (s, y, x), where(found > known, face, load(hit, (s, y, x))))
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import inlined
-from .cut import LANES
+from .cut import ABREAST
 from .pieces import ROOM
 from .sheets import Frame
 from .vectors import Vector, at, between, minus, moved, narrowed, put, scaled
@@ -24,7 +24,7 @@ def project(segments: np.ndarray, frame: Frame, lens: Projection) -> None:
     """Clip segments to the view. Those outside it are no longer wanted."""
     left, right, top, bottom = lens.bounds
     for own in segments:
-        for k in range(LANES):
+        for k in range(ABREAST):
             p, q = at(own.start, k), at(own.end, k)
             a, b = _in_view_frame(frame, p), _in_view_frame(frame, q)
             span = narrowed((0.0, 1.0), a[2] - NEAR, b[2] - NEAR)
@@ -60,7 +60,7 @@ def sample(
     longest = min(CHORD, lens.fx / 16)  # with few pixels, each spans more of the lens's curve
     place = used - 1, ROOM
     for stretch in stretches:
-        own, k = segments[stretch.segment // np.uintp(LANES)], stretch.segment % np.uintp(LANES)
+        own, k = segments[stretch.segment // np.uintp(ABREAST)], stretch.segment % np.uintp(ABREAST)
         whole = at(own.sight[0], k), at(own.sight[1], k), at(own.beam[0], k), at(own.beam[1], k)
         first, last = _share(whole, stretch.first), _share(whole, stretch.last)
         if first >= last:

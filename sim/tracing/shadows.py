@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import FloatArray, inlined
-from .cut import LANES
+from .cut import ABREAST
 from .vectors import narrowed
 
 _TIE = 1e-7  # of the nearness
@@ -59,19 +59,19 @@ def lit_stretches(segments: np.ndarray, reach: float) -> np.ndarray:
 
 @inlined
 def _lines(segments: np.ndarray) -> np.ndarray:
-    lines, work, count = np.empty(len(segments) * LANES + 1, _LINE), np.empty((5, LANES)), 0
+    lines, work, count = np.empty(len(segments) * ABREAST + 1, _LINE), np.empty((5, ABREAST)), 0
     for block in range(len(segments)):
         own = segments[block]
-        for k in range(LANES):
+        for k in range(ABREAST):
             near, far = 1 / own.start[2, k], 1 / own.end[2, k]
             first, last = own.start[0, k] * near, own.end[0, k] * far
             work[0, k], work[1, k], work[2, k], work[3, k] = first, last, near, far
             work[4, k] = (far - near) / (last - first)
-        for k in range(LANES):
+        for k in range(ABREAST):
             line, near, far = lines[np.uintp(count)], work[2, k], work[3, k]
             line.first, line.last, line.near, line.gain = work[0, k], work[1, k], near, work[4, k]
             line.least, line.most = (near if near < far else far), (near if near > far else far)
-            line.segment, line.wanted = block * LANES + k, own.wanted[k]
+            line.segment, line.wanted = block * ABREAST + k, own.wanted[k]
             count += own.real[k]
     return lines[:count]
 

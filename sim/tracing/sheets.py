@@ -86,9 +86,8 @@ def _steady(rig: Rig, laser: LaserSettings, distance: float) -> Sheets:
     if laser.slices > 1:
         # The slices take as much of the beam's variance as leaves their own blur overlapping.
         ranges = distance * np.linspace(0.05, 1, 20)
-        spread = min(thickness(laser, each) / each for each in ranges) / np.sqrt(
-            1 + 3 / laser.slices
-        )
+        narrowest = min(thickness(laser, each) / each for each in ranges)
+        spread = narrowest / np.sqrt(1 + 3 / laser.slices)
     line = np.repeat(np.arange(rig.lines), laser.slices)
     reach = np.tan(half)[line]
     curved = cone.any() or laser.mechanism == "mirrors"
@@ -106,10 +105,9 @@ def _steady(rig: Rig, laser: LaserSettings, distance: float) -> Sheets:
 
 def _raised(lift: FloatArray, reach: FloatArray, angle: FloatArray) -> FloatArray:
     """`lift` after turning by `angle` towards the normal: each ray, or a plane as a whole."""
-    if lift.shape[1] == 2:
-        return np.tan(np.arctan(lift) + angle)
-    secant = np.hypot(1, np.outer(reach, np.linspace(-1, 1, lift.shape[1])))
-    return secant * np.tan(np.arctan(lift / secant) + angle)
+    slopes, turn = np.outer(reach, np.linspace(-1, 1, lift.shape[1])), np.tan(angle)
+    secant = np.sqrt(1 + slopes**2) if lift.shape[1] > 2 else 1
+    return (lift + secant * turn) / (1 - lift / secant * turn)
 
 
 def _fan_profile(laser: LaserSettings, half: FloatArray) -> FloatArray:

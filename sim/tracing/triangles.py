@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import IntArray, inlined
+from ...core.arrays import FloatArray, IntArray, inlined
+from ...core.lanes import where
 from .vectors import Vector, at, cross, dot, doubled, moved, put, scaled, single
 from .world import NEAR, World
 
@@ -47,15 +48,14 @@ def planes_of(a: Vector, b: Vector, c: Vector) -> Planes:
 
 
 @inlined
-def nearness(plane: Vector, x: float, y: float) -> float:
-    """One over the depth at which the ray (x, y, 1) meets a triangle's own plane."""
+def nearness(plane: Vector, x: FloatArray, y: FloatArray) -> FloatArray:
+    """One over the depths at which rays (x, y, 1) meet a triangle's own plane."""
     return plane[0] * x + plane[1] * y + plane[2]
 
 
 @inlined
-def meet(planes: Planes, x: float, y: float) -> float:
-    """The same if the ray meets the triangle itself, or else 0."""
-    found, zero = nearness(planes[3], x, y), np.float32(0)
-    inside = (nearness(planes[0], x, y) >= zero) & (nearness(planes[1], x, y) >= zero)
-    inside &= (nearness(planes[2], x, y) >= zero) & (found < np.float32(1 / NEAR))
-    return found if inside else zero  # type: ignore
+def meet(planes: Planes, x: FloatArray, y: FloatArray) -> FloatArray:
+    """The same in the lanes where a ray meets the triangle itself, and 0 in the others."""
+    found = nearness(planes[3], x, y)
+    inside = (nearness(planes[0], x, y) >= 0) & (nearness(planes[1], x, y) >= 0)
+    return where(inside & (nearness(planes[2], x, y) >= 0) & (found < 1 / NEAR), found, 0)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _PLAIN = ["index", "label", "subject", "x", "y", "yaw", "shape", "rig"]
 _ARRAYS = ["lines", "centres", "empty_centres", "true_parts", "joints"]
-_REPEATED = 0.99  # of the centres; other processors and libraries may round a few differently
+_REPEATED = 0.99  # of the centres, to within a step: other processors and releases round otherwise
 
 
 class Dataset:
@@ -120,7 +120,7 @@ def check_repeatable(path: Path, count: int, order: Order, row: int = 0) -> None
     table, scanner = read_row(path, count, row, ["index", "centres"]), order.scanner()
     index, stored = table["index"][0].as_py(), numbers(table, "centres").ravel()
     fresh = to_steps(measure(scanner, scanner.shot(index)).stripes.centres)
-    if fresh.shape != stored.shape or np.mean(fresh == stored) < _REPEATED:
+    if fresh.shape != stored.shape or np.mean(abs(fresh - stored) <= 1) < _REPEATED:
         raise InputError(f"{path}: this release of stripescan draws scan {index} differently")
 
 
