@@ -22,12 +22,12 @@ class _State(ISeedSequence):
         self._words = _spread(entropy & _WORD, entropy >> 32)
 
     def generate_state(self, n_words: int, dtype: Any = None) -> Any:
-        return self._words
+        return self._words.view(np.uint64)
 
 
 @kernel
 def _spread(low: int, high: int) -> IntArray:
-    """`np.random.SeedSequence(high << 32 | low).generate_state(4, np.uint64)`."""
+    """`np.random.SeedSequence(high << 32 | low).generate_state(8)`."""
     pool, words, salt = np.empty(4, np.int64), np.empty(8, np.uint32), 0x43B0D7E5
     for n in range(4):
         pool[n], salt = _hashed((low, high, 0, 0)[n], salt, 0x931E8875)
@@ -40,7 +40,7 @@ def _spread(low: int, high: int) -> IntArray:
     salt = 0x8B51F9DD
     for n in range(8):
         words[n], salt = _hashed(pool[n % 4], salt, 0x58F38DED)
-    return words.view(np.uint64)
+    return words
 
 
 @inlined

@@ -189,4 +189,7 @@ def _lowest(points: FloatArray) -> Real:
     for slot in range(0, points.shape[1], LANES):
         least = smaller(load(points, (2, slot)), least)
     store(lanes, (0,), least)
-    return min(lanes)
+    lowest = lanes[0]
+    for lane in range(LANES):
+        lowest = min(lowest, lanes[lane])
+    return lowest
