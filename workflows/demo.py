@@ -1,15 +1,10 @@
 """The main job from end to end: simulate, train, score and report."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from joblib.externals.loky import ProcessPoolExecutor
 
 from ..core.display import overlaid
 from ..core.files import check_target
@@ -20,7 +15,7 @@ from ..recognizer.thesis.method import Thesis
 from ..recognizer.thesis.stages import Stages
 from ..scenes.scene import Scene
 from ..sim.scanner import Scan, VirtualScanner
-from .compiling import compile_frames, compile_subjects, compile_tracing
+from .compiling import compile_ahead
 from .data import open_data
 from .dataset.generation import generate
 from .evaluation import Evaluation, evaluate
@@ -47,16 +42,9 @@ def run_demo(
     folder.mkdir(parents=True, exist_ok=True)  # so that a bad folder fails before the work
     with tempfile.TemporaryDirectory(prefix="stripescan-") as scratch:
         training, test = Path(scratch, "training"), Path(scratch, "test")
-        # One process beside this one uses a second core. It is renewed after each part, to be rid
-        # of the memory that the compiler keeps.
-        with ThreadPoolExecutor(1) as beside:
-            others = beside.submit(_in_turn, partial(compile_subjects, scene), compile_frames)
-            compile_tracing()
-            others.result()
-        with _second_process() as second:
-            testing = second.submit(generate, scene, count, test, seed + 1, workers=1)
-            generate(scene, count, training, seed, workers=1, progress=progress)
-            testing.result()
+        compile_ahead(scene)
+        generate(scene, count, training, seed, progress=progress)
+        generate(scene, count, test, seed + 1, progress=progress)
         recognizer = Recognizer.train(open_data(training), "thesis", seed, progress)
         scores = evaluate(recognizer, open_data(test), progress)
     scanner = VirtualScanner(scene, seed + 1)
@@ -72,21 +60,6 @@ def run_demo(
     )
     recognizer.save(folder / MODEL, force)
     return scores
-
-
-@contextmanager
-def _second_process() -> Iterator[Executor]:
-    executor = ProcessPoolExecutor(1)
-    try:
-        yield executor
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-def _in_turn(*jobs: Callable[[], None]) -> None:
-    for job in jobs:
-        with _second_process() as second:
-            second.submit(job).result()
 
 
 def _example(recognizer: Recognizer, scan: Scan) -> dict[str, Any]:
