@@ -115,13 +115,9 @@ def expose(
         for i in range(len(spans)):
             y, first, last = spans[i, 0], spans[i, 1], spans[i, 2]
             for x in range(np.uintp(first), np.uintp(last)):
-                light[y, x] = 0
-            found[total, 0], found[total, 1], found[total, 2], found[total, 3] = (
-                frame,
-                y,
-                first,
-                last,
-            )
+                light[np.uintp(y), x] = 0
+            found[total, 0], found[total, 1] = frame, y
+            found[total, 2], found[total, 3] = first, last
             total += 1
     return found[:total]
 
