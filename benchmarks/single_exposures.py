@@ -20,8 +20,9 @@ from stripescan.core.labels import POSTURES, Part
 from stripescan.recognizer.example import Example
 from stripescan.recognizer.points.numbering import number_lines
 from stripescan.workflows.data import Joined
+from stripescan.workflows.dataset.cells import stored_centres, stored_parts
 from stripescan.workflows.dataset.columns import numbers
-from stripescan.workflows.dataset.reader import Dataset, stored_centres, stored_parts
+from stripescan.workflows.dataset.reader import Dataset
 from stripescan.workflows.evaluation import evaluate
 
 SHORT_BASELINE = {"camera.position": [0, 0, 1.95], "camera.pitch": -12}

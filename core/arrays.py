@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 FloatArray = NDArray[np.floating[Any]]
 IntArray = NDArray[np.integer[Any]]
 BoolArray = NDArray[np.bool_]
+Records = Any  # an array of them, whose fields a kernel reaches as attributes
 
 # Scalars within kernels, where the width is chosen for speed.
 Real = float | np.floating[Any]

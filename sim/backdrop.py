@@ -1,14 +1,12 @@
 """The empty room's stripes, drawn once. A scan then redraws only the columns near its subject."""
 
 import math
-from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from ..core.arrays import FloatArray, IntArray, kernel
-from ..core.caching import remembered
+from ..core.caching import remembered, remembered_by
 from ..core.rig import Rig
 from ..scenes.instrument import LaserSettings
 from ..scenes.settings import Settings
@@ -27,40 +25,26 @@ from .tracing.world import gather
 from .truth import Room, crossings
 
 
-@dataclass(frozen=True)
-class _Request:
-    """Settings that count as equal whenever they give the empty room the same stripes."""
-
-    key: tuple[object, ...]
-    rig: Rig
-    room: tuple[Mesh, ...]
-    seed: int
-    brightness: float
-    settings: Settings = field(compare=False)
-
-
 class Backdrop:
     """The light and the truth of the empty room, for a laser that is the same in every scan."""
 
-    def __init__(self, request: _Request) -> None:
-        settings, rig, self._room = request.settings, request.rig, request.room
-        view = view_of(rig)
+    def __init__(self, settings: Settings, rig: Rig, room: tuple[Mesh, ...], seed: int) -> None:
+        self._room, view = room, view_of(rig)
         width, height = view.projection.width, view.projection.height
-        self.sheets: Sheets = shine(
-            rig, settings.laser, settings.room.wall, (request.seed, 0, "beam")
-        )
+        self.sheets: Sheets = shine(rig, settings.laser, settings.room.wall, (seed, 0, "beam"))
         self._reaches = [influence([mesh], view, self.sheets.origin)[:2] for mesh in self._room]
         lit = trace(gather(self._room, view), self.sheets, view)
         self.truth = Room(crossings(lit, self.sheets, view), rig.lines, width)
 
         line = self.sheets.line
         frame = 0 * line if settings.laser.mechanism == "projector" else line
-        shader = Shader(settings, view, 1.0, speckle.starts(request.seed, 0, rig.lines))
+        shader = Shader(settings, view, 1.0, speckle.starts(seed, 0, rig.lines))
         spots = shader.shade(lit, self.sheets, frame)
         bounds = np.searchsorted(spots["frame"], np.arange(frame[-1] + 2))
         light, spans, values = np.zeros((height, width), np.float32), [], []
+        bright = np.float32(1 / _brightness(settings, rig))
         for first, stop in pairwise(bounds):
-            mask, bright = np.zeros(height, np.int64), np.float32(1 / request.brightness)
+            mask = np.zeros(height, np.int64)
             splat(spots[first:stop], speckle.pattern(settings), bright, (0, width), light, mask)
             spans.append(runs(mask, width).copy())
             values.append(_take(light, spans[-1]))
@@ -81,20 +65,10 @@ class Backdrop:
         return Underlay(*stored, np.float32(electrons), window)
 
 
-def backdrop(settings: Settings, rig: Rig, room: tuple[Mesh, ...], seed: int) -> Backdrop:
-    """The backdrop for these settings, which is kept while they stay the same."""
-    key = (
-        _unpowered(settings.laser),
-        settings.lens,
-        settings.sensor.pixel_um,
-        settings.room.wall,
-        settings.surface.of_room,
-    )
-    # Only how far the tails are drawn depends on the brightness, so its order of magnitude will do.
-    brightness = optics.laser_electrons(settings, rig.camera) / brightness_limit(settings.sensor)
-    return _backdrop(
-        _Request(key, rig, room, seed, 4.0 ** round(math.log(brightness or 1, 4)), settings)
-    )
+def _brightness(settings: Settings, rig: Rig) -> float:
+    """Only how far the tails are drawn depends on this, so its order of magnitude will do."""
+    exact = optics.laser_electrons(settings, rig.camera) / brightness_limit(settings.sensor)
+    return 4.0 ** round(math.log(exact or 1, 4))
 
 
 @remembered(1)
@@ -102,7 +76,14 @@ def _unpowered(laser: LaserSettings) -> LaserSettings:
     return laser.model_copy(update={"power_mw": 0})
 
 
-_backdrop = lru_cache(maxsize=2)(Backdrop)
+def _what_matters(settings: Settings, rig: Rig, room: tuple[Mesh, ...], seed: int) -> tuple:
+    optical = _unpowered(settings.laser), settings.lens, settings.sensor.pixel_um
+    surfaces = settings.room.wall, settings.surface.of_room
+    return optical, surfaces, _brightness(settings, rig), rig, room, seed
+
+
+backdrop = remembered_by(_what_matters, 2)(Backdrop)
+"""The backdrop for some settings, which is kept while they give the same one."""
 
 
 @kernel

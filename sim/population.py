@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import FloatArray
+from ..core.streams import stream
 from ..scenes.people import PopulationSettings
 from ..scenes.postures import Posture
 from .bodies.accessories import backpack_mesh, skirt_mesh
@@ -15,7 +16,6 @@ from .bodies.rigged import RiggedBody
 from .bodies.shape import build_body, draw_shape
 from .bodies.skeleton import turned
 from .mesh import Mesh, Position
-from .seeding import quick_stream
 from .things.objects import make_object
 from .things.seats import clears_seat, seat_under
 
@@ -67,7 +67,7 @@ Role = Callable[[Position, float, float], Drawn]
 
 def draw_person(settings: PopulationSettings, seed: int, index: int) -> Person:
     """The built-in person of one scan, dressed."""
-    rng = quick_stream(seed, index, "person")
+    rng = stream(seed, index, "person")
     shape = draw_shape(settings.stature, settings.bmi, settings.sex, rng)
     body, skirt = dress(build_body(shape), shape, settings.clothes, rng)
     return Person(body, shape, skirt, rng.random() if settings.clothes.backpack else None)
@@ -83,16 +83,16 @@ def labelled_role(
     if label == "nobody":
         return lambda *_: Drawn((), label, {})
     if label == "object":
-        rng = quick_stream(seed, index, "object")
+        rng = stream(seed, index, "object")
         thing = make_object(settings.objects[rng.integers(len(settings.objects))], rng)
         turn = rng.uniform(0, 360)
         return lambda position, yaw, _: Drawn((thing.placed(position, yaw + turn),), label, {})
     person = person or draw_person(settings, seed, index)
-    rng = quick_stream(seed, index, "pose")
+    rng = stream(seed, index, "pose")
     first, posture, seat = _pose_and_seat(settings, label, person.body, rng)
     if posture.support == "floor":
         first, person = turned(first, rng.uniform(0, 360)), person._replace(backpack=None)
-    sway = draw_sway(quick_stream(seed, index, "sway")) if settings.sway else None
+    sway = draw_sway(stream(seed, index, "sway")) if settings.sway else None
 
     def at(position: Position, yaw: float, elapsed: float) -> Drawn:
         pose = first.copy() if sway is None else swayed(first, sway, settings.sway, elapsed)

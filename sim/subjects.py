@@ -11,13 +11,12 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.caching import remembered
 from ..core.labels import NOT_A_PERSON
-from ..core.streams import fraction
+from ..core.streams import fraction, stream
 from ..scenes.sources import DepthSettings
 from ..scenes.subject import SubjectSettings
 from .bodies.skeleton import JOINTS
 from .mesh import Mesh, Position
 from .population import Person, Role, draw_person, labelled_role
-from .seeding import quick_stream
 from .sources.meshes import mesh_in_turn, stored_mesh
 
 __all__ = ["JOINTS", "Subject", "make_subject"]
@@ -101,7 +100,7 @@ def _cast(settings: SubjectSettings, seed: int, number: int) -> tuple[Role, str]
         from .motion.acting import action_role, clip_role
 
         person, identity = _person(settings, seed, number)
-        rng = quick_stream(seed, number, "motion")
+        rng = stream(seed, number, "motion")
         if settings.motion:
             return clip_role(settings, settings.motion, person, number, rng), identity
         return action_role(settings, person, number, rng), identity
@@ -124,7 +123,7 @@ def _person(settings: SubjectSettings, seed: int, number: int) -> tuple[Person, 
     if settings.body == "makehuman":
         from .sources.makehuman import draw_makehuman
 
-        person = Person(*draw_makehuman(settings, quick_stream(seed, number, "makehuman")))
+        person = Person(*draw_makehuman(settings, stream(seed, number, "makehuman")))
         return person, f"makehuman-{seed}-{number}"
     return draw_person(settings, seed, number), f"{seed}-{number}"
 

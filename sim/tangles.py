@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..core.arrays import FloatArray, IntArray, inlined, kernel
-from .tracing.vectors import Vector, minus
+from .vectors import Vector, minus
 
 _RAYS = 64  # each way, along each axis
 _FEW = 0.002  # of the rays that hit; a posed body's folds stay under this

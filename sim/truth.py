@@ -12,8 +12,8 @@ from .traces import Patch, Traces, laid_out
 from .tracing.pieces import PITCH
 from .tracing.sheets import Sheets
 from .tracing.trace import Lit
-from .tracing.vectors import Vector, at
 from .tracing.view import View
+from .vectors import Vector, at
 
 POINT = np.dtype(
     [("line", "i2"), ("column", "i2"), ("row", "f4"), ("ray", "f4", 3), ("part", "u1")], align=True

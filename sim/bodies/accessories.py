@@ -9,7 +9,7 @@ from ...core.arrays import FloatArray, IntArray, inlined, kernel
 from ...core.labels import Part
 from ..mesh import Mesh
 from ..things.tubes import Tubes
-from ..tracing.vectors import cross, dot, minus, moved, row, scaled, unit
+from ..vectors import cross, dot, minus, moved, row, scaled, unit
 from .clothes import Skirt
 from .quaternions import span
 from .skeleton import pair

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, kernel
-from ..tracing.vectors import Vector, cross, dot, minus, row
+from ..vectors import Vector, cross, dot, minus, row
 from .quaternions import inverse, rotate, turn_of
 from .rigged import RiggedBody
 from .skeleton import INDEX

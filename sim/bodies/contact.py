@@ -7,7 +7,7 @@ are numbered in a row, from the trunk outward.
 import math
 
 from ...core.arrays import FloatArray, inlined, kernel
-from ..tracing.vectors import Vector, minus, moved, scaled
+from ..vectors import Vector, minus, moved, scaled
 from .bulk import depth_within, underside
 from .quaternions import compose, decompose, inverse, product, rotate, span, towards, turn_of
 from .skeleton import FLEX, INDEX, PARENTS, RADIANS, SPREAD, orientations, pair, positions, set_turn

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, inlined, kernel
 from ...core.labels import BASIC_POSTURES
-from ..tracing.vectors import Vector, dot, minus, row, scaled
+from ..vectors import Vector, dot, minus, row, scaled
 from .quaternions import span
 from .skeleton import INDEX, JOINTS, pair
 

@@ -3,7 +3,7 @@
 import math
 
 from ...core.arrays import FloatArray, inlined
-from ..tracing.vectors import Vector, cross, dot, minus, row, unit
+from ..vectors import Vector, cross, dot, minus, row, unit
 
 Quaternion = tuple[float, float, float, float]
 

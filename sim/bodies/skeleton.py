@@ -19,7 +19,7 @@ import math
 import numpy as np
 
 from ...core.arrays import FloatArray, inlined, kernel
-from ..tracing.vectors import Vector, row
+from ..vectors import Vector, row
 from .quaternions import (
     Quaternion,
     compose,

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
 from ...core.lanes import LANES, load, smaller, store
 from ..mesh import Material
-from ..tracing.vectors import Vector, minus, row
+from ..vectors import Vector, minus, row
 from .quaternions import inverse, product, rotate, turn_of
 from .skeleton import JOINTS, PARENTS
 

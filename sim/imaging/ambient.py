@@ -2,39 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.caching import remembered_by
 from ...core.lanes import LANES
 from ...scenes.settings import Settings
 from ..mesh import Mesh
 from ..tracing.influence import Box, footprint
 from ..tracing.raster import first_hits
 from ..tracing.triangles import BATCH, TRIANGLES, prepare
-from ..tracing.vectors import Vector, at, dot, single
 from ..tracing.view import View, pixel_rays
 from ..tracing.world import World, gather
+from ..vectors import Vector, at, dot, single
 from . import optics
 from .colour import CROSSTALK, dye_response, mosaic
 from .surface import RGB_NM, Finish, albedo, finish, mottle
 
 _BOUNCE = 0.3  # what a surface turned away from the lamps gets, of what one facing them does
 _NOTHING = 255
-
-
-@dataclass(frozen=True)
-class _Request:
-    """Settings that count as equal whenever they give the same layers of the empty room."""
-
-    key: tuple[object, ...]
-    room: tuple[Mesh, ...]
-    view: View = field(compare=False)
-    settings: Settings = field(compare=False)
 
 
 class Layers(NamedTuple):
@@ -52,12 +42,7 @@ def ambient(
 
     A white surface that faces the lamps gives 1.
     """
-    lamps, surface = (settings.room.light_from, settings.room.antialiasing), settings.surface
-    key = view.camera, view.vertical, lamps, surface.mottle, surface.mottle_mm
-    sight = _Request(key, room, view, settings)
-    band = settings.lens.filter_nm and optics.ambient_wavelength(settings)
-    looks = _blur(settings, view), band, settings.sensor.colour, surface.of_room
-    layers, empty = _empty_room(sight), _empty_picture(sight, looks)
+    layers, empty = _empty_room(room, view, settings), _empty_picture(room, view, settings)
     # Beyond the blur's reach from the subject nothing changes, but the blur reads that far again.
     pad, box = _blur(settings, view)[0], footprint(subject, view)
     inner, outer = _padded(box, pad, empty.shape), _padded(box, 2 * pad, empty.shape, LANES)
@@ -84,19 +69,31 @@ def _padded(box: Box, pad: int, shape: tuple[int, ...], least: int = 0) -> tuple
     )
 
 
-@lru_cache(maxsize=2)
-def _empty_room(request: _Request) -> Layers:
-    view = request.view
-    shape = request.settings.room.antialiasing, view.projection.height, view.projection.width
-    layers = Layers(*np.zeros((2, *shape), np.float32), np.full(shape, _NOTHING, np.uint8))
-    _draw(request.room, view, request.settings, (0, 0), layers)
+def _sight(room: tuple[Mesh, ...], view: View, settings: Settings) -> tuple:
+    """What the empty room's layers depend on."""
+    lamps, surface = (settings.room.light_from, settings.room.antialiasing), settings.surface
+    return room, view.camera, view.vertical, lamps, surface.mottle, surface.mottle_mm
+
+
+def _looks(room: tuple[Mesh, ...], view: View, settings: Settings) -> tuple:
+    """What its picture depends on."""
+    band = settings.lens.filter_nm and optics.ambient_wavelength(settings)
+    colours = band, settings.sensor.colour, settings.surface.of_room
+    return _sight(room, view, settings), _blur(settings, view), colours
+
+
+@remembered_by(_sight, 2)
+def _empty_room(room: tuple[Mesh, ...], view: View, settings: Settings) -> Layers:
+    shape = settings.room.antialiasing, view.projection.height, view.projection.width
+    nearness, shading = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    layers = Layers(nearness, shading, np.full(shape, _NOTHING, np.uint8))
+    _draw(room, view, settings, (0, 0), layers)
     return layers
 
 
-@lru_cache(maxsize=2)
-def _empty_picture(request: _Request, looks: tuple[object, ...]) -> FloatArray:
-    """`looks` stands for the further settings that matter."""
-    return _picture(_empty_room(request), request.view, request.settings)
+@remembered_by(_looks, 2)
+def _empty_picture(room: tuple[Mesh, ...], view: View, settings: Settings) -> FloatArray:
+    return _picture(_empty_room(room, view, settings), view, settings)
 
 
 def _draw(

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
 from ...core.labels import Part
 from ...scenes.settings import Settings
 from ..mesh import Material
 from ..tracing.pieces import PITCH
 from ..tracing.sheets import POWER_STEPS, Sheets, thickness
 from ..tracing.trace import Lit
-from ..tracing.vectors import Vector, at, dot, minus, moved, put, row, scaled, single
 from ..tracing.view import Projection, View
+from ..vectors import Vector, at, dot, minus, moved, put, row, scaled, single
 from . import optics
 from .surface import Finish, finish, mottle
 
@@ -104,7 +104,7 @@ def _shade(
     scratch, count = np.empty(1, _WORK), np.uintp(0)
     for own in lit.pieces:
         s, work = own.sheet, scratch[0]  # a record does not keep its array alive
-        _look_up(own, lit, sheets.power[s], sheets.reach[s], surfaces, work)
+        _look_up(own, lit, sheets.power[s], float(sheets.reach[s]), surfaces, work)
         _reflect(own, single(row(sheets.origin, s)), _f(beam.electrons), work)
         if surfaces.gloss[_SKIN] > 0:
             _shine(own, surfaces, work)
@@ -113,7 +113,7 @@ def _shade(
         for layer in range(2 if surfaces.subsurface else 1):
             if layer:
                 _beneath(own, surfaces, lens, work)
-            count = _gather(own, work, frame[s], spots, count)
+            count = _gather(own, work, int(frame[s]), spots, count)
     return spots[:count]
 
 
@@ -205,7 +205,7 @@ def _sight(own: Any, k: int) -> tuple[Vector, float]:
 
 
 @inlined
-def _reflect(own: Any, origin: Vector, electrons: float, work: Any) -> None:
+def _reflect(own: Any, origin: Vector, electrons: Real, work: Any) -> None:
     """Turn the diffuse reflectance into electrons: radiance times area in the image."""
     for k in range(own.count):
         sight, nearness = _sight(own, k)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, kernel
 from ...core.lanes import LANES, load, store
-from ..tracing.vectors import extent
+from ..vectors import extent
 from .tiles import tile_shift, tiles
 
 

@@ -9,7 +9,7 @@ from ...core.arrays import FloatArray, IntArray, inlined, kernel
 from ...core.labels import Part
 from ..bodies.quaternions import span
 from ..mesh import Material, Mesh
-from ..tracing.vectors import cross, unit
+from ..vectors import cross, unit
 
 Ring = tuple[float, float, float, float, float]
 """A point of a path, then the tube's half-widths there: towards X, and at right angles to that."""

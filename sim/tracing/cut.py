@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import IntArray, inlined
+from ...core.arrays import IntArray, Records, inlined
+from ..vectors import Vector, at, between, cross, dot, minus, narrowed, put, scaled, unit
 from .sheets import Frame, Sheets, frame_of
-from .vectors import Vector, at, between, cross, dot, minus, narrowed, put, scaled, unit
 from .world import NEAR, World, corners
 
 ABREAST = 32
@@ -32,7 +32,7 @@ SEGMENTS = np.dtype(
 
 
 @inlined
-def cut(world: World, sheets: Sheets, s: int, faces: IntArray) -> np.ndarray:
+def cut(world: World, sheets: Sheets, s: int, faces: IntArray) -> Records:
     """The segments along which sheet `s` meets some faces, lit or not."""
     frame, reach, lift = frame_of(sheets, s), sheets.reach[s], sheets.lift[s]
     wedges, count = len(lift) - 1, 0
@@ -44,7 +44,7 @@ def cut(world: World, sheets: Sheets, s: int, faces: IntArray) -> np.ndarray:
     for i in range(len(faces)):
         a, b, c = corners(world.vertices, world.faces, faces[i])
         for wedge in range(under[i, 0], under[i, 1]):
-            own: Any = segments[done // np.uintp(ABREAST)]
+            own = segments[done // np.uintp(ABREAST)]
             k, w = done % np.uintp(ABREAST), np.uintp(wedge)
             own.face[k] = faces[i]
             put(own.a, k, a)

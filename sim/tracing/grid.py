@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined
+from ...core.arrays import FloatArray, IntArray, Records, Whole, inlined
 from .pieces import PITCH
 
 # Consecutive pieces in one cell. They are numbered `PITCH` to a block.
@@ -34,7 +34,7 @@ def cell_of(value: np.float32, start: float, density: float, count: int) -> np.i
 
 
 @inlined
-def _runs(pieces: np.ndarray, grid: Grid) -> np.ndarray:
+def _runs(pieces: Records, grid: Grid) -> Records:
     """The runs within the grid."""
     runs, count, u = np.empty(len(pieces) * PITCH + 1, _RUN), np.uintp(0), np.uintp
     cells, columns, rows = np.empty(PITCH + 1, np.int32), grid.columns, grid.rows
@@ -71,7 +71,7 @@ def _deepest(depths: FloatArray, first: Whole, stop: Whole) -> np.float32:
 
 
 @inlined
-def binned(pieces: np.ndarray, grid: Grid) -> tuple[np.ndarray, IntArray, FloatArray]:
+def binned(pieces: Records, grid: Grid) -> tuple[Records, IntArray, FloatArray]:
     """The runs in order of cell, where each cell's start, and the deepest in every three down."""
     runs = _runs(pieces, grid)
     starts = np.zeros((grid.columns + 2) * (grid.rows + 2) + 3, np.uint32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, kernel
 from ..mesh import Mesh
-from .vectors import Vector, extent
+from ..vectors import Vector, extent
 from .view import Projection, View, pixel, within_reach
 from .world import NEAR, transform
 

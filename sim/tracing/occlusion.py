@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Records, Whole, inlined, kernel
 from ...core.lanes import LANES, load, store, where
+from ..vectors import at, extent
 from .facing import ends, flattened, one_side, passes_by
 from .grid import Grid, binned, cell_of
 from .pieces import PITCH
 from .triangles import BATCH, TRIANGLES, Planes, meet, nearness, planes_of, prepare, prepared
-from .vectors import at, extent
 from .world import NEAR, World, corners
 
 CLEARANCE = np.float32(1 + 2e-5)  # a piece must be this many times as deep as what hides it
@@ -23,7 +23,7 @@ _MOST_CELLS = 2**15  # each way
 
 @kernel
 def hide(
-    world: World, pieces: np.ndarray, lasers: FloatArray, spacing: float, both_sides: bool
+    world: World, pieces: Records, lasers: FloatArray, spacing: float, both_sides: bool
 ) -> None:
     """Mark the hidden pieces as not `seen`. Neighbours are about `spacing` apart in x/z.
 
@@ -38,7 +38,7 @@ def hide(
 
 @inlined
 def _survey(
-    world: World, flat: FloatArray, pieces: np.ndarray, spacing: float
+    world: World, flat: FloatArray, pieces: Records, spacing: float
 ) -> tuple[IntArray, Grid]:
     """The meshes that may hide a piece, and a grid whose rows suit the size of their triangles."""
     starts, meshes, count = world.starts, np.empty(len(world.closed), np.intp), 0
@@ -77,7 +77,7 @@ def _length(span: tuple[float, float]) -> float:
 
 
 @inlined
-def _may_hide(world: World, mesh: int, pieces: np.ndarray) -> bool:
+def _may_hide(world: World, mesh: int, pieces: Records) -> bool:
     """Whether a mesh is in front of the camera, and is not a wall with nothing behind it."""
     first, stop = world.starts[mesh, 1], world.starts[mesh + 1, 1]
     behind = stop - first > 2
@@ -91,9 +91,7 @@ def _may_hide(world: World, mesh: int, pieces: np.ndarray) -> bool:
 
 
 @inlined
-def _cast(
-    world: World, flat: FloatArray, blockers: IntArray, pieces: np.ndarray, grid: Grid
-) -> None:
+def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, grid: Grid) -> None:
     faces, zs, u, pitch = world.faces, world.vertices[2], np.uintp, np.uintp(grid.rows + 2)
     runs, starts, deepest = binned(pieces, grid)
     column, row = np.empty(len(zs), np.uint16), np.empty(len(zs), np.uint16)
@@ -147,7 +145,7 @@ def _under(column: IntArray, row: IntArray, pitch: Whole, faces: IntArray, face:
 
 
 @inlined
-def _block(planes: Planes, face: Whole, run: Any, pieces: np.ndarray) -> None:
+def _block(planes: Planes, face: Whole, run: Any, pieces: Records) -> None:
     """Hide what a triangle hides of a run, and of the pieces after it that fill its last lanes."""
     own, first = pieces[run.first // np.uintp(PITCH)], run.first % np.uintp(PITCH)
     for k in range(first, first + run.stop - run.first, np.uintp(LANES)):

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import inlined
+from ...core.arrays import Records, inlined
+from ..vectors import Vector, at, between, minus, moved, narrowed, put, scaled
 from .cut import ABREAST
 from .pieces import ROOM
 from .sheets import Frame
-from .vectors import Vector, at, between, minus, moved, narrowed, put, scaled
 from .view import MARGIN, Projection, pixel
 from .world import NEAR
 
@@ -20,7 +20,7 @@ Chord = tuple[Vector, Vector, Vector, Vector]
 
 
 @inlined
-def project(segments: np.ndarray, frame: Frame, lens: Projection) -> None:
+def project(segments: Records, frame: Frame, lens: Projection) -> None:
     """Clip segments to the view. Those outside it are no longer wanted."""
     left, right, top, bottom = lens.bounds
     for own in segments:
@@ -51,7 +51,7 @@ def _put_end(own: Any, end: int, k: int, point: Vector, beam: Vector) -> None:
 
 @inlined
 def sample(
-    stretches: np.ndarray, segments: np.ndarray, lens: Projection, pieces: np.ndarray, used: int
+    stretches: Records, segments: Records, lens: Projection, pieces: Records, used: int
 ) -> int:
     """Fill further blocks of `pieces` with a sheet's stretches, as chords that count as straight.
 
@@ -97,7 +97,7 @@ def _part(chord: Chord, first: float, last: float) -> Chord:
 
 @inlined
 def _divide(
-    chord: Chord, own: Any, k: int, lens: Projection, pieces: np.ndarray, place: tuple[int, int]
+    chord: Chord, own: Any, k: int, lens: Projection, pieces: Records, place: tuple[int, int]
 ) -> tuple[int, int]:
     """Add a piece for each column that a chord passes through, at `place`: a block and a lane."""
     a, b, p, q = chord

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined
+from ...core.arrays import FloatArray, Records, inlined
+from ..vectors import narrowed
 from .cut import ABREAST
-from .vectors import narrowed
 
 _TIE = 1e-7  # of the nearness
 _CRACK = 1e-10  # of slope: rounding leaves such gaps between neighbours
@@ -28,7 +28,7 @@ _LINE = np.dtype(
 
 
 @inlined
-def lit_stretches(segments: np.ndarray, reach: float) -> np.ndarray:
+def lit_stretches(segments: Records, reach: float) -> Records:
     """The parts of a sheet's wanted segments that no other segment shades, from left to right."""
     lines = _sorted(_lines(segments), reach)
     active, shadows = np.empty(len(lines), np.uintp), np.empty((len(lines) + 1, 2))
@@ -58,7 +58,7 @@ def lit_stretches(segments: np.ndarray, reach: float) -> np.ndarray:
 
 
 @inlined
-def _lines(segments: np.ndarray) -> np.ndarray:
+def _lines(segments: Records) -> Records:
     lines, work, count = np.empty(len(segments) * ABREAST + 1, _LINE), np.empty((5, ABREAST)), 0
     for block in range(len(segments)):
         own = segments[block]
@@ -77,7 +77,7 @@ def _lines(segments: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _sorted(lines: np.ndarray, reach: float) -> np.ndarray:
+def _sorted(lines: Records, reach: float) -> Records:
     """In order of first slope: roughly by bins, and then exactly."""
     bins, u = 6 * len(lines), np.uintp
     starts, homes = np.zeros(bins + 2, np.uint32), np.empty(len(lines), np.uint32)

@@ -11,7 +11,7 @@ from ...core.caching import remembered
 from ...core.rig import Rig
 from ...core.streams import stream
 from ...scenes.instrument import LaserSettings
-from .vectors import Vector, row
+from ..vectors import Vector, row
 from .view import view_of
 
 WEDGES = 64  # a 60° cone then strays about 0.1 mm from its wedges at 4 m

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, inlined, lowest_bit
+from ..vectors import Vector, cross, dot, extent, minus, moved, row
 from .sheets import Sheets, frame_of
-from .vectors import Vector, cross, dot, extent, minus, moved, row
 from .world import World, corners, outward
 
 _SLACK = 1e-4  # metres; covers the rounding of single precision

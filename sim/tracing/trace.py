@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import IntArray, inlined, kernel
+from ...core.arrays import IntArray, Records, inlined, kernel
 from .cut import cut
 from .occlusion import hide
 from .pieces import PIECES, ROOM
@@ -19,7 +19,7 @@ from .world import World
 class Lit(NamedTuple):
     """What the laser lights in the camera's view."""
 
-    pieces: np.ndarray  # blocks of `PIECES`, in order of sheet
+    pieces: Records  # blocks of `PIECES`, in order of sheet
     parts: IntArray  # of each face
     materials: IntArray
 
@@ -36,7 +36,7 @@ def trace(world: World, sheets: Sheets, view: View) -> Lit:
 
 
 @kernel
-def _light(world: World, sheets: Sheets, lens: Projection) -> np.ndarray:
+def _light(world: World, sheets: Sheets, lens: Projection) -> Records:
     """The pieces that the laser reaches, whether seen or not."""
     each = 2 + (lens.columns[1] - lens.columns[0]) // ROOM
     pieces, used = np.empty(1 + each * len(sheets.reach), PIECES), 0
@@ -57,7 +57,7 @@ def _light(world: World, sheets: Sheets, lens: Projection) -> np.ndarray:
 
 
 @inlined
-def _doubled(pieces: np.ndarray) -> np.ndarray:
+def _doubled(pieces: Records) -> Records:
     more = np.empty(2 * len(pieces), PIECES)
     for block in range(len(pieces)):
         more[block] = pieces[block]

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined
+from ...core.arrays import FloatArray, IntArray, Whole, inlined
 from ...core.lanes import where
-from .vectors import Vector, at, cross, dot, doubled, moved, put, scaled, single
+from ..vectors import Vector, at, cross, dot, doubled, moved, put, scaled, single
 from .world import NEAR, World
 
 BATCH = 64
@@ -33,7 +33,7 @@ def prepare(world: World, faces: IntArray, batch: Any) -> None:
 
 
 @inlined
-def prepared(batch: Any, k: int) -> Planes:
+def prepared(batch: Any, k: Whole) -> Planes:
     planes = batch.planes
     return at(planes[0], k), at(planes[1], k), at(planes[2], k), at(planes[3], k)
 
@@ -48,7 +48,7 @@ def planes_of(a: Vector, b: Vector, c: Vector) -> Planes:
 
 
 @inlined
-def nearness(plane: Vector, x: FloatArray, y: FloatArray) -> FloatArray:
+def nearness(plane: Vector, x: Any, y: Any) -> Any:
     """One over the depths at which rays (x, y, 1) meet a triangle's own plane."""
     return plane[0] * x + plane[1] * y + plane[2]
 

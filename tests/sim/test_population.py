@@ -10,13 +10,11 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from stripescan.core.labels import POSTURES, Part
-from stripescan.core.streams import stream
 from stripescan.scenes.people import Clothes, PopulationSettings, Thing
 from stripescan.sim.bodies.skeleton import INDEX, neutral_pose, pair
 from stripescan.sim.mesh import Material, Mesh
 from stripescan.sim.population import draw_person, labelled_role
 from stripescan.sim.portrait import portrait
-from stripescan.sim.seeding import quick_stream
 
 wardrobes = st.fixed_dictionaries(
     {
@@ -185,9 +183,3 @@ def test_a_portrait_shows_a_box_at_its_size():
         picture = portrait([mesh], (200, 200), yaw, centre=(0, 3), span=2).astype(int)
         rows, columns = np.nonzero(picture[..., 0] - picture[..., 2] > 25)
         assert (np.ptp(rows) + 1, np.ptp(columns) + 1) == pytest.approx((100, width), abs=1)
-
-
-@given(st.integers(0, 2**64), st.integers(0, 10**7))
-def test_a_quick_stream_gives_the_numbers_of_numpys_own_seeding(seed, index):
-    ours, numpys = (start(seed, index, "pose") for start in (quick_stream, stream))
-    assert ours.bit_generator.state == numpys.bit_generator.state

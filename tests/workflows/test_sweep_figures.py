@@ -10,7 +10,7 @@ from stripescan.core.labels import Part
 from stripescan.recognizer.read import read
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
-from stripescan.sim.layers import reach
+from stripescan.sim.coverage import reach
 from stripescan.sim.mesh import Material, Mesh
 from stripescan.workflows.recipe import Recipe
 from stripescan.workflows.sweep.eye import EyeCap

@@ -12,8 +12,9 @@ from ...core.errors import InputError, blaming
 from ...core.labels import Part
 from ...core.progress import Progress, counted, silent
 from ...sim.portrait import contact_sheet
+from .cells import stored_centres, stored_parts, stored_rig
 from .columns import SPLITS, split_of
-from .reader import Dataset, stored_centres, stored_parts, stored_rig
+from .reader import Dataset
 
 NO_LABEL = "(none)"
 SHEET_SCANS, _SHEET_COLUMNS, _TILE_WIDTH = 28, 7, 256
@@ -55,12 +56,15 @@ def summarise(dataset: Dataset, progress: Progress = silent) -> dict[str, Any]:
 def draw_sheet(dataset: Dataset) -> IntArray:
     """The measured stripes of the first scans of each label, red where the truth has a subject."""
     by_label: dict[str, list[int]] = defaultdict(list)
-    for table in dataset.tables(["index", "label"]):
+    for table in dataset.tables(["index", "label", "subject"]):
         for row in table.to_pylist():
-            if len(found := by_label[row["label"] or NO_LABEL]) < SHEET_SCANS:
+            found = by_label[row["label"] or NO_LABEL]
+            if len(found) < SHEET_SCANS and dataset.holds(row["subject"]):
                 found.append(row["index"])
     turns = zip_longest(*([(i, label) for i in each] for label, each in by_label.items()))
     chosen = list(filter(None, chain.from_iterable(turns)))[:SHEET_SCANS]
+    if not chosen:
+        raise InputError(f"{dataset.folder}: its {dataset.split} split holds no scans")
     tiles = [_tile(dataset, index) for index, _ in chosen]
     size = _TILE_WIDTH, max(round(_TILE_WIDTH * tiles[0].shape[0] / tiles[0].shape[1]), 1)
     small: list[Any] = [cv2.resize(tile, size, interpolation=cv2.INTER_AREA) for tile in tiles]

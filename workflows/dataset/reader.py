@@ -1,9 +1,8 @@
 """Reading a dataset back as examples, and drawing its scans again."""
 
-import json
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,16 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import FloatArray, IntArray
-from ...core.capture import ALL_LINES
 from ...core.errors import InputError, blaming
-from ...core.labels import Part
-from ...core.reading import Reading
-from ...core.rig import Rig
-from ...core.stripes import STEPS_PER_PIXEL, Stripes
-from ...core.validation import suggestion, validate
+from ...core.validation import suggestion
 from ...recognizer.example import Example
-from .columns import MISSING, SPLITS, from_steps, numbers, split_of, to_steps
+from .cells import stored_example
+from .columns import SPLITS, numbers, split_of, to_steps
 from .groups import read_groups, read_row
 from .manifest import Manifest, Order, Shard
 
@@ -59,7 +53,7 @@ class Dataset:
     def _decoded(self, row: dict[str, Any], table: pa.Table, number: int) -> Example:
         source = f"{self.folder}#{row['index']}"
         with blaming(source):
-            return _example(row, table, number, source, len(self.manifest.joints))
+            return stored_example(row, table, number, source, len(self.manifest.joints))
 
     def _repr_png_(self) -> bytes:
         """In a notebook: the stripes of the first scans of each label."""
@@ -122,67 +116,3 @@ def check_repeatable(path: Path, count: int, order: Order, row: int = 0) -> None
     fresh = to_steps(measure(scanner, scanner.shot(index)).stripes.centres)
     if fresh.shape != stored.shape or np.mean(abs(fresh - stored) <= 1) < _REPEATED:
         raise InputError(f"{path}: this release of stripescan draws scan {index} differently")
-
-
-@lru_cache(maxsize=1)
-def stored_rig(text: str) -> Rig:
-    """The rig in a row's `rig` column."""
-    try:
-        tables = json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError("rig is not valid JSON") from None
-    return validate(Rig, tables, "rig")
-
-
-def stored_centres(table: pa.Table, name: str, rig: Rig, row: int = 0) -> FloatArray:
-    """The centres (traces, columns) in one cell."""
-    steps = numbers(table, name, rig.camera.size[rig.vertical], row)
-    # The middle of a stripe that the frame's edge cuts may lie beyond that edge.
-    furthest = 2 * STEPS_PER_PIXEL * rig.camera.size[not rig.vertical]
-    if steps.min(initial=0) < MISSING or steps.max(initial=0) > furthest:
-        raise InputError(f"{name} lie outside the frame")
-    return from_steps(steps)
-
-
-def stored_parts(table: pa.Table, rig: Rig, row: int = 0) -> IntArray:
-    """The parts (true traces, columns) of one scan."""
-    parts = numbers(table, "true_parts", rig.camera.size[rig.vertical], row)
-    if len(parts) < rig.lines or parts.max() > max(Part):
-        raise InputError(f"true_parts must name a part in each column of {rig.lines} lines")
-    return parts
-
-
-def stored_joints(table: pa.Table, name: str, shape: tuple[int, int], row: int = 0) -> FloatArray:
-    """The joints in one cell, of which there are all or none."""
-    joints = numbers(table, name, shape[1], row)
-    if len(joints) not in (0, shape[0]):
-        raise InputError(f"{name} holds {len(joints)} joints, not {shape[0]}")
-    return joints
-
-
-def _example(
-    row: dict[str, Any], table: pa.Table, number: int, source: str, joints: int
-) -> Example:
-    rig, lines = stored_rig(row["rig"]), numbers(table, "lines", 1, number).ravel().astype(int)
-    if lines.tolist() not in ([*range(rig.lines)], [ALL_LINES] * rig.lines):
-        raise InputError(f"lines must count the rig's {rig.lines} lines, or all be {ALL_LINES}")
-    empty = stored_centres(table, "empty_centres", rig, number)
-    room = _reading(rig, lines, empty, None) if len(empty) else None
-    reading = _reading(rig, lines, stored_centres(table, "centres", rig, number), room)
-    parts = stored_parts(table, rig, number)[: rig.lines]
-    facts = dict(row["shape"]) | {key: row[key] for key in ("x", "y", "yaw")}
-    skeleton = stored_joints(table, "joints", (joints, 3), number)
-    if None in facts.values() or not np.isfinite([*facts.values(), skeleton.sum()]).all():
-        raise InputError("x, y, yaw, shape and joints must be finite")
-    skeleton = skeleton if len(skeleton) else None
-    return Example(reading, row["label"], row["subject"], parts, facts, source, skeleton)
-
-
-def _reading(rig: Rig, lines: IntArray, centres: FloatArray, empty: Reading | None) -> Reading:
-    if len(centres) != len(lines):
-        raise InputError(
-            f"there are centres for {len(centres)} lines, but the rig has {len(lines)}"
-        )
-    frames = np.arange(len(lines)) // (rig.lines if ALL_LINES in lines else 1)
-    unknown = np.broadcast_to(np.float32("nan"), centres.shape)
-    return Reading(rig, Stripes(centres, unknown, frames, rig.vertical), lines, empty)

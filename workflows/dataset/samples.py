@@ -13,8 +13,9 @@ from PIL import Image
 
 from ...core.errors import InputError, blaming
 from ...core.images import PILLOW_DAMAGE, check_side
+from .cells import stored_centres, stored_joints, stored_parts, stored_rig
 from .manifest import sample_key
-from .reader import Dataset, stored_centres, stored_joints, stored_parts, stored_rig
+from .reader import Dataset
 
 _COLUMNS = ["label", "rig", "centres", "true_centres", "true_parts", "joints", "joints_2d"]
 _IMAGES = ("stripes", "parts", "depth")

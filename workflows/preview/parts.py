@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import FloatArray, IntArray
 from ...core.rig import Rig
 from ...scenes.room import Furniture, RoomSettings
-from ...sim.layers import reach
+from ...sim.coverage import reach
 from ...sim.mesh import Material, Mesh
 from ...sim.room import build_room
 from .shapes import Colour, Lines, Parts, Surface, box_round

@@ -12,7 +12,7 @@ from ...core.reading import Reading
 from ...core.rig import Rig
 from ...core.triangulation import triangulate
 from ...recognizer.parallax import parallax
-from ...sim.layers import reach
+from ...sim.coverage import reach
 from ...sim.shot import Shot
 from .measures import Figures
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, Real, Whole, inlined
+from ..core.arrays import FloatArray, Real, Whole, inlined
 
 Vector = tuple[float, float, float]
 
@@ -57,7 +57,7 @@ def at(table: FloatArray, index: Whole) -> Vector:
 
 
 @inlined
-def put(table: FloatArray, index: Whole, a: Vector) -> None:
+def put(table: FloatArray, index: Whole, a: tuple[Real, Real, Real]) -> None:
     i = np.uintp(index)
     table[0, i], table[1, i], table[2, i] = a
 
@@ -91,7 +91,7 @@ def extent(values: FloatArray) -> tuple[float, float]:
     low, high = _ranked(np.float32(np.inf)), _ranked(np.float32(-np.inf))
     for i in range(len(values)):
         low, high = min(low, _ranked(values[i])), max(high, _ranked(values[i]))
-    return _unranked(low) * 1.0, _unranked(high) * 1.0
+    return _unranked(low), _unranked(high)
 
 
 # The compiler finds the least of many integers at once, but of floats only one by one.
@@ -101,8 +101,8 @@ def _ranked(value: Real) -> np.int32:
 
 
 @inlined
-def _unranked(rank: Whole) -> np.float32:
-    return np.int32(_flipped(rank)).view(np.float32)
+def _unranked(rank: Whole) -> float:
+    return np.float64(np.int32(_flipped(rank)).view(np.float32))
 
 
 @inlined
