@@ -182,12 +182,12 @@ class _Helper:
         try:
             self._pipe.send(task)
             value, error = self._pipe.recv()
+            outcome.set_exception(error) if error else outcome.set_result(value)
         except (EOFError, OSError):
             cause = "a worker was killed, perhaps for want of memory"
-            value, error = None, InputError(f"{cause}; run the same command to go on")
+            outcome.set_exception(InputError(f"{cause}; run the same command to go on"))
         except Exception as unpicklable:
-            value, error = None, unpicklable
-        outcome.set_exception(error) if error else outcome.set_result(value)
+            outcome.set_exception(unpicklable)
         return outcome
 
     def close(self) -> None:
