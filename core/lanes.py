@@ -14,7 +14,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .arrays import BoolArray, FloatArray, IntArray, Whole, inlined, lowest_bit
+from .arrays import BoolArray, FloatArray, IntArray, Whole
+from .kernels import inlined, lowest_bit
 
 LANES = 16
 NUMBERS = np.arange(LANES, dtype=np.int32)

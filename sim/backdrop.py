@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray, kernel
+from ..core.arrays import FloatArray, IntArray
 from ..core.caching import remembered, remembered_by
+from ..core.kernels import kernel
 from ..core.rig import Rig
 from ..scenes.instrument import LaserSettings
 from ..scenes.settings import Settings

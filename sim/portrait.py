@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray, kernel
+from ..core.arrays import FloatArray, IntArray
+from ..core.kernels import kernel
 from .mesh import Material, Mesh
 
 _COLOURS = {

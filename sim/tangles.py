@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray, inlined, kernel
+from ..core.arrays import FloatArray, IntArray
+from ..core.kernels import inlined, kernel
 from .vectors import Vector, minus
 
 _RAYS = 64  # each way, along each axis

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ..core.arrays import FloatArray, IntArray, Whole
+from ..core.kernels import inlined, kernel
 from ..core.stripes import STEPS_PER_PIXEL
 
 _STEPS = np.float32(STEPS_PER_PIXEL)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
+from ..core.arrays import BoolArray, FloatArray, IntArray, Whole
+from ..core.kernels import inlined, kernel
 from ..core.labels import Part
 from .traces import Patch, Traces, laid_out
 from .tracing.pieces import PITCH

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..core.arrays import FloatArray, Real, Whole, inlined
+from ..core.arrays import FloatArray, Real, Whole
+from ..core.kernels import inlined
 
 Vector = tuple[float, float, float]
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import BoolArray, IntArray, kernel
+from ...core.arrays import BoolArray, IntArray
+from ...core.kernels import kernel
 from .track import Track
 
 LAG = 0.25  # seconds

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import kernel
 from .motion import STIR, moved
 from .track import Track
 

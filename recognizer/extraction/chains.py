@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined
+from ...core.arrays import BoolArray, FloatArray, IntArray, Whole
+from ...core.kernels import inlined
 from ...core.lanes import LANES, NUMBERS, bits, first_true, load, store, total, where
 from ...core.stripes import STEPS_PER_PIXEL
 from .peaks import CENTRE, HEIGHT, WIDTH, Peaks

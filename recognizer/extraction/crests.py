@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import IntArray, Whole, inlined
+from ...core.arrays import IntArray, Whole
+from ...core.kernels import inlined
 from ...core.lanes import LANES, bits, cast, load, prefetch
 
 FRAME, ROW, FIRST, END = range(4)  # of a span

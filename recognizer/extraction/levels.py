@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Whole
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, first_true, load, prefetch, where
 
 PATCHES = LANES

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import BoolArray, FloatArray, IntArray, Whole
+from ...core.kernels import inlined, kernel
 from ...core.lanes import (
     LANES,
     NUMBERS,

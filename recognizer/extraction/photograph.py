@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, inlined, kernel
+from ...core.arrays import BoolArray, FloatArray, IntArray
+from ...core.kernels import inlined, kernel
 from .chains import EVIDENCE
 from .layers import RIVAL, Layer, bloomed, layers, light_of
 from .levels import LEAST, LEVEL, LOW, MEDIAN, NOISE, SIGMAS, Floor, levels, probes, threshold_of

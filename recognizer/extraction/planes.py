@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ...core.arrays import IntArray, kernel
+from ...core.arrays import IntArray
+from ...core.kernels import kernel
 
 Planes = Sequence[IntArray]
 """One image for grey, or three for red, green and blue. Each is one block of memory."""

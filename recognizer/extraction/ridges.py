@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import IntArray, kernel
+from ...core.arrays import IntArray
+from ...core.kernels import kernel
 
 _BLACK, _WHITE = np.uint8(0), np.uint8(255)
 

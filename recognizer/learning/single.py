@@ -5,7 +5,8 @@ Where a winner's lead is within the rounding, the caller does that row again in 
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import kernel
 
 _LIMITS = np.finfo(np.float32)
 

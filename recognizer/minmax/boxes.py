@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import inlined, kernel
 
 
 @inlined

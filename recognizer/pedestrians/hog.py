@@ -10,8 +10,9 @@ import math
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.caching import remembered
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, load, store
 
 CELL, BINS = 8, 9

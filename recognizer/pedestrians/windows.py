@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import kernel
 from ..learning.batches import batches
 from .hog import BLOCK_VALUES, CELL, hog_blocks
 

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined, kernel
+from ...core.arrays import FloatArray
+from ...core.kernels import inlined, kernel
 from .landmarks import distances
 
 LEVELS = 16

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, kernel
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.capture import ALL_LINES
+from ...core.kernels import kernel
 from ...core.reading import Reading
 from ...core.rig import Rig
 from ...core.triangulation import triangulate

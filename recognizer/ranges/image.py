@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ...core.arrays import FloatArray, kernel
+from ...core.arrays import FloatArray
+from ...core.kernels import kernel
 from ..points.cloud import Cloud
 
 HEIGHT, FRONT, SIDE = 48, 42, 36  # pixels

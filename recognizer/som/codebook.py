@@ -9,8 +9,9 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
+from ...core.kernels import kernel
 from ..learning.batches import batches
 from ..learning.single import rough_products, winners
 from ..learning.tables import checked_table

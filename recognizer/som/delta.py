@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import inlined, kernel
 from ..learning.batches import batches
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import kernel
 
 SAMPLES = 20
 NARROWEST = 3  # columns

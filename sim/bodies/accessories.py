@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import inlined, kernel
 from ...core.labels import Part
 from ..mesh import Mesh
 from ..things.tubes import Tubes

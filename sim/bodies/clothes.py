@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real
+from ...core.kernels import inlined, kernel
 from ...core.stored import stored
 from ...core.streams import stream
 from ...scenes.people import Clothes

@@ -6,9 +6,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined, kernel
+from ...core.arrays import FloatArray
 from ...core.caching import remembered
 from ...core.errors import InputError
+from ...core.kernels import inlined, kernel
 from ...scenes.postures import Posture, built_in_postures
 from .bulk import measure_bulk
 from .contact import free_arms, is_grounded, plant_feet, rest_on_floor

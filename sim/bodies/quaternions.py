@@ -2,7 +2,8 @@
 
 import math
 
-from ...core.arrays import FloatArray, inlined
+from ...core.arrays import FloatArray
+from ...core.kernels import inlined
 from ..vectors import Vector, cross, dot, minus, row, unit
 
 Quaternion = tuple[float, float, float, float]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import kernel
 from ...core.stored import stored
 from . import figure
 from .figure import STATURE, bump, ramp

@@ -18,7 +18,8 @@ import math
 
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined, kernel
+from ...core.arrays import FloatArray
+from ...core.kernels import inlined, kernel
 from ..vectors import Vector, row
 from .quaternions import (
     Quaternion,

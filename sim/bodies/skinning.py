@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, load, smaller, store
 from ..mesh import Material
 from ..vectors import Vector, minus, row

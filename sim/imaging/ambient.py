@@ -8,8 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.caching import remembered_by
+from ...core.kernels import kernel
 from ...core.lanes import LANES
 from ...scenes.settings import Settings
 from ..mesh import Mesh

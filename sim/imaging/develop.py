@@ -5,8 +5,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ...core.arrays import IntArray, kernel
+from ...core.arrays import IntArray
 from ...core.images import encode_image
+from ...core.kernels import kernel
 from ...scenes.instrument import SensorSettings
 from .colour import CROSSTALK
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import Real, Whole, inlined
+from ...core.arrays import Real, Whole
+from ...core.kernels import inlined
 
 # An odd polynomial that takes the sum of four random bytes to a normal variable.
 _A, _B, _C, _D = (

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole
+from ...core.kernels import inlined, kernel
 from .noise import dice, normal
 from .spill import bloom, glare, smear
 from .splat import splat

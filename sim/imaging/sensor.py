@@ -5,8 +5,9 @@ from threading import get_ident
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, kernel
+from ...core.arrays import FloatArray, IntArray, Real
 from ...core.caching import remembered
+from ...core.kernels import kernel
 from ...core.rig import Camera
 from ...core.streams import stream
 from ...scenes.instrument import SensorSettings

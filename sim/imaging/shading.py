@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole
+from ...core.kernels import inlined, kernel
 from ...core.labels import Part
 from ...scenes.settings import Settings
 from ..mesh import Material

@@ -6,7 +6,8 @@ mask `lit` where it has gone.
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, kernel
+from ...core.arrays import FloatArray, IntArray, Real
+from ...core.kernels import kernel
 from ...core.lanes import LANES, load, store
 from ..vectors import extent
 from .tiles import tile_shift, tiles

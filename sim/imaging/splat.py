@@ -5,7 +5,8 @@ Spots in consecutive columns are drawn together, `LANES` at a time.
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, NUMBERS, larger, load, smaller, store, where
 from .speckle import SIZE, STRIDE
 from .tiles import tile_shift, tiles

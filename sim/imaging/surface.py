@@ -7,8 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, inlined
+from ...core.arrays import FloatArray
 from ...core.caching import remembered
+from ...core.kernels import inlined
 from ...scenes.room import SurfaceSettings
 from ..mesh import Material
 

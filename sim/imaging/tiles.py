@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel, lowest_bit
+from ...core.arrays import FloatArray, IntArray, Real, Whole
+from ...core.kernels import inlined, kernel, lowest_bit
 from ...core.lanes import LANES, first_true, load
 
 

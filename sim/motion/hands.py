@@ -2,7 +2,8 @@
 
 import math
 
-from ...core.arrays import FloatArray, inlined, kernel
+from ...core.arrays import FloatArray
+from ...core.kernels import inlined, kernel
 from ..bodies.quaternions import product, span, store, towards, turn_of
 from ..bodies.skeleton import INDEX, pair, positions
 

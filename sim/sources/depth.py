@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.files import check_file
 from ...core.images import read_image
+from ...core.kernels import kernel
 from ...core.labels import NOT_A_PERSON, POSTURES, Part
 from ...scenes.sources import DepthSettings
 from ..mesh import Material, Mesh

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ...core.archives import opened_zip
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.files import check_version, user_folder
+from ...core.kernels import kernel
 from ...core.labels import Part
 from ...scenes.subject import SubjectSettings
 from ..bodies.rigged import RiggedBody

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, kernel
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import inlined, kernel
 from ...core.labels import Part
 from ..bodies.quaternions import span
 from ..mesh import Material, Mesh

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import IntArray, Records, inlined
+from ...core.arrays import IntArray, Records
+from ...core.kernels import inlined
 from ..vectors import Vector, at, between, cross, dot, minus, narrowed, put, scaled, unit
 from .sheets import Frame, Sheets, frame_of
 from .world import NEAR, World, corners

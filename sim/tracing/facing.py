@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined
+from ...core.arrays import FloatArray, IntArray, Whole
+from ...core.kernels import inlined
 from .world import NEAR, World, outward
 
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Records, Whole, inlined
+from ...core.arrays import FloatArray, IntArray, Records, Whole
+from ...core.kernels import inlined
 from .pieces import PITCH
 
 # Consecutive pieces in one cell. They are numbered `PITCH` to a block.

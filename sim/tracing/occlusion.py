@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Records, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Records, Whole
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, load, store, where
 from ..vectors import at, extent
 from .facing import ends, flattened, one_side, passes_by

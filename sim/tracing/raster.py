@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Real, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Real, Whole
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, load, store, where
 from .facing import ends, flattened, one_side, passes_by
 from .triangles import BATCH, TRIANGLES, Planes, meet, prepare, prepared

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import FloatArray, Records, inlined
+from ...core.arrays import FloatArray, Records
+from ...core.kernels import inlined
 from ..vectors import narrowed
 from .cut import ABREAST
 

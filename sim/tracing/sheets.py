@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from ...core.arrays import BoolArray, FloatArray, IntArray, inlined
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.caching import remembered
+from ...core.kernels import inlined
 from ...core.rig import Rig
 from ...core.streams import stream
 from ...scenes.instrument import LaserSettings

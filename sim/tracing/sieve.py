@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, inlined, lowest_bit
+from ...core.arrays import FloatArray, IntArray
+from ...core.kernels import inlined, lowest_bit
 from ..vectors import Vector, cross, dot, extent, minus, moved, row
 from .sheets import Sheets, frame_of
 from .world import World, corners, outward

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import IntArray, Records, inlined, kernel
+from ...core.arrays import IntArray, Records
+from ...core.kernels import inlined, kernel
 from .cut import cut
 from .occlusion import hide
 from .pieces import PIECES, ROOM

@@ -4,7 +4,8 @@ from weakref import finalize
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Whole
+from ...core.kernels import inlined, kernel
 from ..mesh import Mesh
 from ..vectors import cross, dot, minus, row
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray, Whole, inlined, kernel
+from ...core.arrays import FloatArray, IntArray, Whole
 from ...core.caching import remembered_by
 from ...core.errors import InputError
+from ...core.kernels import inlined, kernel
 from ..mesh import FARTHEST, Mesh
 from ..vectors import Vector, at, dot, doubled, extent, minus, put, row
 from .view import View

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...core.arrays import FloatArray, IntArray, kernel
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
+from ...core.kernels import kernel
 from ...core.streams import fraction
 from ...core.stripes import STEPS_PER_PIXEL
 

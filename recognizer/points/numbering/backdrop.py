@@ -10,7 +10,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ....core.arrays import BoolArray, FloatArray, IntArray, kernel
+from ....core.arrays import BoolArray, FloatArray, IntArray
+from ....core.kernels import kernel
 from ....core.reading import Reading
 from ....core.rig import Rig
 from ...parallax import parallax

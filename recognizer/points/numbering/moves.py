@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....core.arrays import FloatArray, IntArray, inlined, kernel
+from ....core.arrays import FloatArray, IntArray
+from ....core.kernels import inlined, kernel
 
 ROOM = -1
 WIDEST = 6

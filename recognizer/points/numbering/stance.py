@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ....core.arrays import BoolArray, FloatArray, IntArray, kernel
+from ....core.arrays import BoolArray, FloatArray, IntArray
+from ....core.kernels import kernel
 from .moves import ROOM
 from .pieces import Cues
 from .sightlines import Places
