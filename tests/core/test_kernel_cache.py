@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-HEAD = "from stripescan.core.arrays import kernel\n"
+HEAD = "from stripescan.core.kernels import kernel\n"
 
 
 def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
