@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numba.core.types import unliteral
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import is_jitted
+from numba.extending import _Intrinsic, is_jitted
 
 from .arrays import Whole
 
@@ -50,15 +51,19 @@ def inlined(function: Function) -> Function:
 
 @cache
 def _version(name: str) -> int:
-    """A checksum of a module's source, and of those whose kernels and tuples it has imported."""
+    """A checksum of a module's source, and of the constants, kernels and tuples that it imports."""
     module = sys.modules[name]
-    used = {
-        each.__module__
-        for each in vars(module).values()
-        if is_jitted(each) or (isinstance(each, type) and issubclass(each, tuple))
-    }
+    named = vars(module).values()
+    constants = [each for each in named if isinstance(each, int | float | np.number | np.dtype)]
+    used = {each.__module__ for each in named if _is_compiled(each)}
     others = [_version(other) for other in sorted(used - {name}) if other.startswith("stripescan.")]
-    return zlib.crc32(Path(str(module.__file__)).read_bytes() + repr(others).encode())
+    return zlib.crc32(Path(str(module.__file__)).read_bytes() + str((constants, others)).encode())
+
+
+def _is_compiled(thing: object) -> bool:
+    """Whether a kernel that uses this has its definition compiled in."""
+    is_tuple = isinstance(thing, type) and issubclass(thing, tuple)
+    return is_tuple or is_jitted(thing) or isinstance(thing, _Intrinsic)
 
 
 lowest_bit = cast(Callable[[Whole], Whole], trailing_zeros)

@@ -1,9 +1,11 @@
 """Triangles, as the scanner sees them."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
 
+import cv2
 import numpy as np
 
 from ..core.arrays import FloatArray, IntArray
@@ -52,9 +54,8 @@ class Mesh:
 
     def placed(self, position: Position, yaw: float = 0.0) -> Self:
         """Turned `yaw` degrees anticlockwise, seen from above, then moved to `position`."""
-        c, s = np.cos(np.radians(yaw)), np.sin(np.radians(yaw))
-        turn = np.array([[c, s, 0], [-s, c, 0], [0, 0, 1]], np.float32)
-        vertices = self.vertices @ turn
-        for axis, shift in zip(vertices.T, position, strict=True):  # broadcasting is slower
-            axis += np.float32(shift)
-        return replace(self, vertices=vertices)
+        if not len(self.vertices):  # which OpenCV would refuse
+            return self
+        c, s, (x, y, z) = math.cos(math.radians(yaw)), math.sin(math.radians(yaw)), position
+        move = np.array([[c, -s, 0, x], [s, c, 0, y], [0, 0, 1, z]], np.float32)
+        return replace(self, vertices=np.asarray(cv2.transform(self.vertices[None], move)[0]))

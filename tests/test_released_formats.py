@@ -18,6 +18,7 @@ from stripescan.recognizer import Recognizer
 from stripescan.recognizer.estimator_file import load_estimator
 from stripescan.scenes.scene import Scene
 from stripescan.workflows.data import open_data
+from stripescan.workflows.dataset.reader import Dataset
 from stripescan.workflows.regression import regress
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("[0-9]*"))
@@ -58,6 +59,12 @@ def test_a_capture_its_rig_and_its_dataset_agree(release):
     assert (example.label, example.subject) == (stored.label, stored.subject)
     np.testing.assert_array_equal(example.parts > 0, stored.parts > 0)
     np.testing.assert_array_equal(example.reading.stripes.centres, stored.reading.stripes.centres)
+
+
+@each_release
+def test_a_stored_scan_is_drawn_again(release):
+    again, stored = Dataset(release / "dataset").redraw(0), Capture.load(release / "captures/one")
+    assert np.abs(again.capture.frames.astype(int) - stored.frames).max() <= 1
 
 
 @each_release

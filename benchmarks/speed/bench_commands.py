@@ -79,6 +79,7 @@ class Command:
         self._serves = name in SERVERS and "--help" not in words
         self._folder, self._log = folder / "run", folder / "stderr.txt"
         self.env = os.environ | {"XDG_DATA_HOME": str(folder / "user")}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.peak = 0
         """The most bytes that its processes held together. A library counts once for each."""
 

@@ -16,6 +16,7 @@ from stripescan.core.images import read_image
 from stripescan.core.labels import POSTURES
 from stripescan.recognizer import Recognizer
 from stripescan.recognizer.actions import ActionStream
+from stripescan.recognizer.catalogue import methods_for
 from stripescan.recognizer.faces.estimators import LightingRepair, TwoWayPCA
 from stripescan.recognizer.gestures import GestureFeatures
 from stripescan.recognizer.pedestrians.estimators import HOG
@@ -32,7 +33,7 @@ from stripescan.workflows.evaluation import evaluate
 from stripescan.workflows.regression import regress
 from stripescan.workflows.training import train
 
-METHODS = "points", "thesis"
+METHODS = methods_for("scans")
 pytestmark = pytest.mark.benchmark(group="Python")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import trimesh
-from scipy import optimize, stats
+from scipy import ndimage, optimize, stats
 
 from stripescan.core.labels import Part
 
@@ -52,6 +52,19 @@ def test_the_photon_count_follows_from_the_power(empty_shot):
 def test_brightness_trades_off_as_on_the_bench(empty_shot, keys, factor):
     plain, changed = (moments(empty_shot(**SQUARE | k).frames[0])[0] for k in ({}, keys))
     assert changed / plain == pytest.approx(factor, rel=0.01)
+
+
+@pytest.mark.parametrize(("share", "width"), [(0.03, 2), (0.5, 7)])
+def test_glare_is_the_frame_convolved_with_exponential_tails(empty_shot, share, width):
+    keys = {"laser__fan": 30, "camera__roll": 10}
+    plain = empty_shot(**keys).frames[0].astype(float)
+    taps = np.exp(-np.sqrt(2) * np.abs(np.arange(-4 * width, 4 * width + 1)) / width)
+    halo = plain
+    for axis in (0, 1):
+        halo = ndimage.convolve1d(halo, taps / taps.sum(), axis, mode="constant")
+    glared = empty_shot(**keys, lens__glare=share, lens__glare_px=width).frames[0]
+    assert np.abs(glared - plain).max() > 50
+    assert np.abs(glared - ((1 - share) * plain + share * halo)).max() < 1.1  # of 65,535, rounded
 
 
 def test_the_fan_profile_and_vignetting_dim_the_ends(empty_shot):

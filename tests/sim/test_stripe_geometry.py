@@ -1,18 +1,24 @@
 """True stripes against closed forms, OpenCV and a plain ray caster."""
 
 import cv2
+import numba
 import numpy as np
 import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from stripescan.core import triangulate
 from stripescan.core.labels import Part
+from stripescan.sim.vectors import extent
 
 TILT = np.radians(-14)
 LASER = np.array([0, 0, 2])
 NORMAL = np.array([0, -np.sin(TILT), np.cos(TILT)])
+
+
+compiled_extent = numba.njit(lambda values: extent(values))
 
 
 def test_the_reference_rig_is_the_one_described(empty_shot):
@@ -150,6 +156,24 @@ def test_any_triangles_shade_and_hide_as_a_plain_ray_caster_says(empty_shot, mes
     columns = truth.pixels[:, 0].astype(int)
     assert columns.tolist() == np.flatnonzero(seen).tolist()
     assert truth.points == pytest.approx(lit[columns], abs=1e-5)
+
+
+def test_a_stripe_of_thousands_of_pieces_is_traced_whole(empty_shot, mesh_file):
+    """A curtain with eight pleats to a pixel, too shallow to shade or hide itself."""
+    x = np.linspace(-1, 1, 3201)
+    y = 3 + 1e-4 * (np.arange(len(x)) % 2)
+    ends = np.concatenate([np.column_stack([x, y, 0 * x + z]) for z in (0, 2)])
+    left, top = np.arange(len(x) - 1)[:, None], len(x)
+    faces = np.r_[np.add(left, (0, 1, top)), np.add(left, (1, top + 1, top))]
+    curtain = trimesh.Trimesh(ends, faces)
+    truth = empty_shot(room__furniture=[mesh_file(curtain)]).truth
+    assert truth.pixels[:, 0].tolist() == list(range(640))
+    assert truth.points[120:520, 1] == pytest.approx(3, abs=2e-4)
+
+
+@given(arrays(np.float32, st.integers(1, 70), elements=st.floats(allow_nan=False, width=32)))
+def test_the_extent_of_floats_is_numpys(values):
+    assert compiled_extent(values) == (values.min(), values.max())
 
 
 @pytest.mark.parametrize("name", ["planes", "mirrors"])

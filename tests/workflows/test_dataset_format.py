@@ -185,6 +185,8 @@ def test_inspection_counts_and_draws(plain, tmp_path):
     sheet = decoded((tmp_path / "sheet.png").read_bytes())
     np.testing.assert_array_equal(sheet, draw_sheet(Dataset(plain)))
     assert (sheet[..., 0].astype(int) - sheet[..., 1] > 80).sum() > 1000  # red subjects
+    few = Dataset(plain, "test")
+    assert len(few) < 14 and len(draw_sheet(few)) <= len(sheet) / 2
 
 
 @given(

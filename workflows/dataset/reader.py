@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 _PLAIN = ["index", "label", "subject", "x", "y", "yaw", "shape", "rig"]
 _ARRAYS = ["lines", "centres", "empty_centres", "true_parts", "joints"]
-_REPEATED = 0.99  # of the centres, to within a step: other processors and releases round otherwise
+# The share of centres that must come again to within a step. Other processors and releases round
+# otherwise, and a camera's JPEG magnifies that.
+_REPEATED = {"true_centres": 0.995, "centres": 0.9}
 
 
 class Dataset:
@@ -111,8 +113,12 @@ def check_repeatable(path: Path, count: int, order: Order, row: int = 0) -> None
     """Refuse a shard if the simulator no longer gives the scan in one of its rows."""
     from ..measure import measure
 
-    table, scanner = read_row(path, count, row, ["index", "centres"]), order.scanner()
-    index, stored = table["index"][0].as_py(), numbers(table, "centres").ravel()
-    fresh = to_steps(measure(scanner, scanner.shot(index)).stripes.centres)
-    if fresh.shape != stored.shape or np.mean(abs(fresh - stored) <= 1) < _REPEATED:
-        raise InputError(f"{path}: this release of stripescan draws scan {index} differently")
+    table, scanner = read_row(path, count, row, ["index", *_REPEATED]), order.scanner()
+    shot = scanner.shot(table["index"][0].as_py())
+    lines = shot.rig.lines
+    again = shot.truth.traces(lines).centres[:lines], measure(scanner, shot).stripes.centres
+    for (name, share), fresh in zip(_REPEATED.items(), map(to_steps, again), strict=True):
+        stored = numbers(table, name).ravel()[: len(fresh)]
+        if len(stored) < len(fresh) or np.mean(abs(fresh - stored) <= 1) < share:
+            cause = f"this release of stripescan draws scan {shot.index} differently"
+            raise InputError(f"{path}: {cause}")
