@@ -21,7 +21,7 @@ from .imaging.timing import swept
 from .mesh import Mesh
 from .stage import Pass, Stage
 
-BATCH_PIXELS = 2**25
+BATCH_BYTES = 2**24  # larger blocks come from the system each time, a page fault at a time
 
 
 class Batch(NamedTuple):
@@ -86,7 +86,7 @@ class Shot(Stage):
         height, width = self._sensor.shape
         entire = also is None or is_developed(self.settings.sensor)
         wanted = whole(height, width) if also is None or entire else mask_of(also, width, height)
-        most = max(BATCH_PIXELS // (height * width), 1)
+        most = max(BATCH_BYTES // (height * width * self._sensor.dtype.itemsize), 1)
         for each in self._passes:
             for first in range(0, len(each.exposures), most):
                 some = each.exposures[first : first + most]

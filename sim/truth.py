@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.arrays import BoolArray, FloatArray, IntArray, Whole
-from ..core.kernels import inlined, kernel
+from ..core.arrays import BoolArray, FloatArray, IntArray, Records, Whole
+from ..core.kernels import inlined, kernel, lowest_bit
 from ..core.labels import Part
+from ..core.lanes import LANES, NUMBERS, bits, load
+from ..core.rig import MAX_LINES
 from .traces import Patch, Traces, laid_out
 from .tracing.pieces import PITCH
 from .tracing.sheets import Sheets
@@ -19,9 +21,10 @@ from .vectors import Vector, at
 POINT = np.dtype(
     [("line", "i2"), ("column", "i2"), ("row", "f4"), ("ray", "f4", 3), ("part", "u1")], align=True
 )
+_NO_ROOM = np.empty(0, POINT), np.zeros(MAX_LINES + 1, np.intp)
 
 
-def crossings(lit: Lit, sheets: Sheets, view: View) -> np.ndarray:
+def crossings(lit: Lit, sheets: Sheets, view: View) -> Records:
     """The `POINT`s among lit pieces."""
     return _crossings(
         lit, sheets.line, sheets.central, view.projection.width, view.projection.height
@@ -31,8 +34,9 @@ def crossings(lit: Lit, sheets: Sheets, view: View) -> np.ndarray:
 class Room:
     """The empty room's points, which stand for every column that a subject does not change."""
 
-    def __init__(self, points: np.ndarray, lines: int, columns: int) -> None:
-        self.points = _in_order(points, (0, lines), (0, columns), points[:0])
+    def __init__(self, points: Records, lines: int, columns: int) -> None:
+        self.points = _in_order(points, (0, lines), (0, columns), *_NO_ROOM)
+        self.starts = np.searchsorted(self.points["line"], np.arange(lines + 1))
         self.traces = laid_out([Patch((0, lines), (0, columns), points)], None, lines, columns)
 
 
@@ -43,15 +47,13 @@ class Truth:
         self._patches, self._room, self._view = patches, room, view
 
     @cached_property
-    def _crossings(self) -> np.ndarray:
-        room = self._room.points if self._room else np.empty(0, POINT)
-        found = [_in_order(points, lines, window, room) for lines, window, points in self._patches]
+    def _crossings(self) -> Records:
+        room = (self._room.points, self._room.starts) if self._room else _NO_ROOM
+        found = [_in_order(points, lines, window, *room) for lines, window, points in self._patches]
+        if not found[1:]:
+            return found[0]
         # NumPy copies records field by field, but bytes whole.
-        return (
-            np.concatenate([each.view("u1") for each in found]).view(POINT)
-            if found[1:]
-            else found[0]
-        )
+        return np.concatenate([each.view(np.uint8) for each in found]).view(POINT)
 
     @property
     def line(self) -> IntArray:
@@ -93,26 +95,25 @@ class Truth:
 
 
 @kernel
-def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height: int) -> np.ndarray:
+def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height: int) -> Records:
     found, count = np.empty(len(lit.pieces) * PITCH + 1, POINT), np.uintp(0)
-    lanes, bottom = np.empty(PITCH + 1, np.uint32), np.float32(height - 1)
-    left, right = np.float32(-0.5), np.float32(width - 0.5)
     for own in lit.pieces:
-        true = np.uintp(0)
-        for k in range(own.count if central[own.sheet] else 0):
-            u, v, lanes[true] = own.u[k], own.crossing[k], k
-            true += np.uintp((u >= left) & (u < right) & (v >= 0) & (v <= bottom) & own.seen[k])
-        for k in lanes[:true]:
-            out, column = found[count], np.int32(own.u[k] + 0.5)
-            out.line, out.column, out.row = line[own.sheet], column, own.crossing[k]
-            out.ray[0], out.ray[1], out.ray[2] = at(own.sight, k)
-            out.part = lit.parts[np.uintp(own.face[k])]
-            count += np.uintp(1)
+        for first in range(0, own.count if central[own.sheet] else 0, LANES):
+            u, v = load(own.u, (first,)), load(own.crossing, (first,))
+            inside = (u >= -0.5) & (u < width - 0.5) & (v >= 0) & (v <= height - 1)
+            filled = load(NUMBERS, (0,)) < own.count - first
+            true = bits(inside & filled & (load(own.seen, (first,)) > 0))
+            while true:
+                k, out = np.uintp(first + lowest_bit(true)), found[count]
+                out.line, out.column = line[own.sheet], np.int32(own.u[k] + 0.5)
+                out.ray[0], out.ray[1], out.ray[2] = at(own.sight, k)
+                out.row, out.part = own.crossing[k], lit.parts[np.uintp(own.face[k])]
+                true, count = true & (true - 1), count + np.uintp(1)
     return found[:count]
 
 
 @kernel
-def _placed(points: np.ndarray, axes: FloatArray, eye: Vector) -> FloatArray:
+def _placed(points: Records, axes: FloatArray, eye: Vector) -> FloatArray:
     """Where the points are in the world."""
     found = np.empty((len(points), 3))
     for i in range(len(points)):
@@ -125,40 +126,40 @@ def _placed(points: np.ndarray, axes: FloatArray, eye: Vector) -> FloatArray:
 
 @kernel
 def _in_order(
-    points: np.ndarray, lines: tuple[int, int], window: tuple[int, int], room: np.ndarray
-) -> np.ndarray:
+    points: Records,
+    lines: tuple[int, int],
+    window: tuple[int, int],
+    room: Records,
+    starts: IntArray,
+) -> Records:
     """By line, column and row: the points within a window, and the `room`'s outside it.
 
-    The points are in order of line already, and the room's wholly.
+    The points are in order of line already. The room's are wholly, and each line's has its start.
     """
-    (left, right), done = window, 0
-    count, beside = np.uintp(0), _before(room, lines[1], 0) - _before(room, lines[0], 0)
-    ordered = np.empty(len(points) + beside, POINT)
+    ordered = np.empty(len(points) + starts[lines[1]] - starts[lines[0]], POINT)
+    count, done = np.uintp(0), 0
     for line in range(*lines):
-        first, done = done, _before(points, line + 1, 0)
-        count = _copied(room[_before(room, line, 0) : _before(room, line, left)], ordered, count)
+        first, beside = done, room[starts[line] : starts[line + 1]]
+        while done < len(points) and points[np.uintp(done)].line == line:
+            done += 1
+        count = _copied(beside[: _before(beside, window[0])], ordered, count)
         count = _sorted(points[first:done], window, ordered, count)
-        count = _copied(
-            room[_before(room, line, right) : _before(room, line + 1, 0)], ordered, count
-        )
+        count = _copied(beside[_before(beside, window[1]) :], ordered, count)
     return ordered[:count]
 
 
 @inlined
-def _before(points: np.ndarray, line: int, column: int) -> int:
-    """How many ordered points come before a column of a line."""
+def _before(points: Records, column: int) -> int:
+    """How many of a line's ordered points come before a column."""
     low, high = 0, len(points)
     while low < high:
         middle = (low + high) // 2
-        if (points[middle].line, points[middle].column) < (line, column):
-            low = middle + 1
-        else:
-            high = middle
+        low, high = (middle + 1, high) if points[middle].column < column else (low, middle)
     return low
 
 
 @inlined
-def _copied(points: np.ndarray, into: np.ndarray, count: Whole) -> Whole:
+def _copied(points: Records, into: Records, count: Whole) -> Whole:
     source, target = points.view(np.uint64), into[count:].view(np.uint64)
     for i in range(len(source)):  # records are copied one at a time, but words in vectors
         target[i] = source[i]
@@ -166,7 +167,7 @@ def _copied(points: np.ndarray, into: np.ndarray, count: Whole) -> Whole:
 
 
 @inlined
-def _sorted(points: np.ndarray, window: tuple[int, int], into: np.ndarray, count: Whole) -> Whole:
+def _sorted(points: Records, window: tuple[int, int], into: Records, count: Whole) -> Whole:
     """Add a line's points within the window, by column and row."""
     (left, right), u, total = window, np.uintp, np.uint32(0)
     ends = np.zeros(right - left + 1, np.uint32)

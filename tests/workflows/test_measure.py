@@ -49,7 +49,7 @@ def test_partial_frames_give_the_centres_of_whole_frames(name, keys, count):
 def test_frames_drawn_a_few_at_a_time_are_the_same(name, monkeypatch):
     scanner = VirtualScanner(load_scene(name, ["laser.lines=8", "sensor.exposure_ms=2"]), seed=2)
     whole = scanner.shot(0).frames
-    monkeypatch.setattr("stripescan.sim.shot.BATCH_PIXELS", 3 * 640 * 480)
+    monkeypatch.setattr("stripescan.sim.shot.BATCH_BYTES", 3 * 640 * 480)
     batches = [batch.frames for batch in scanner.shot(0).batches()]
     assert len(batches) >= 3
     np.testing.assert_array_equal(np.concatenate(batches), whole)
