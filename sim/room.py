@@ -74,7 +74,8 @@ def _boxes(kind: str) -> tuple[np.ndarray, np.ndarray]:
     return vertices.reshape(-1, 3), faces.reshape(-1, 3)
 
 
-def _column(sides: int = 96) -> tuple[np.ndarray, np.ndarray]:
+def _column() -> tuple[np.ndarray, np.ndarray]:
+    sides = 96
     angle = np.arange(sides) * 2 * np.pi / sides
     ring = np.column_stack([np.cos(angle), np.sin(angle)]) / 2 + 0.5
     vertices = np.concatenate([np.insert(ring, 2, z, axis=1) for z in (0, 1)])

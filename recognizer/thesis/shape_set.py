@@ -33,12 +33,10 @@ def model_shapes() -> FloatArray:
     return np.array([_drawn(shape, rng, 0) for shape in SHAPES])
 
 
-def shape_set(
-    rng: np.random.Generator, copies: int = 100, strength: float = STRENGTH
-) -> tuple[FloatArray, IntArray]:
+def shape_set(rng: np.random.Generator, copies: int = 100) -> tuple[FloatArray, IntArray]:
     """Perturbed copies (32 × copies, 20) of the shapes, and the number of each one's shape."""
     classes = np.repeat(np.arange(len(SHAPES)), copies)
-    return np.array([_drawn(SHAPES[number], rng, strength) for number in classes]), classes
+    return np.array([_drawn(SHAPES[number], rng, STRENGTH) for number in classes]), classes
 
 
 def _drawn(shape: str, rng: np.random.Generator, strength: float) -> FloatArray:
