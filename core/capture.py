@@ -6,13 +6,14 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 import tomli_w
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from .arrays import IntArray
 from .display import overlaid, shrunk
 from .errors import InputError, blaming
 from .files import check_version, list_files, writing
 from .images import IMAGE_SUFFIXES, encode_image, read_image
+from .labels import composed
 from .png import encode_png
 from .rig import MAX_LINES, Rig
 from .validation import Count, Section, read_toml, validate
@@ -22,13 +23,15 @@ MANIFEST = "capture.toml"
 ALL_LINES = -1
 MAX_CAPTURE_BYTES = 4 * 2**30
 
+_Name = Annotated[str, AfterValidator(composed)]
+
 
 class Manifest(Section):
     """The contents of `capture.toml`."""
 
     format: Literal[1] = FORMAT
-    label: str | None = None
-    subject: str | None = None
+    label: _Name | None = None
+    subject: _Name | None = None
     """Who was scanned. `evaluate` leaves out the subjects that a model was trained on."""
     lines: tuple[Annotated[Count, Field(ge=ALL_LINES)], ...] = Field(
         min_length=1, max_length=MAX_LINES

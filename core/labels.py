@@ -1,5 +1,6 @@
 """The words shared by the simulator, the recognizer and the files."""
 
+import unicodedata
 from enum import IntEnum
 
 BASIC_POSTURES = ("attention", "arms_out", "legs_apart", "arms_out_legs_apart")
@@ -9,6 +10,11 @@ POSTURES = (
 )
 NOT_A_PERSON = ("nobody", "object")
 UNKNOWN = "unknown"
+
+
+def composed(name: str) -> str:
+    """One spelling of a name. macOS writes Korean and accented letters in separate marks."""
+    return unicodedata.normalize("NFC", name)
 
 
 class Part(IntEnum):

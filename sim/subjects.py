@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import FloatArray
 from ..core.caching import remembered
-from ..core.labels import NOT_A_PERSON
+from ..core.labels import NOT_A_PERSON, composed
 from ..core.streams import fraction, stream
 from ..scenes.sources import DepthSettings
 from ..scenes.subject import SubjectSettings
@@ -71,7 +71,7 @@ def make_subject(settings: SubjectSettings, seed: int, index: int, delay: float 
         subject = _from_mesh(settings, settings.mesh, None, position, 0.0)
     elif settings.meshes:
         path = mesh_in_turn(settings.meshes, number)
-        subject = _from_mesh(settings, path, path.parent.name, position, settings.yaw)
+        subject = _from_mesh(settings, path, composed(path.parent.name), position, settings.yaw)
     elif settings.depth:
         subject = _from_depth(settings, settings.depth, seed, number, position, elapsed)
     else:

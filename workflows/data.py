@@ -1,8 +1,6 @@
 """Labelled scans for training and scoring: a dataset, or a folder of captures."""
 
-import csv
 import hashlib
-import io
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -12,8 +10,9 @@ import numpy as np
 
 from ..core import capture as captures
 from ..core.arrays import IntArray
+from ..core.csv_files import read_rows
 from ..core.errors import InputError, blaming
-from ..core.files import check_folder, natural_order, read_text
+from ..core.files import check_folder, natural_order
 from ..core.labels import Part
 from ..core.rig import Rig
 from ..recognizer.example import Example
@@ -105,14 +104,17 @@ class LabelledCaptures:
 def _parts(path: Path, rig: Rig) -> IntArray:
     parts = np.zeros((rig.lines, rig.camera.size[rig.vertical]), np.uint8)
     numbers = {part.name.lower(): part.value for part in Part}
-    rows = csv.DictReader(io.StringIO(read_text(path)), skipinitialspace=True)
-    try:
-        for row in filter(lambda row: any(row.values()), rows):
-            line, column = int(row["line"]), round(float(row["v" if rig.vertical else "u"]))
-            if min(line, column) < 0:
+    across = "v" if rig.vertical else "u"
+    for number, (line, pixel, part) in read_rows(path, "line", across, "part"):
+        if part.lower() not in numbers:
+            raise InputError(f"{path}: line {number}: no part is called {part!r:.40}")
+        try:
+            row, column = float(line), round(float(pixel))
+            if min(row, column) < 0 or not row.is_integer():
                 raise IndexError
-            parts[line, column] = numbers[row["part"]]
-    except (KeyError, IndexError, ValueError, TypeError, OverflowError, csv.Error):
-        cause = "expected line,u,v,x,y,z,part, with commas, within this rig's frames"
-        raise InputError(f"{path}: line {rows.line_num}: {cause}") from None
+            parts[int(row), column] = numbers[part.lower()]
+        except (IndexError, ValueError, OverflowError):
+            wanted = f"a line under {rig.lines} and a {across} within the frame"
+            cause = f"expected {wanted}, not {line!r:.20} and {pixel!r:.20}"
+            raise InputError(f"{path}: line {number}: {cause}") from None
     return parts

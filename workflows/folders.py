@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.files import check_folder
 from ..core.images import IMAGE_SUFFIXES
+from ..core.labels import composed
 from ..hardware.recording import VIDEO_SUFFIXES
 from .media_files import is_animated
 from .walking import visible, walk
@@ -110,8 +110,7 @@ def _labelled(folder: Path, find: Callable[[Path], list[Path]], unit: str) -> li
 
 
 def _label(folder: Path) -> str:
-    # macOS spells Korean and accented names in separate marks, and other systems do not.
-    return unicodedata.normalize("NFC", os.fsencode(folder.name).decode(errors="backslashreplace"))
+    return composed(os.fsencode(folder.name).decode(errors="backslashreplace"))
 
 
 def _is_picture(path: Path) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.files import is_litter, list_files, natural_order
+from ...core.labels import composed
 
 KEPT_BYTES = 2**30
 
@@ -63,7 +64,7 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 def name_of(path: Path, folder: Path) -> str:
     """What a clip is called: after the folder that it has within `folder`, or else its own name."""
-    return path.parent.name if path.parent.parent == folder else path.stem
+    return composed(path.parent.name if path.parent.parent == folder else path.stem)
 
 
 @lru_cache(maxsize=16)

@@ -3,18 +3,20 @@
 import codecs
 import json
 import shutil
+import unicodedata
 
 import cv2
 import numpy as np
 import pytest
 import trimesh
 
-from stripescan.core.capture import Capture
+from stripescan.core.capture import Capture, Manifest
 from stripescan.core.errors import InputError
 from stripescan.core.rig import Rig
 from stripescan.sim.mesh_files import load_mesh
 from stripescan.workflows.data import open_data
 from stripescan.workflows.importing import assemble
+from stripescan.workflows.people.photographs import find_pictures
 from stripescan.workflows.regression import regress
 from stripescan.workflows.resuming import claimed
 
@@ -119,3 +121,35 @@ def test_a_negative_line_in_the_truth_does_not_count_from_the_end(files):
     (files / "captures/one/truth.csv").write_text("line,u,v,x,y,z,part\n-1,3,4,0,0,0,head\n")
     with pytest.raises(InputError, match=r"truth\.csv: line 2: expected"):
         list(open_data(files / "captures"))
+
+
+@pytest.mark.parametrize("delimiter", [" , ", ";", "\t"])
+def test_a_truth_that_a_spreadsheet_has_saved(files, delimiter):
+    (clean,), path = open_data(files / "captures"), files / "captures/one/truth.csv"
+    path.write_text(path.read_text().upper().replace(",", delimiter))
+    (saved,) = open_data(files / "captures")
+    np.testing.assert_array_equal(saved.parts, clean.parts)
+
+
+def test_a_name_is_the_same_from_macos(files):
+    folder, name = files / "captures/one", unicodedata.normalize("NFD", "앉기")
+    path = folder / "capture.toml"
+    text = path.read_text()
+    path.write_text(f'label = "{name}"\nsubject = "{name}"\n{text[text.index("lines") :]}', "utf-8")
+    assert Manifest.load(folder).label == Manifest.load(folder).subject == "앉기"
+
+
+def boxed(folder, row, name="a.png"):
+    cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].tofile(folder / name)
+    (folder / "boxes.csv").write_text(f"file,xmin,ymin,xmax,ymax\n{row}\n", "utf-8")
+    return [picture.boxes.tolist() for picture in find_pictures(folder)]
+
+
+def test_a_box_finds_its_photograph_under_another_spelling(tmp_path):
+    name = unicodedata.normalize("NFD", "사진.PNG")
+    assert boxed(tmp_path, "사진.png ,1,2,30,40,,", name) == [[[0, 1, 30, 40]]]
+
+
+def test_a_decimal_comma_does_not_shift_a_box(tmp_path):
+    with pytest.raises(InputError, match="line 2: more cells"):
+        boxed(tmp_path, "a.png,1,2,30,5,40")

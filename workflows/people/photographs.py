@@ -1,6 +1,5 @@
 """Folders of photographs in which people are marked: a user's own, INRIA's and Penn-Fudan's."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,9 +9,11 @@ from typing import Literal
 import numpy as np
 
 from ...core.arrays import FloatArray
+from ...core.csv_files import read_rows
 from ...core.errors import InputError
 from ...core.files import check_file, check_folder, read_text
 from ...core.images import MAX_IMAGE_BYTES, read_image
+from ...core.labels import composed
 from ...core.rig import MAX_SIDE
 from ...recognizer.pedestrians.pictures import NOBODY, Picture
 from ..folders import Item, find_images, pictures_in
@@ -73,11 +74,11 @@ def _inria(folder: Path, split: Split) -> Sequence[tuple[Path, FloatArray | None
         # Every second crop is the reflection of the one before.
         return [(path, None) for path in people[::2]] + [(path, NOBODY) for path in others]
     found = []
-    for place, row in _rows(index, "file", "label", "split"):
-        if row["label"] not in ("0", "1") or row["split"] not in INRIA:
+    for place, (file, label, half) in _rows(index, "file", "label", "split"):
+        if label not in ("0", "1") or half not in INRIA:
             raise InputError(f"{place}: label must be 0 or 1, and split train or test")
-        if row["split"] == split:
-            found.append((folder / row["file"], None if row["label"] == "1" else NOBODY))
+        if half == split:
+            found.append((folder / file, None if label == "1" else NOBODY))
     return found
 
 
@@ -88,10 +89,14 @@ def _boxed(folder: Path) -> list[tuple[Path, FloatArray]]:
     if not (table := folder / "boxes.csv").is_file():
         return [(p, _annotated(folder / "Annotation" / f"{p.stem}.txt")) for p in _images(home)]
     boxes: dict[Path, list[FloatArray]] = {path: [] for path in _images(home)}
-    for place, row in _rows(table, "file", *CORNERS):
-        if not (path := home / row["file"]).is_file():
-            raise InputError(f"{place}: there is no {path}")
-        boxes.setdefault(path, []).append(_box([row[name] for name in CORNERS], place))
+    # Where a disk ignores case, a photograph under two spellings would be background as well.
+    spellings = {composed(str(path)).lower(): path for path in boxes}
+    for place, (file, *corners) in _rows(table, "file", *CORNERS):
+        if (path := home / file) not in boxes:
+            path = spellings.get(composed(str(path)).lower(), path)
+        if not path.is_file():
+            raise InputError(f"{place}: there is no photograph {file!r:.80} in {home}")
+        boxes.setdefault(path, []).append(_box(corners, place))
     return [(path, np.reshape(found, (-1, 4))) for path, found in boxes.items()]
 
 
@@ -107,23 +112,16 @@ def _box(corners: list[str], place: str) -> FloatArray:
     try:
         box = np.array(corners, float) - [1, 1, 0, 0]
     except ValueError:
-        raise InputError(f"{place}: {', '.join(CORNERS)} must be numbers") from None
+        cause = f"{', '.join(CORNERS)} must be numbers, such as 60.5, not {corners!r:.80}"
+        raise InputError(f"{place}: {cause}") from None
     if not ((abs(box) <= MAX_SIDE).all() and (box[:2] < box[2:]).all()):
         raise InputError(f"{place}: the box must run right and down, within {MAX_SIDE} pixels")
     return box
 
 
-def _rows(path: Path, *columns: str) -> list[tuple[str, dict[str, str]]]:
+def _rows(path: Path, *columns: str) -> list[tuple[str, list[str]]]:
     """Each row of a CSV file, and what to call its place."""
-    rows = csv.DictReader(read_text(path).splitlines(), restval="", skipinitialspace=True)
-    try:
-        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
-        if not set(columns) <= set(rows.fieldnames):
-            raise InputError(f"{path}: line 1 must be the names {','.join(columns)}, with commas")
-        filled = (row for row in rows if any(row[name] for name in columns))
-        found = [(f"{path}: line {rows.line_num}", row) for row in filled]
-    except csv.Error as error:
-        raise InputError(f"{path}: line {rows.line_num}: {error}") from None
+    found = [(f"{path}: line {number}", cells) for number, cells in read_rows(path, *columns)]
     if not found:
         raise InputError(f"{path}: there are no rows under the names")
     return found
