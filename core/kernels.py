@@ -14,10 +14,10 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.extending import _Intrinsic, is_jitted
 from numba.core.runtime.nrt import rtsys
 from numba.core.types import unliteral
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import _Intrinsic, is_jitted
 
 from .arrays import Whole
 
@@ -60,10 +60,11 @@ def _version(name: str) -> int:
     return zlib.crc32(Path(str(module.__file__)).read_bytes() + str((constants, others)).encode())
 
 
-def _is_compiled(thing: object) -> bool:
+def _is_compiled(thing: Any) -> bool:
     """Whether a kernel that uses this has its definition compiled in."""
-    is_tuple = isinstance(thing, type) and issubclass(thing, tuple)
-    return is_tuple or is_jitted(thing) or isinstance(thing, _Intrinsic)
+    if is_jitted(thing) or isinstance(thing, _Intrinsic):
+        return True
+    return isinstance(thing, type) and issubclass(thing, tuple)
 
 
 lowest_bit = cast(Callable[[Whole], Whole], trailing_zeros)

@@ -81,6 +81,17 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @_step
+def full(_: Any, number: Any) -> Any:
+    """A number in every lane."""
+    kind = _Lanes(number)
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _spread(context, builder, values[0], number, kind)
+
+    return kind(number), build
+
+
+@_step
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring `array[index]` into the cache, without waiting for it."""
 

@@ -102,13 +102,13 @@ def _crossings(lit: Lit, line: IntArray, central: BoolArray, width: int, height:
             u, v = load(own.u, (first,)), load(own.crossing, (first,))
             inside = (u >= -0.5) & (u < width - 0.5) & (v >= 0) & (v <= height - 1)
             filled = load(NUMBERS, (0,)) < own.count - first
-            true = bits(inside & filled & (load(own.seen, (first,)) > 0))
-            while true:
-                k, out = np.uintp(first + lowest_bit(true)), found[count]
+            remaining = bits(inside & filled & (load(own.seen, (first,)) > 0))
+            while remaining:
+                k, out = np.uintp(first + lowest_bit(remaining)), found[count]
                 out.line, out.column = line[own.sheet], np.int32(own.u[k] + 0.5)
                 out.ray[0], out.ray[1], out.ray[2] = at(own.sight, k)
                 out.row, out.part = own.crossing[k], lit.parts[np.uintp(own.face[k])]
-                true, count = true & (true - 1), count + np.uintp(1)
+                remaining, count = remaining & (remaining - 1), count + np.uintp(1)
     return found[:count]
 
 

@@ -191,8 +191,9 @@ class _Helper:
         return outcome
 
     def close(self) -> None:
-        self._process.terminate()
-        self._process.join()
+        while self._process.is_alive():  # just after a fork, it still has its parent's handlers
+            self._process.terminate()
+            self._process.join(0.1)
         self._thread.shutdown(cancel_futures=True)
         self._pipe.close()
 
@@ -207,8 +208,11 @@ def _serve(pipe: Connection, inherited: Sequence[Connection]) -> None:
 
     def listen() -> None:
         try:
-            while True:
-                tasks.put(pipe.recv())
+            with suppress(EOFError, OSError):
+                while True:
+                    tasks.put(pipe.recv())
+        except Exception:  # such as a task that cannot be imported here
+            traceback.print_exc()
         finally:
             os._exit(1)
 

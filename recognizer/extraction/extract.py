@@ -36,7 +36,8 @@ def extract(
     and their number if `stripes` is. `method` is one of `METHODS`.
 
     If only part of each frame is valid, `spans` says where the light is: (frame, row, first column,
-    end column), transposed for vertical stripes. Three rows beyond, and `probes`, are read too.
+    end column), transposed for vertical stripes. They come in order of frame and then of row, and
+    do not overlap. Three rows beyond them, and `probes`, are read too.
     """
     _check(frames, off, stripes, method)
     if spans is not None and spans.shape[1:] != (4,):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Whole
 from ...core.kernels import inlined, kernel
-from ...core.lanes import LANES, first_true, load, prefetch, where
+from ...core.lanes import LANES, first_true, full, load, prefetch, where
 
 PATCHES = LANES
 LENGTH = 32
@@ -78,7 +78,7 @@ def levels(frames: IntArray, off: IntArray | None, patches: IntArray, rank: int)
 def _ranked(values: FloatArray, rank: Whole) -> float:
     """What sorting the patches' values would put at `rank`. Counting takes no branches."""
     lanes = load(values, (0,))
-    below = within = where(lanes == lanes, np.int8(0), 0)
+    below = within = full(np.int8(0))
     for k in range(PATCHES):
         below = where(values[k] < lanes, below + 1, below)
         within = where(values[k] <= lanes, within + 1, within)

@@ -15,6 +15,7 @@ from ...core.lanes import (
     bits,
     cast,
     first_true,
+    full,
     larger,
     load,
     smaller,
@@ -172,7 +173,7 @@ def _gravity(
 ) -> FloatArray:
     """The centre of the light between `limits`. All count from `y`, and lie within `rows`."""
     low, high = limits
-    mass = moment = where(low < high, np.float32(0), 0)
+    mass = moment = full(np.float32(0))
     row = mass - rows
     for step in range(-rows, rows + 1):
         share = smaller(row + 0.5, high) - larger(row - 0.5, low)  # the end pixels count in part

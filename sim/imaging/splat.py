@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real
 from ...core.kernels import inlined, kernel
-from ...core.lanes import LANES, NUMBERS, larger, load, smaller, store, where
+from ...core.lanes import LANES, NUMBERS, full, larger, load, smaller, store, where
 from .speckle import SIZE, STRIDE
 from .tiles import tile_shift, tiles
 
@@ -70,9 +70,9 @@ def splat(
                 store(amounts, (row, 0), electrons * (after - before))
                 before = after
             offset, wide = load(work, (_OFFSET, k)), load(work, (_WIDE, k)) + 1e-9
-            rest = where(wide > 0.0, _ONE, _ONE)  # the outermost columns take the tails
+            rest = full(_ONE)  # the outermost columns take the tails
             for tap in range(-aside, aside + 1):
-                beyond = _below((offset - (tap + 0.5)) / wide) if tap < aside else 0.0 * rest
+                beyond = _below((offset - (tap + 0.5)) / wide) if tap < aside else full(_ZERO)
                 x, share = column + k + tap, rest - beyond
                 lanes = max(window[0] - x, 0), min(window[1] - x, size - k, LANES)
                 if lanes[0] < lanes[1]:

@@ -46,6 +46,7 @@ def _runs(pieces: Records, grid: Grid) -> Records:
             row = cell_of(own.sight[1, k], grid.top, grid.down, rows)
             inside = (column > 0) & (column <= columns) & (row > 0) & (row <= rows)
             cells[k] = np.int32(column * (rows + 2) + row) if inside else 0
+        # Note where each run ends, and then keep those within the grid, in place.
         cells[own.count], begun = -1, count
         for k in range(own.count):
             runs[count].stop = k + 1
@@ -77,6 +78,7 @@ def binned(pieces: Records, grid: Grid) -> tuple[Records, IntArray, FloatArray]:
     runs = _runs(pieces, grid)
     starts = np.zeros((grid.columns + 2) * (grid.rows + 2) + 3, np.uint32)
     deepest, ordered, u = np.zeros(len(starts), np.float32), np.empty(len(runs), _RUN), np.uintp
+    # A counting sort. Counts are kept two along, so that filling leaves each start in its place.
     for run in runs:
         c = u(run.cell)
         starts[c + u(2)] += np.uint32(1)

@@ -44,7 +44,7 @@ def _survey(
     """The meshes that may hide a piece, and a grid whose rows suit the size of their triangles."""
     starts, meshes, count = world.starts, np.empty(len(world.closed), np.intp), 0
     empty = np.inf, -np.inf
-    lit, covered, most, pitch = (empty, empty), (empty, empty), 0, 0.0
+    lit, covered, most, size = (empty, empty), (empty, empty), 0, 0.0
     for own in pieces:
         lit = _joined(lit, extent(own.sight[0][: own.count]), extent(own.sight[1][: own.count]))
     for mesh in range(len(meshes)):
@@ -52,16 +52,17 @@ def _survey(
             continue
         meshes[count], count = mesh, count + 1
         some, faces = slice(starts[mesh, 0], starts[mesh + 1, 0]), starts[mesh + 1, 1]
-        box = extent(flat[0][some]), extent(flat[1][some])
-        box = lit if world.boxes[mesh, 0, 2] < NEAR else box  # it may cover anything
+        box = lit  # all of which a mesh that reaches behind the camera may cover
+        if world.boxes[mesh, 0, 2] >= NEAR:
+            box = _overlap(extent(flat[0][some]), lit[0]), _overlap(extent(flat[1][some]), lit[1])
         covered, faces = _joined(covered, *box), faces - starts[mesh, 1]
         if faces > most:
-            most, pitch = faces, 0.7 * np.sqrt(_length(box[0]) * _length(box[1]) / faces)
-    left, top = max(lit[0][0], covered[0][0]), max(lit[1][0], covered[1][0])
-    width = _length((left, min(lit[0][1], covered[0][1]))) + spacing
-    height = _length((top, min(lit[1][1], covered[1][1]))) + spacing
-    columns = min(1 + int(width / max(LANES * spacing, 6 * pitch)), _MOST_CELLS)
-    rows = 1 + int(min(height / pitch, (most + PITCH * len(pieces)) / columns, _MOST_CELLS))
+            most, size = faces, 0.7 * np.sqrt(_length(box[0]) * _length(box[1]) / faces)
+    (left, _), (top, _) = covered
+    width, height = _length(covered[0]) + spacing, _length(covered[1]) + spacing
+    # A cell is one triangle tall, and as wide as six, or as one set of lanes.
+    columns = min(1 + int(width / max(LANES * spacing, 6 * size)), _MOST_CELLS)
+    rows = 1 + int(min(height / size, (most + PITCH * len(pieces)) / columns, _MOST_CELLS))
     corner = left - spacing / 2, top - spacing / 2
     return meshes[:count], Grid(*corner, columns / width, rows / height, columns, rows)
 
@@ -70,6 +71,11 @@ def _survey(
 def _joined(box: tuple, wide: tuple[float, float], tall: tuple[float, float]) -> tuple:
     (left, right), (top, bottom) = box
     return (min(left, wide[0]), max(right, wide[1])), (min(top, tall[0]), max(bottom, tall[1]))
+
+
+@inlined
+def _overlap(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+    return max(one[0], other[0]), min(one[1], other[1])
 
 
 @inlined
@@ -93,7 +99,7 @@ def _may_hide(world: World, mesh: int, pieces: Records) -> bool:
 
 @inlined
 def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, grid: Grid) -> None:
-    faces, zs, u, pitch = world.faces, world.vertices[2], np.uintp, np.uintp(grid.rows + 2)
+    faces, zs, u, stride = world.faces, world.vertices[2], np.uintp, np.uintp(grid.rows + 2)
     runs, starts, deepest = binned(pieces, grid)
     column, row = np.empty(len(zs), np.uint16), np.empty(len(zs), np.uint16)
     for v in range(len(zs)):
@@ -103,33 +109,30 @@ def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, g
     # branch to be guessed.
     busy, count = np.empty(len(blockers) + 1, np.uint32), u(0)
     for face in blockers:
-        first, last, upper, lower = _under(column, row, pitch, faces, face)
+        first, last, upper, lower = _under(column, row, stride, faces, face)
         middle, nearest = max(lower, upper + u(2)) - u(2), ends(zs, faces, face)[0]
-        left = (nearest < deepest[first + upper]) | (nearest < deepest[first + middle])
-        right = (nearest < deepest[last + upper]) | (nearest < deepest[last + middle])
-        large = (last > first + pitch) | (lower > upper + u(5)) | (nearest < np.float32(NEAR))
+        before = (nearest < deepest[first + upper]) | (nearest < deepest[first + middle])
+        before |= (nearest < deepest[last + upper]) | (nearest < deepest[last + middle])
+        large = (last > first + stride) | (lower > upper + u(5)) | (nearest < np.float32(NEAR))
         busy[count] = face
-        count += u(left | right | large)
+        count += u(before | large)
     # Pairs of a triangle and a run wait here until they fill a batch.
     tried, found = np.empty(len(runs) + BATCH + 1, np.uint32), u(0)
     targets = np.empty(len(tried), np.uint32)
-    wide, tall = grid.columns / grid.across, grid.rows / grid.down
-    bounds, scratch = (
-        (grid.left, grid.left + wide, grid.top, grid.top + tall),
-        np.empty(1, TRIANGLES),
-    )
+    right, bottom = grid.left + grid.columns / grid.across, grid.top + grid.rows / grid.down
+    bounds, scratch = (grid.left, right, grid.top, bottom), np.empty(1, TRIANGLES)
     for done, face in enumerate(busy[:count]):
-        first, last, upper, lower = _under(column, row, pitch, faces, face)
+        first, last, upper, lower = _under(column, row, stride, faces, face)
         nearest, farthest = ends(zs, faces, face)
         if nearest < NEAR:
-            first, last, upper, lower = u(0), u(grid.columns) * pitch, u(0), u(grid.rows)
+            first, last, upper, lower = u(0), u(grid.columns) * stride, u(0), u(grid.rows)
             if farthest < NEAR or passes_by(flat, faces, face, bounds):
                 last = u(0)  # which leaves only the empty border
         while first <= last:
             for r in range(starts[first + upper], starts[first + lower + u(1)]):
                 tried[found], targets[found] = face, r
                 found += u(nearest < runs[r].deepest)
-            first += pitch
+            first += stride
         while found >= BATCH or (found and done == count - 1):
             rest = found - min(found, u(BATCH))
             prepare(world, tried[rest:found], scratch[0])
@@ -139,10 +142,10 @@ def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, g
 
 
 @inlined
-def _under(column: IntArray, row: IntArray, pitch: Whole, faces: IntArray, face: int) -> tuple:
+def _under(column: IntArray, row: IntArray, stride: Whole, faces: IntArray, face: int) -> tuple:
     """Where a triangle's first and last column start among the cells, and its two end rows."""
     (first, last), (upper, lower) = ends(column, faces, face), ends(row, faces, face)
-    return np.uintp(first) * pitch, np.uintp(last) * pitch, np.uintp(upper), np.uintp(lower)
+    return np.uintp(first) * stride, np.uintp(last) * stride, np.uintp(upper), np.uintp(lower)
 
 
 @inlined

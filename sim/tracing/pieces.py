@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.lanes import LANES
 
-ROOM = 240  # pieces in a block
+ROOM = 240  # pieces in a block; `sampling` needs this to be under 248
 PITCH = ROOM + LANES  # a loop may run on past the last piece, to fill its lanes
 
 # A block holds consecutive pieces of one sheet, side by side.

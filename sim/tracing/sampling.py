@@ -144,6 +144,7 @@ def _fill(
     """The pieces of `size` columns from the `first`. The chord's ends in pixels go rightwards."""
     (a, b, p, q), (u0, v0), (u1, v1) = chord, start, end
     sweep, pace, tall = abs(q[0] * p[2] - p[0] * q[2]), 1 / (u1 - u0), v1 - v0
+    # Whole vectors of eight. The mask also tells the compiler that there are few.
     for step in range((size + 7) & 0xF8):
         column, i = first + np.int32(step), np.uintp(lane + step)
         begin, stop = column - 0.5, column + 0.5

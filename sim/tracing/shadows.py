@@ -49,6 +49,7 @@ def lit_stretches(segments: Records, reach: float) -> Records:
         while later < len(lines) and lines[np.uintp(later)].first < own.last:
             found = _add(shadows, found, *_shadow(own, lines[np.uintp(later)]))
             later += 1
+        # Each gap between shadows is kept if it is wider than a crack. `sample` clips its ends.
         shadows[np.uintp(found), 0], clear = np.inf, -np.inf
         for k in range(found + 1):
             stretch = out[np.uintp(min(count, len(out) - 1))]

@@ -86,6 +86,7 @@ def _bounding_planes(sheets: Sheets, group: tuple[int, int], boxes: FloatArray) 
 
 @inlined
 def _by_sheet(masks: IntArray, faces: IntArray, sheets: int) -> tuple[IntArray, IntArray]:
+    """A counting sort. Counts are kept two along, so that filling leaves each start in place."""
     starts, u = np.zeros(sheets + 2, np.uintp), np.uintp
     for hit in range(len(masks)):
         mask = np.int64(masks[hit])
@@ -118,25 +119,25 @@ def _mark(
         block = slice(first, min(first + _BLOCK, stop))
         x, y, z = vertices[0][block], vertices[1][block], vertices[2][block]
         centre, spread = _middle(extent(x), extent(y), extent(z))
-        bits[:], settled = 0, np.uint64(0)
+        bits[:], whole_block = 0, np.uint64(0)
         for sheet in range(len(planes)):
             for side in range(2):
                 a, b, c, d = planes[sheet, mesh, side]
                 height, reach = dot(centre, (a, b, c)) + d, _along(spread, (a, b, c))
-                settled |= np.uint64(height > reach) << np.uint64(sheet + 32 * side)
+                whole_block |= np.uint64(height > reach) << np.uint64(sheet + GROUP * side)
                 bit, none = np.uint32(1 << sheet), np.uint32(0)
                 for v in range(len(x) if abs(height) <= reach else 0):
                     bits[side, v] |= bit if a * x[v] + b * y[v] + c * z[v] > -d else none
         for v in range(len(x)):
-            own = np.uint64(bits[0, v]) | np.uint64(bits[1, v]) << np.uint64(32)
-            outside[np.uintp(first + v)] = own | settled
-        shared &= settled
+            own = np.uint64(bits[0, v]) | np.uint64(bits[1, v]) << np.uint64(GROUP)
+            outside[np.uintp(first + v)] = own | whole_block
+        shared &= whole_block
     return _either(shared)
 
 
 @inlined
 def _either(sides: np.uint64) -> int:
-    return np.int64(np.uint32(sides | sides >> np.uint64(32)))  # type: ignore
+    return np.int64(np.uint32(sides | sides >> np.uint64(GROUP)))  # type: ignore
 
 
 @inlined

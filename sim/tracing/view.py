@@ -47,7 +47,8 @@ class View(NamedTuple):
 
     def within(self, left: int, right: int) -> "View":
         """The same view, tracing only the columns from `left` up to `right`."""
-        columns = max(left, -MARGIN), min(right, self.projection.width + MARGIN)
+        most = self.projection.width + MARGIN
+        columns = min(max(left, -MARGIN), most), min(max(right, -MARGIN), most)
         return View(*self[:-1], Projection(*self.projection[:-1], columns))
 
 

@@ -75,6 +75,12 @@ def test_a_vertex_that_is_nowhere_never_reaches_the_tracer(empty_shot, value):
         world.gather([mesh], view_of(empty_shot().rig))
 
 
+def test_a_subject_just_out_of_a_large_distorted_frame_leaves_the_room_as_it_is(empty_shot):
+    keys = {"camera__size": [2160, 3840], "lens__distortion": [-0.05, 0, 0, 0, 0]}
+    aside = empty_shot(**keys, subject__labels=["attention"], subject__offset=4).truth
+    np.testing.assert_array_equal(aside.pixels, empty_shot(**keys).truth.pixels)
+
+
 @pytest.mark.parametrize(
     "span", [(1, 0, 0, 8), (0, 16, 0, 8), (0, 0, -1, 8), (0, 0, 9, 8), (0, 0, 0, 17), (0, 0, 8)]
 )
