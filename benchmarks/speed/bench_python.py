@@ -73,6 +73,11 @@ def gestures(_: Inputs) -> Job:
     return partial(GestureFeatures().fit([clip]).transform, [clip])
 
 
+def samples_in_order(inputs: Inputs) -> Job:
+    found = Samples(inputs.train)
+    return in_turn(lambda number: found[number % len(found)])
+
+
 def samples(inputs: Inputs) -> Job:
     found, rng = Samples(inputs.train), np.random.default_rng(0)
     return lambda: found[int(rng.integers(len(found)))]
@@ -96,6 +101,7 @@ JOBS: dict[tuple[str, str], Callable[[Inputs], Job]] = {
     ),
     ("open_data", f"reading {SCANS} scans"): lambda i: partial(list, open_data(i.train)),
     ("Samples[i]", "at random"): samples,
+    ("Samples[i]", "in order"): samples_in_order,
     ("Recognizer.load", "`points`"): lambda i: partial(Recognizer.load, i.model),
     ("Recognizer.save", "`points`"): lambda i: partial(
         Recognizer.load(i.model).save, scratch(i), True

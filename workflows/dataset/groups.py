@@ -19,16 +19,16 @@ def read_groups(path: Path, count: int, columns: list[str]) -> Iterator[pa.Table
     """Some columns of a shard of `count` scans, a row group at a time."""
     with _opened(path, count) as file:
         for group in range(file.num_row_groups):
-            yield _read_group(path, file, group, columns)
+            yield _checked_group(path, file, group, columns)
 
 
-def read_row(path: Path, count: int, row: int, columns: list[str]) -> pa.Table:
-    """Some columns of one of its scans."""
+def read_group(path: Path, count: int, row: int, columns: list[str]) -> tuple[int, pa.Table]:
+    """The same of the group that holds one row, and that row's place in it."""
     with _opened(path, count) as file:
         group = 0
         while row >= (rows := file.metadata.row_group(group).num_rows):
             group, row = group + 1, row - rows
-        return _read_group(path, file, group, columns).slice(row, 1)
+        return row, _checked_group(path, file, group, columns)
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def _opened(path: Path, count: int) -> Iterator[pq.ParquetFile]:
         raise InputError(f"{path}: not a sound Parquet file ({cause:.80})") from None
 
 
-def _read_group(path: Path, file: pq.ParquetFile, group: int, columns: list[str]) -> pa.Table:
+def _checked_group(path: Path, file: pq.ParquetFile, group: int, columns: list[str]) -> pa.Table:
     facts = file.metadata.row_group(group)
     # Runs of equal numbers take almost no room, even before compression.
     chunks = map(facts.column, range(facts.num_columns))

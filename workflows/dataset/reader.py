@@ -15,7 +15,7 @@ from ...core.validation import suggestion
 from ...recognizer.example import Example
 from .cells import stored_example
 from .columns import SPLITS, numbers, split_of, to_steps
-from .groups import read_groups, read_row
+from .groups import read_group, read_groups
 from .manifest import Manifest, Order, Shard
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Dataset:
         self.manifest = Manifest.load(self.folder)
         self._starts = [0, *accumulate(shard.count for shard in self.manifest.shards)]
         self._checked: dict[str, Path] = {}
+        self._latest = 0, pa.table({})  # a row group, and its first scan
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -96,10 +97,14 @@ class Dataset:
         return number, index - self._starts[number]
 
     def row(self, index: int, columns: list[str]) -> pa.Table:
-        """Some columns of one scan."""
-        number, row = self.locate(index)
-        shard = self.manifest.shards[number]
-        return read_row(self.path(shard), shard.count, row, columns)
+        """Some columns of one scan. Those near the last one asked for come far sooner."""
+        first, table = self._latest
+        if not first <= index < first + len(table) or table.column_names != columns:
+            number, row = self.locate(index)
+            shard = self.manifest.shards[number]
+            place, table = read_group(self.path(shard), shard.count, row, columns)
+            self._latest = first, table = index - place, table
+        return table.slice(index - first, 1)
 
     def redraw(self, index: int) -> "Scan":
         """One scan with all of its frames, which are checked against the stored centres."""
@@ -113,7 +118,8 @@ def check_repeatable(path: Path, count: int, order: Order, row: int = 0) -> None
     """Refuse a shard if the simulator no longer gives the scan in one of its rows."""
     from ..measure import measure
 
-    table, scanner = read_row(path, count, row, ["index", *_REPEATED]), order.scanner()
+    place, group = read_group(path, count, row, ["index", *_REPEATED])
+    table, scanner = group.slice(place, 1), order.scanner()
     shot = scanner.shot(table["index"][0].as_py())
     lines = shot.rig.lines
     again = shot.truth.traces(lines).centres[:lines], measure(scanner, shot).stripes.centres
