@@ -51,6 +51,13 @@ def scanner(scene: str = "reference") -> VirtualScanner:
     return VirtualScanner(load_scene(scene))
 
 
+def scans(scene: str) -> Job:
+    job = in_turn(scanner(scene).scan)
+    for _ in range(56):  # some subjects need kernels that others do not
+        job()
+    return job
+
+
 def faces() -> np.ndarray:
     return np.array([read_image(path) for path in sorted(data("faces").glob("*/*.png"))[:100]])
 
@@ -86,8 +93,8 @@ def samples(inputs: Inputs) -> Job:
 # For each entry point and size, how to make its job.
 JOBS: dict[tuple[str, str], Callable[[Inputs], Job]] = {
     ("load_scene", "`lobby`"): lambda _: partial(load_scene, "lobby"),
-    ("VirtualScanner.scan", "`reference`"): lambda _: in_turn(scanner().scan),
-    ("VirtualScanner.scan", "`lobby`"): lambda _: in_turn(scanner("lobby").scan),
+    ("VirtualScanner.scan", "`reference`"): lambda _: scans("reference"),
+    ("VirtualScanner.scan", "`lobby`"): lambda _: scans("lobby"),
     ("Scan.save", "32 frames"): lambda i: partial(scanner().scan(0).save, scratch(i), force=True),
     ("Capture.save", "32 frames"): lambda i: partial(
         scanner().capture().save, scratch(i), force=True

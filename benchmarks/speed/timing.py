@@ -108,7 +108,10 @@ def remote(script: str, *words: object, **env: str) -> Iterator[Callable[[object
     """
     command = [sys.executable, Path(__file__).parent / "remote" / script, *map(str, words)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=os.environ | env, bufsize=0, **pipes) as process:
+    with (
+        _on_one_core(),
+        subprocess.Popen(command, env=os.environ | env, bufsize=0, **pipes) as process,
+    ):
 
         def ask(request: object) -> float:
             try:
@@ -118,6 +121,19 @@ def remote(script: str, *words: object, **env: str) -> Iterator[Callable[[object
                 raise ChildProcessError(f"{script} has ended") from None
 
         yield ask
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Keep this process and its new children together: a shared host's cores differ in speed."""
+    usual = os.sched_getaffinity(0) if sys.platform == "linux" else None
+    if usual:
+        os.sched_setaffinity(0, {min(usual)})
+    try:
+        yield
+    finally:
+        if usual:
+            os.sched_setaffinity(0, usual)
 
 
 def _cpu_seconds(job: Job, repeats: int = 1) -> float:
