@@ -3,37 +3,23 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import FloatArray
 from ...core.caching import remembered_by
-from ...core.kernels import kernel
 from ...core.lanes import LANES
 from ...scenes.settings import Settings
 from ..mesh import Mesh
 from ..tracing.influence import Box, footprint
-from ..tracing.raster import first_hits
-from ..tracing.triangles import BATCH, TRIANGLES, prepare
-from ..tracing.view import View, pixel_rays
-from ..tracing.world import World, gather
-from ..vectors import Vector, at, dot, single
+from ..tracing.view import View
 from . import optics
 from .colour import CROSSTALK, dye_response, mosaic
-from .surface import RGB_NM, Finish, albedo, finish, mottle
+from .lamps import Layers, draw
+from .surface import RGB_NM, albedo
 
-_BOUNCE = 0.3  # what a surface turned away from the lamps gets, of what one facing them does
 _NOTHING = 255
-
-
-class Layers(NamedTuple):
-    """What each sample of each pixel sees, as (samples, height, width)."""
-
-    nearness: FloatArray
-    shading: FloatArray  # its share of the full light
-    material: IntArray
 
 
 def ambient(
@@ -51,7 +37,7 @@ def ambient(
         return empty, empty[inner], inner
     near = Layers._make(layer[(..., *outer)].copy() for layer in layers)
     top, left = outer[0].start, outer[1].start
-    _draw(subject, view, settings, (top, left), near)
+    draw(subject, view, settings, (top, left), near)
     rows, columns = inner
     patch = _picture(near, view, settings)
     return (
@@ -88,26 +74,13 @@ def _empty_room(room: tuple[Mesh, ...], view: View, settings: Settings) -> Layer
     shape = settings.room.antialiasing, view.projection.height, view.projection.width
     nearness, shading = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
     layers = Layers(nearness, shading, np.full(shape, _NOTHING, np.uint8))
-    _draw(room, view, settings, (0, 0), layers)
+    draw(room, view, settings, (0, 0), layers)
     return layers
 
 
 @remembered_by(_looks, 2)
 def _empty_picture(room: tuple[Mesh, ...], view: View, settings: Settings) -> FloatArray:
     return _picture(_empty_room(room, view, settings), view, settings)
-
-
-def _draw(
-    meshes: Sequence[Mesh], view: View, settings: Settings, corner: tuple[int, int], layers: Layers
-) -> None:
-    """Put the meshes into the layers of a part of the image, wherever they are nearer."""
-    world = gather(meshes, view)
-    hit = first_hits(world, view, layers.nearness, corner)
-    rays = pixel_rays(view.camera, view.vertical, len(hit))
-    towards = view.axes @ settings.room.light_from
-    light = tuple((towards / (np.linalg.norm(towards) or 1)).tolist())
-    surfaces = finish(settings.surface, settings.laser.wavelength_nm)
-    _paint(rays, corner, hit, world, light, surfaces, layers)
 
 
 def _blur(settings: Settings, view: View) -> tuple[int, float]:
@@ -142,46 +115,3 @@ def _picture(layers: Layers, view: View, settings: Settings) -> FloatArray:
             np.dstack([plane(third) for third in CROSSTALK @ thirds]), layers.shading.shape[1:]
         )
     return plane(np.sum(thirds, axis=0))
-
-
-@kernel
-def _paint(
-    rays: FloatArray,
-    corner: tuple[int, int],
-    hit: IntArray,
-    world: World,
-    light: Vector,
-    surfaces: Finish,
-    layers: Layers,
-) -> None:
-    """Fill the layers wherever a triangle was hit."""
-    f, u, hits = np.float32, np.uintp, hit.reshape(-1)
-    places, sights, count = np.empty(len(hits) + 1, np.uint32), np.empty(len(hits) + 1, u), u(0)
-    for s in range(len(hit)):
-        for y in range(hit.shape[1]):
-            place = u((s * hit.shape[1] + y) * hit.shape[2])
-            ray = u((s * rays.shape[2] + y + corner[0]) * rays.shape[3] + corner[1])
-            for x in range(u(hit.shape[2])):
-                places[count], sights[count] = place + x, ray + x
-                count += u(hits[place + x] >= 0)
-    xs, ys, nearness = rays[0].reshape(-1), rays[1].reshape(-1), layers.nearness.reshape(-1)
-    shading, material = layers.shading.reshape(-1), layers.material.reshape(-1)
-    faces, work, scratch = (
-        np.empty(BATCH, np.int32),
-        np.empty((4, BATCH), f),
-        np.empty(1, TRIANGLES),
-    )
-    for first in range(0, np.intp(count), BATCH):
-        some = places[first : min(first + BATCH, np.intp(count))]
-        for k in range(len(some)):
-            faces[k], work[2, k] = hits[some[k]], f(1) / nearness[some[k]]
-            work[0, k], work[1, k] = xs[sights[first + k]], ys[sights[first + k]]
-        prepare(world, faces[: len(some)], scratch[0])
-        for k in range(BATCH):
-            away = at(scratch[0].planes[3], k)
-            lamps = f(1) - dot(away, single(light)) / np.sqrt(dot(away, away))
-            work[3, k] = f(_BOUNCE) + f((1 - _BOUNCE) / 4) * lamps * lamps
-        if surfaces.mottle:
-            mottle(surfaces, work[0], work[1], work[2], work[3][: len(some)])
-        for k in range(len(some)):
-            shading[some[k]], material[some[k]] = work[3, k], world.materials[u(faces[k])]

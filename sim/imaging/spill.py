@@ -7,7 +7,7 @@ mask `lit` where it has gone.
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real
-from ...core.kernels import kernel
+from ...core.kernels import inlined, kernel
 from ...core.lanes import LANES, load, store
 from ..vectors import extent
 from .tiles import tile_shift, tiles
@@ -27,25 +27,12 @@ def glare(
         y, first, last = spans[i, 0], spans[i, 1], spans[i, 2]
         peaks[i] = share * extent(light[y][first:last])[1]
         starts[i + 1] = starts[i] + (last - first + 2 * reach) * (peaks[i] * taps[reach] > least)
-    halo, row = (
-        np.empty(starts[-1] + LANES, np.float32),
-        np.zeros(width + 4 * reach + LANES, np.float32),
-    )
+    halo = np.empty(starts[-1] + LANES, np.float32)
+    padded = np.zeros(width + 4 * reach + LANES, np.float32)
     for i in range(len(spans)):
-        y, first, size = u(spans[i, 0]), u(spans[i, 1]), u(spans[i, 2] - spans[i, 1])
-        if starts[i] == starts[i + 1]:
-            continue
-        for x in range(size):
-            row[u(2 * reach) + x] = share * light[y, first + x]
-            light[y, first + x] *= np.float32(1) - share
-        row[2 * reach + np.intp(size) : 4 * reach + np.intp(size)] = 0
-        for x in range(0, starts[i + 1] - starts[i], LANES):
-            total = taps[reach] * load(row, (x + reach,))
-            for tap in range(reach):
-                total = total + taps[tap] * (
-                    load(row, (x + tap,)) + load(row, (x + 2 * reach - tap,))
-                )
-            store(halo, (starts[i] + x,), total)
+        if starts[i] < starts[i + 1]:
+            row = light[spans[i, 0]][spans[i, 1] : spans[i, 2]]
+            _across(row, share, taps, padded, halo[starts[i] :])
     for i in range(len(spans)):
         y, first, last = spans[i, 0], spans[i, 1] - reach, spans[i, 2] + reach
         left, right = max(first, 0), min(last, width)
@@ -56,6 +43,24 @@ def glare(
                 lit[near] |= marks
                 for x in range(u(right - left)):
                     light[u(near), u(left) + x] += weight * halo[place + x]
+
+
+@inlined
+def _across(
+    row: FloatArray, share: Real, taps: FloatArray, padded: FloatArray, halo: FloatArray
+) -> None:
+    """Move a `share` of a row's light into `halo`, filtered, and so longer by the taps' reach."""
+    reach = len(taps) // 2
+    for x in range(len(row)):
+        padded[np.uintp(2 * reach + x)] = share * row[x]
+        row[x] *= np.float32(1) - share
+    padded[2 * reach + len(row) : 4 * reach + len(row)] = 0
+    for x in range(0, len(row) + 2 * reach, LANES):
+        total = taps[reach] * load(padded, (x + reach,))
+        for tap in range(reach):
+            pair = load(padded, (x + tap,)) + load(padded, (x + 2 * reach - tap,))
+            total = total + taps[tap] * pair
+        store(halo, (x,), total)
 
 
 @kernel

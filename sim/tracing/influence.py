@@ -15,7 +15,8 @@ Box = tuple[int, int, int, int]
 """The first column and the one after the last, and then the same for rows. It may overhang."""
 
 _SAMPLES = 17  # along each side of a box, which distortion bends
-_BLOCK = 512  # vertices, which then stay in the nearest cache
+_BLOCK = 512  # vertices, which then stay in the nearest cache, in a table with these rows:
+_X, _Y, _Z, _LEFT, _RIGHT, _DOWN = range(6)
 
 
 def footprint(meshes: Sequence[Mesh], view: View) -> Box:
@@ -57,16 +58,16 @@ def _widen(
         count = min(len(points) - first, _BLOCK)
         transform(points[first : first + count], axes, eye, work, 0)
         for v in range(count):
-            closest, furthest = np.float32(1) / (work[2, v] - far), work[2, v] - near
-            low, high = work[0, v] - right, work[0, v] - left
-            work[3, v] = low * closest if low < 0 else low / furthest
-            work[4, v] = high * closest if high > 0 else high / furthest
-            work[5, v] = work[1, v] * closest
-        top, bottom = extent(work[5][:count])
-        extremes[0] = min(extremes[0], extent(work[3][:count])[0])
-        extremes[1] = max(extremes[1], extent(work[4][:count])[1])
+            closest, furthest = np.float32(1) / (work[_Z, v] - far), work[_Z, v] - near
+            low, high = work[_X, v] - right, work[_X, v] - left
+            work[_LEFT, v] = low * closest if low < 0 else low / furthest
+            work[_RIGHT, v] = high * closest if high > 0 else high / furthest
+            work[_DOWN, v] = work[_Y, v] * closest
+        top, bottom = extent(work[_DOWN][:count])
+        extremes[0] = min(extremes[0], extent(work[_LEFT][:count])[0])
+        extremes[1] = max(extremes[1], extent(work[_RIGHT][:count])[1])
         extremes[2], extremes[3] = min(extremes[2], top), max(extremes[3], bottom)
-        extremes[4] = min(extremes[4], extent(work[2][:count])[0] - far)
+        extremes[4] = min(extremes[4], extent(work[_Z][:count])[0] - far)
 
 
 @kernel
