@@ -1,7 +1,7 @@
 """Triangles, as the scanner sees them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
@@ -58,4 +58,5 @@ class Mesh:
             return self
         c, s, (x, y, z) = math.cos(math.radians(yaw)), math.sin(math.radians(yaw)), position
         move = np.array([[c, -s, 0, x], [s, c, 0, y], [0, 0, 1, z]], np.float32)
-        return replace(self, vertices=np.asarray(cv2.transform(self.vertices[None], move)[0]))
+        vertices = np.asarray(cv2.transform(self.vertices[None], move)[0])
+        return type(self)(vertices, self.faces, self.parts, self.materials, self.tangled)

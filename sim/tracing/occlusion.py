@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Records, Whole
 from ...core.kernels import inlined, kernel
-from ...core.lanes import LANES, load, store, where
-from ..vectors import at, extent
+from ...core.lanes import LANES, NUMBERS, bits, load, store, where
+from ..vectors import extent
 from .facing import ends, flattened, one_side, passes_by
 from .grid import Grid, binned, cell_of
 from .pieces import PITCH
@@ -91,9 +91,10 @@ def _may_hide(world: World, mesh: int, pieces: Records) -> bool:
     for face in range(first, first if behind else stop):
         plane = planes_of(*corners(world.vertices, world.faces, face))[3]
         for own in pieces:
-            for k in range(own.count):
-                x, y, depth = at(own.sight, k)
-                behind |= nearness(plane, x, y) * depth > CLEARANCE
+            for k in range(0, own.count, LANES):
+                x, y, depth = _sights(own, k)
+                filled = load(NUMBERS, (0,)) < own.count - k
+                behind |= bits(filled & (nearness(plane, x, y) * depth > CLEARANCE)) != 0
     return behind and world.boxes[mesh, 1, 2] > NEAR
 
 
@@ -101,15 +102,15 @@ def _may_hide(world: World, mesh: int, pieces: Records) -> bool:
 def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, grid: Grid) -> None:
     faces, zs, u, stride = world.faces, world.vertices[2], np.uintp, np.uintp(grid.rows + 2)
     runs, starts, deepest = binned(pieces, grid)
-    column, row = np.empty(len(zs), np.uint16), np.empty(len(zs), np.uint16)
+    column, row = np.empty(len(zs), np.uint32), np.empty(len(zs), np.uint16)
     for v in range(len(zs)):
-        column[v] = cell_of(flat[0, v], grid.left, grid.across, grid.columns)
+        column[v] = cell_of(flat[0, v], grid.left, grid.across, grid.columns) * np.int32(stride)
         row[v] = cell_of(flat[1, v], grid.top, grid.down, grid.rows)
     # Most triangles fall between the rays or behind their ends. Sifting those out first needs no
     # branch to be guessed.
     busy, count = np.empty(len(blockers) + 1, np.uint32), u(0)
     for face in blockers:
-        first, last, upper, lower = _under(column, row, stride, faces, face)
+        first, last, upper, lower = _under(column, row, faces, face)
         middle, nearest = max(lower, upper + u(2)) - u(2), ends(zs, faces, face)[0]
         before = (nearest < deepest[first + upper]) | (nearest < deepest[first + middle])
         before |= (nearest < deepest[last + upper]) | (nearest < deepest[last + middle])
@@ -122,7 +123,7 @@ def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, g
     right, bottom = grid.left + grid.columns / grid.across, grid.top + grid.rows / grid.down
     bounds, scratch = (grid.left, right, grid.top, bottom), np.empty(1, TRIANGLES)
     for done, face in enumerate(busy[:count]):
-        first, last, upper, lower = _under(column, row, stride, faces, face)
+        first, last, upper, lower = _under(column, row, faces, face)
         nearest, farthest = ends(zs, faces, face)
         if nearest < NEAR:
             first, last, upper, lower = u(0), u(grid.columns) * stride, u(0), u(grid.rows)
@@ -142,10 +143,10 @@ def _cast(world: World, flat: FloatArray, blockers: IntArray, pieces: Records, g
 
 
 @inlined
-def _under(column: IntArray, row: IntArray, stride: Whole, faces: IntArray, face: int) -> tuple:
+def _under(column: IntArray, row: IntArray, faces: IntArray, face: int) -> tuple:
     """Where a triangle's first and last column start among the cells, and its two end rows."""
     (first, last), (upper, lower) = ends(column, faces, face), ends(row, faces, face)
-    return np.uintp(first) * stride, np.uintp(last) * stride, np.uintp(upper), np.uintp(lower)
+    return np.uintp(first), np.uintp(last), np.uintp(upper), np.uintp(lower)
 
 
 @inlined
@@ -153,6 +154,12 @@ def _block(planes: Planes, face: Whole, run: Any, pieces: Records) -> None:
     """Hide what a triangle hides of a run, and of the pieces after it that fill its last lanes."""
     own, first = pieces[run.first // np.uintp(PITCH)], run.first % np.uintp(PITCH)
     for k in range(first, first + run.stop - run.first, np.uintp(LANES)):
-        x, y, depth = load(own.sight, (0, k)), load(own.sight, (1, k)), load(own.sight, (2, k))
+        x, y, depth = _sights(own, k)
         hidden = (meet(planes, x, y) * depth > CLEARANCE) & ~(load(own.face, (k,)) == face)
         store(own.seen, (k,), where(hidden, 0, load(own.seen, (k,))))
+
+
+@inlined
+def _sights(own: Any, k: Whole) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The x, y and depth of a block's pieces from `k` on, as lanes."""
+    return load(own.sight, (0, k)), load(own.sight, (1, k)), load(own.sight, (2, k))

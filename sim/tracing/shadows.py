@@ -45,9 +45,11 @@ def lit_stretches(segments: Records, reach: float) -> Records:
             continue
         found, later = 0, place + 1
         for k in range(kept):
-            found = _add(shadows, found, *_shadow(own, lines[active[k]]))
+            if _may_shade(own, lines[active[k]]):
+                found = _add(shadows, found, *_shadow(own, lines[active[k]]))
         while later < len(lines) and lines[np.uintp(later)].first < own.last:
-            found = _add(shadows, found, *_shadow(own, lines[np.uintp(later)]))
+            if _may_shade(own, lines[np.uintp(later)]):
+                found = _add(shadows, found, *_shadow(own, lines[np.uintp(later)]))
             later += 1
         # Each gap between shadows is kept if it is wider than a crack. `sample` clips its ends.
         shadows[np.uintp(found), 0], clear = np.inf, -np.inf
@@ -102,11 +104,16 @@ def _sorted(lines: Records, reach: float) -> Records:
 
 
 @inlined
+def _may_shade(own: Any, rival: Any) -> bool:
+    """Most rivals are behind, or are neighbours that overlap only by rounding."""
+    overlap = min(own.last, rival.last) - max(own.first, rival.first)
+    return (overlap > _CRACK / 100) & (rival.most >= own.least * (1 - 2 * _TIE))
+
+
+@inlined
 def _shadow(own: Any, rival: Any) -> tuple[float, float]:
     """The slopes between which `rival` is nearer to the laser than `own`."""
     low, high = max(own.first, rival.first), min(own.last, rival.last)
-    if (high <= low) | (rival.most < own.least * (1 - 2 * _TIE)):
-        return 1.0, 0.0
     # Of two triangles in the same place, as in a double-sided mesh, only the first is lit.
     margin = own.near * (-_TIE if rival.segment < own.segment else _TIE)
     lead = _nearness(rival, low) - _nearness(own, low) - margin
