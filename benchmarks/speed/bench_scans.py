@@ -23,6 +23,8 @@ from stripescan.workflows.dataset.generation import generate
 YARDSTICK = DATA.parent / "yardstick" / "embree_scanner.py"
 BODY = "bodies/male_arms_down_legs_together.ply"
 BATCH = 250
+# Enough rounds for the headline to span the host's quick and slow spells, which last seconds.
+LONG_ROUNDS, SHORT_ROUNDS = 30, 200
 # Each job's name, the stages of the peer that do the same, and the target.
 JOBS = {
     "labelled": ("labelled scan", ("trace", "expose", "extract"), 20),
@@ -113,7 +115,7 @@ def ours(job: str, scene: Scene, batch: int, folder: Path) -> tuple[Job, dict[st
 def bench_labelled_scan(stopwatch: Stopwatch, tmp_path: Path, name: str) -> None:
     title, stages, target = JOBS["labelled"]
     job, options = ours("labelled", load_scene(name), BATCH, tmp_path)
-    options["rounds"] = 3 if name == "reference" else 1  # the others take seconds a round
+    options["rounds"] = LONG_ROUNDS if name == "reference" else 1  # the others take seconds a round
     stopwatch(title, f"`{name}`", job, yardstick().peer(*stages), target, **options)
 
 
@@ -124,6 +126,7 @@ def bench_the_yardsticks_mesh(stopwatch: Stopwatch, tmp_path: Path, name: str) -
     job, options = ours(
         name, load_scene("reference", {"subject.mesh": data(BODY)}), BATCH, tmp_path
     )
+    options["rounds"] = LONG_ROUNDS if name == "labelled" else SHORT_ROUNDS
     size = "`reference`, 26,756 triangles"
     stopwatch(title, size, job, yardstick().peer(*stages), target, **options)
 

@@ -23,7 +23,7 @@ _loads: dict[str, list[float]] = defaultdict(list)
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("stripescan").addoption
     add("--write-docs", action="store_true", help="Put the sections that ran in the docs.")
-    add("--rounds", type=int, default=5, help="The most rounds for any row.")
+    add("--rounds", type=int, default=200, help="The most rounds for any row.")
     add("--opencv", type=Path, help="A folder with a cv2 that has HOGDescriptor.")
     add("--anny", type=Path, help="The wheel that import-makehuman reads.")
 
