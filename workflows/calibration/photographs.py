@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
-from ...core.files import is_litter, list_files
+from ...core.files import check_folder, is_litter, list_files
 from ...core.images import IMAGE_SUFFIXES, read_image
 from ...core.progress import Progress, counted
 from ...core.rig import MAX_LINES
@@ -79,8 +79,7 @@ def _listed(folder: Path, part: str, line: int | None = None) -> list[Photograph
 
 def _lasers(folder: Path) -> list[Photograph]:
     """Files in `laser/` show line 0, and those in `laser/N/` line N."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+    check_folder(folder)
     found = _listed(folder, "laser", 0)
     for path in sorted(filterfalse(is_litter, folder.glob("laser/[!.]*/"))):
         if not path.name.isdecimal() or int(path.name) >= MAX_LINES:
