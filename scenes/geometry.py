@@ -11,7 +11,8 @@ from ..core.caching import memoized
 from ..core.io.files import modified
 from ..core.rig import Camera, Rig, Sheet
 from .depth_frames import DepthRoom, depth_room
-from .schema.instrument import CameraSettings, LaserSettings, LensSettings
+from .schema.imaging import LensSettings
+from .schema.instrument import CameraSettings, LaserSettings
 from .schema.room import MountingSettings
 from .schema.settings import Settings
 

@@ -10,7 +10,8 @@ from pydantic import Field, StrictBool, model_validator
 from ...core.rig import MAX_LINES
 from ...core.validation import Count, Section
 from .crowd import MAX_PEOPLE, CrowdSettings, PersonSettings
-from .instrument import CameraSettings, LaserSettings, LensSettings, SensorSettings
+from .imaging import LensSettings, SensorSettings
+from .instrument import CameraSettings, LaserSettings
 from .room import MountingSettings, RoomSettings, SurfaceSettings
 from .subject import SubjectSettings
 

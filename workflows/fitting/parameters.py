@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.progress import Progress, counted
 from ...core.stripes import Stripes
 from ...scenes.scene import Scene, load_scene
-from ...scenes.schema.instrument import SensorSettings
+from ...scenes.schema.imaging import SensorSettings
 from ...sim.imaging import optics
 from ...sim.scanner import VirtualScanner
 from .appearance import Appearance, Sample, appearance

@@ -7,7 +7,7 @@ from ....core.arrays import IntArray
 from ....core.caching import memoized
 from ....core.io.images import encode_image
 from ....core.jit.kernels import kernel
-from ....scenes.schema.instrument import SensorSettings
+from ....scenes.schema.imaging import SensorSettings
 from .colour import CROSSTALK
 
 _UNMIX = np.linalg.inv(CROSSTALK)

@@ -10,7 +10,7 @@ from ....core.caching import memoized
 from ....core.jit.kernels import kernel
 from ....core.rig import Camera
 from ....core.streams import stream
-from ....scenes.schema.instrument import SensorSettings
+from ....scenes.schema.imaging import SensorSettings
 from ....scenes.schema.settings import Settings
 from ...tracing.view import View, pixel_rays
 from .. import optics, speckle
