@@ -12,6 +12,7 @@ from .meshes.mesh import Material, Mesh
 _COLOURS = {
     Material.THING: (176, 142, 100),
     Material.SKIN: (226, 178, 150),
+    Material.MESH: (226, 178, 150),
     Material.HAIR: (104, 76, 56),
     Material.TOP: (96, 146, 196),
     Material.BOTTOM: (104, 110, 132),

@@ -42,7 +42,7 @@ def _shaded(meshes: tuple[Mesh, ...], rig: Rig, settings: Settings) -> IntArray:
     layers = GBuffer(planes[0], planes[1], np.zeros(shape, np.uint8))
     draw(meshes, view, settings, (0, 0), layers)
     nearness, shading, material = (layer[0].T if view.vertical else layer[0] for layer in layers)
-    grey = (albedo(settings.surface, 550.0)[material] * shading) ** 0.35
+    grey = (albedo(settings.palette, 550.0)[material] * shading) ** 0.35
     grey[abs(cv2.Laplacian(nearness, -1)) > 0.006 * nearness] *= 0.5
     grey[nearness == 0] = 0.98
     size = round(HEIGHT * width / height), HEIGHT

@@ -1,24 +1,18 @@
 """Settings of the room, and of what its surfaces and the subject's reflect."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from ...core.validation import Count, Number, Point, Section
 from .instrument import Share, Turn
+from .materials import MAX_MATERIALS, Colour, MaterialSettings, SurfaceMaterials
 from .sources import DepthCamera
 from .subject import Axis, Units
 
 Lamp = Literal["flat", "led", "halogen", "daylight"]
 Length = Annotated[Number, Field(ge=0.001, le=100)]
-
-
-def _grey(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else (value,) * 3
-
-
-Colour = Annotated[tuple[Share, Share, Share], BeforeValidator(_grey)]
 
 
 class Furniture(Section):
@@ -38,6 +32,13 @@ class Furniture(Section):
     """Where the middle of its base, or the mesh's origin, stands."""
     yaw: Turn = 0
     """Degrees anticlockwise, seen from above."""
+    material: MaterialSettings | None = None
+    """Its own, in place of that of `things`."""
+
+
+def materials_of(furniture: tuple[Furniture, ...]) -> tuple[MaterialSettings, ...]:
+    """The different materials that pieces of furniture have of their own."""
+    return tuple(dict.fromkeys(each.material for each in furniture if each.material))
 
 
 Side = Annotated[Number, Field(ge=3, le=12)]
@@ -152,6 +153,12 @@ class RoomSettings(Section):
             raise ValueError("give mesh or depth, not both")
         return self
 
+    @model_validator(mode="after")
+    def _has_few_materials(self) -> Self:
+        if (count := len(materials_of(self.furniture))) > MAX_MATERIALS:
+            raise ValueError(f"the furniture has {count} materials; the limit is {MAX_MATERIALS}")
+        return self
+
 
 class InfraredSettings(Section):
     """How far each colour fades in the near infrared, where most dyes stop absorbing.
@@ -202,10 +209,19 @@ class SurfaceSettings(Section):
     mottle_mm: Number = Field(default=25, ge=0.01, le=1000)
     """The size of the mottle's largest patches."""
     infrared: InfraredSettings = InfraredSettings()
+    material: SurfaceMaterials = SurfaceMaterials()
 
     @property
     def of_room(self) -> tuple[object, ...]:
         """The settings that matter to an empty room."""
         fading = self.infrared.wall, self.infrared.floor, self.infrared.things
         finish = self.specular, self.mottle, self.mottle_mm
-        return self.wall, self.floor, self.things, fading, finish
+        materials = self.material.wall, self.material.floor, self.material.things
+        return self.wall, self.floor, self.things, fading, finish, materials
+
+
+class Palette(NamedTuple):
+    """All that decides how a scan's surfaces reflect."""
+
+    surface: SurfaceSettings
+    furniture: tuple[MaterialSettings, ...]

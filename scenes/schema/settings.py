@@ -12,7 +12,7 @@ from ...core.validation import Count, Section
 from .crowd import MAX_PEOPLE, CrowdSettings, PersonSettings
 from .imaging import LensSettings, SensorSettings
 from .instrument import CameraSettings, LaserSettings
-from .room import MountingSettings, RoomSettings, SurfaceSettings
+from .room import MountingSettings, Palette, RoomSettings, SurfaceSettings, materials_of
 from .subject import SubjectSettings
 
 SET_BY_RIG = frozenset(
@@ -23,7 +23,7 @@ SET_BY_RIG = frozenset(
 SET_BY_MOUNTING = frozenset({"camera.position", "laser.position"})
 _OF_GROUP = re.compile(
     r"(rig|mounting|laser|camera|lens|sensor|room(?!\.\w+_lux)"
-    r"|surface\.(infrared\.)?(wall|floor|things|specular|mottle|mottle_mm))\b"
+    r"|surface\.(infrared\.|material\.)?(wall|floor|things|specular|mottle|mottle_mm))\b"
 )
 
 
@@ -89,6 +89,10 @@ class Settings(Section):
         room = self.room
         shell = room.wall, room.width, room.height, room.floor
         return shell, room.furniture, room.interior, room.mesh, room.depth, self.mounting
+
+    @property
+    def palette(self) -> Palette:
+        return Palette(self.surface, materials_of(self.room.furniture))
 
     def group_of(self, index: int) -> int:
         """The number of a scan's group. Without groups it is 0."""

@@ -108,18 +108,18 @@ def _picture(layers: GBuffer, view: View, settings: Settings) -> FloatArray:
         return np.asarray(cv2.GaussianBlur(sharp, (2 * reach + 1,) * 2, sigma), np.float32)
 
     if light := optics.room_light(settings, view.camera):
-        bands = np.array([albedo(settings.surface, each) for each in light.wavelengths])
+        bands = np.array([albedo(settings.palette, each) for each in light.wavelengths])
         if not settings.sensor.colour:
             return plane(np.array(light.shares) @ bands)
         dyes = np.array([dye_response(each) for each in light.wavelengths]).T * light.shares
         return mosaic(np.dstack([plane(dye @ bands) for dye in dyes]), layers.shading.shape[1:])
     if settings.lens.filter_nm:
         wavelength = optics.ambient_wavelength(settings)
-        image = plane(albedo(settings.surface, wavelength))
+        image = plane(albedo(settings.palette, wavelength))
         if settings.sensor.colour:
             image *= mosaic(dye_response(wavelength), image.shape)
         return image
-    thirds = [albedo(settings.surface, wavelength) / 3 for wavelength in RGB_NM]
+    thirds = [albedo(settings.palette, wavelength) / 3 for wavelength in RGB_NM]
     if settings.sensor.colour:
         return mosaic(
             np.dstack([plane(third) for third in CROSSTALK @ thirds]), layers.shading.shape[1:]

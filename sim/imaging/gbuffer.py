@@ -36,7 +36,7 @@ def draw(
     rays = pixel_rays(view.camera, view.vertical, len(hit))
     towards = view.axes @ settings.room.light_from
     light = tuple((towards / (np.linalg.norm(towards) or 1)).tolist())
-    surfaces = reflectances(settings.surface, settings.laser.wavelength_nm)
+    surfaces = reflectances(settings.palette, settings.laser.wavelength_nm)
     _paint(rays, corner, hit, world, light, surfaces, layers)
 
 

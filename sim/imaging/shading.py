@@ -9,25 +9,26 @@ from ...core.arrays import FloatArray, IntArray, Real, Whole, record
 from ...core.jit.kernels import inlined, kernel
 from ...core.labels import Part
 from ...scenes.schema.settings import Settings
-from ..meshes.mesh import Material
 from ..tracing.pieces import PITCH
 from ..tracing.sheets import POWER_STEPS, LightSheets
 from ..tracing.trace import Lit
 from ..tracing.view import Projection, View
 from ..vectors import Vector, at, dot, minus, moved, put, row, scaled, single
 from . import optics
-from .surface import Reflectances, mottle, reflectances
+from .bsdf import fresnel, specular
+from .surface import Reflectances, given_materials, mottle, reflectances
 
 WIDEST = 5.0  # grazing light widens the stripe at most this many times: surfaces end
 CLOSE = np.float32(1)  # pieces of one column this many standard deviations apart share a spot
-BENEATH = np.float32(0.5)  # of skin's diffuse light comes out away from where it went in
-_SKIN, _SUBJECT = int(Material.SKIN), int(Part.SUBJECT)
+_SUBJECT = int(Part.SUBJECT)
 _f = np.float32  # a plain number would widen the arithmetic, and halve its speed
 
 # What is known of a block of pieces.
 _WORK = record(
     [
         *((name, "f4", PITCH) for name in ("flux", "diffuse", "gloss", "rough", "wide", "tall")),
+        ("beneath", "f4", PITCH),  # electrons that come back from under the surface
+        ("given", "i4", PITCH),
         ("power", "f4", (2, PITCH)),  # the laser's, at the steps of slope on either side
         ("step", "u4", PITCH),
         ("ray", "f4", (3, PITCH)),  # its direction from the laser
@@ -73,7 +74,7 @@ class Shader:
         laser, self.electrons = settings.laser, electrons
         waist, slope = laser.waist_mm / 1e3, laser.divergence_mrad / 2e3
         beam = Beam(electrons, waist, slope, float(laser.focus))
-        surfaces = reflectances(settings.surface, laser.wavelength_nm)
+        surfaces = reflectances(settings.palette, laser.wavelength_nm)
         self._optics = view.projection, beam, surfaces, optics.blur(settings, view.camera), speckle
 
     def shade(self, lit: Lit, sheets: LightSheets, frame: IntArray) -> np.ndarray:
@@ -85,7 +86,11 @@ def reach(settings: Settings, view: View, nearest: float) -> int:
     """The most columns by which a spot spreads, at a depth of `nearest` or more."""
     blur, laser, wall = optics.blur(settings, view.camera), settings.laser, settings.room.wall
     defocus = blur.defocus * max(blur.sharp, 1 / nearest - blur.sharp)
-    beneath = 1.3e-3 * settings.surface.subsurface_mm / nearest
+    given = given_materials(settings.palette).values()
+    travels = (each.translucency_mm for each in given if each.translucency)
+    beneath = (
+        max([1.3e-3 * settings.surface.subsurface_mm, *(mm / 1e3 for mm in travels)]) / nearest
+    )
     angle = math.hypot(beneath, max(laser.thickness(each) / each for each in (nearest, wall)))
     return 2 + int(4 * math.hypot(math.sqrt(blur.fixed), defocus, angle * view.projection.fx))
 
@@ -101,17 +106,17 @@ def _shade(
     blur: optics.Blur,
     speckle: IntArray,
 ) -> np.ndarray:
-    spots = np.empty(len(lit.pieces) * PITCH * (2 if surfaces.subsurface else 1), SPOT)
+    spots = np.empty(len(lit.pieces) * PITCH * (2 if surfaces.translucent else 1), SPOT)
     scratch, count = np.empty(1, _WORK), np.uintp(0)
     for own in lit.pieces:
         s, work = own.sheet, scratch[0]  # a record does not keep its array alive
         _look_up(own, lit, sheets.power[s], float(sheets.reach[s]), surfaces, work)
         _reflect(own, single(row(sheets.origin, s)), _f(beam.electrons), work)
-        if surfaces.gloss[_SKIN] > 0:
+        if surfaces.glossy:
             _shine(own, surfaces, work)
         _spread(own, single(row(sheets.normal, s)), sheets.spread, beam, blur, lens, work)
         _on_top(own, speckle[sheets.line[s]], surfaces, work)
-        for layer in range(2 if surfaces.subsurface else 1):
+        for layer in range(2 if surfaces.translucent else 1):
             if layer:
                 _beneath(own, surfaces, lens, work)
             count = _gather(own, work, int(frame[s]), spots, count)
@@ -121,24 +126,27 @@ def _shade(
 @inlined
 def _on_top(own: Any, speckle: IntArray, surfaces: Reflectances, work: Any) -> None:
     """The spots of the light that comes back from where it fell."""
-    kept = _f(1) - BENEATH if surfaces.subsurface else _f(1)
-    glossy, room, subject = surfaces.gloss[_SKIN] > 0, np.int32(speckle[0]), np.int32(speckle[1])
+    if surfaces.translucent:
+        for k in range(own.count):
+            share = surfaces.translucency[np.uint32(work.material[k])]
+            work.beneath[k] = share * work.diffuse[k]
+            work.diffuse[k] *= _f(1) - share
+    glossy, room, subject = surfaces.glossy, np.int32(speckle[0]), np.int32(speckle[1])
     for k in range(own.count):
-        diffuse = work.diffuse[k] * (kept if work.material[k] == _SKIN else _f(1))
-        work.electrons[k] = diffuse + work.gloss[k] if glossy else diffuse
+        work.electrons[k] = work.diffuse[k] + work.gloss[k] if glossy else work.diffuse[k]
         work.column[k], work.shown[k] = np.floor(own.u[k] + _f(0.5)), own.seen[k]
         work.speckle[k] = subject if work.part[k] >= _SUBJECT else room
 
 
 @inlined
 def _beneath(own: Any, surfaces: Reflectances, lens: Projection, work: Any) -> None:
-    """The wider spots of the light that has travelled under skin."""
+    """The wider spots of the light that has travelled under the surface."""
     for k in range(own.count):
-        depth = _f(surfaces.subsurface) / own.sight[2, k]
-        work.electrons[k] = BENEATH * work.diffuse[k]
+        material = np.uint32(work.material[k])
+        depth, work.electrons[k] = surfaces.travel[material] / own.sight[2, k], work.beneath[k]
         work.wide[k] = np.sqrt(max(work.wide[k] ** 2, _f(1 / 12)) + (depth * _f(lens.fx)) ** 2)
         work.tall[k] = np.sqrt(work.tall[k] ** 2 + (depth * _f(lens.fy)) ** 2)
-        work.shown[k] &= np.int32(work.material[k] == _SKIN)
+        work.shown[k] &= np.int32(surfaces.translucency[material] > 0)
 
 
 @inlined
@@ -219,18 +227,21 @@ def _reflect(own: Any, origin: Vector, electrons: Real, work: Any) -> None:
 
 @inlined
 def _shine(own: Any, surfaces: Reflectances, work: Any) -> None:
-    """The same for the gloss: a GGX lobe with Schlick's Fresnel term and Kelemen's visibility."""
+    """The same for the gloss. Built-in materials' lobes have Kelemen's visibility, not Smith's."""
     for k in range(own.count):
         material = np.uint32(work.material[k])
-        work.gloss[k], work.rough[k] = surfaces.gloss[material], surfaces.roughness[material]
+        work.gloss[k], work.rough[k] = surfaces.gloss[material], surfaces.alpha[material]
+        work.given[k] = surfaces.given[material]
     for k in range(own.count):
         sight, gloss, rough2 = _sight(own, k)[0], work.gloss[k], work.rough[k] * work.rough[k]
         half = moved(at(work.ray, k), sight, _f(1) / np.sqrt(dot(sight, sight)))
         length2 = dot(half, half)  # 4 cos² of the angle between the light and the half vector
         tilt = dot(half, at(own.normal, k)) ** 2 / length2 * (rough2 - _f(1)) + _f(1)
-        grazing = _f(1) - np.sqrt(length2) * _f(0.5)
-        fresnel = gloss + min(_f(25) * gloss, _f(1) - gloss) * grazing * (grazing * grazing) ** 2
-        work.gloss[k] = work.flux[k] * fresnel * rough2 / (_f(np.pi) * tilt * tilt * length2)
+        reflected = fresnel(gloss, np.sqrt(length2) * _f(0.5))
+        kelemen = work.flux[k] * reflected * rough2 / (_f(np.pi) * tilt * tilt * length2)
+        looking = scaled(sight, _f(1) / np.sqrt(dot(sight, sight)))
+        smith = specular(gloss, work.rough[k], at(own.normal, k), at(work.ray, k), looking)
+        work.gloss[k] = work.flux[k] * smith if work.given[k] else kelemen
 
 
 @inlined

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...core.arrays import FloatArray
+from ...core.arrays import BoolArray, FloatArray
 from ...core.caching import memoized
 from ...core.jit.kernels import inlined
-from ...scenes.schema.room import SurfaceSettings
+from ...scenes.schema.materials import MaterialSettings
+from ...scenes.schema.room import Palette
 from ..meshes.mesh import FURNISHINGS, PAINTS, Material
 
 RGB_NM = (610.0, 540.0, 460.0)
@@ -22,20 +23,24 @@ _DERMIS = (
 _EPIDERMIS_CM = 0.006
 _UNDYED = 0.7  # the near-infrared reflectance of fibres and wood
 _DYES_END_NM = (680, 800)  # over which dyes stop absorbing
+_SKINS = [Material.SKIN, Material.MESH]
+_BENEATH = 0.5  # of skin's diffuse light comes out away from where it went in
+_DIELECTRIC = 0.04  # the gloss of a refractive index of 1.5
+_SMOOTHEST = 1e-4  # GGX's alpha
 
-# Reflectance of the gloss at normal incidence, and its roughness.
+# Reflectance of the gloss at normal incidence, and its alpha.
 _GLOSS = {
     Material.WALL: (0.005, 0.6),
     Material.FLOOR: (0.04, 0.2),
     Material.THING: (0.04, 0.3),
-    Material.SKIN: (0.028, 0.3),
+    **dict.fromkeys(_SKINS, (0.028, 0.3)),
     Material.HAIR: (0.046, 0.35),
     Material.SHOES: (0.04, 0.25),
     Material.GLASS: (0.04, 0.05),
     **dict.fromkeys(PAINTS, (0.04, 0.3)),
 }
 _CLOTH = (0.01, 0.7)
-_SHINE, _ROUGHNESS = np.array([_GLOSS.get(each, _CLOTH) for each in Material], np.float32).T.copy()
+_SHINE, _ALPHA = np.array([_GLOSS.get(each, _CLOTH) for each in Material], np.float32).T.copy()
 _PLAIN = np.zeros((1, 1), np.float32)
 _MOTTLE_SIDE = 256
 _MOTTLE_PATCH = 8  # texels across the largest patches
@@ -43,24 +48,57 @@ _BLOCK = 256  # points mottled at a time
 
 
 class Reflectances(NamedTuple):
-    """The optics of every `Material` at one wavelength."""
+    """The optics of every `Material`, and then of the furniture's own, at one wavelength."""
 
-    albedo: FloatArray
-    gloss: FloatArray
-    roughness: FloatArray
-    subsurface: float  # metres
+    albedo: FloatArray  # diffuse
+    gloss: FloatArray  # at normal incidence
+    alpha: FloatArray  # of the gloss's GGX lobe
+    given: BoolArray  # whether the scene gives the material
+    translucency: FloatArray  # the share of the diffuse light that travels under the surface
+    travel: FloatArray  # the standard deviation of how far, in metres
+    glossy: bool  # whether any is
+    translucent: bool
     mottle: float
     mottle_scale: float  # texels a metre
     texture: FloatArray
 
 
-@memoized(4)
-def reflectances(surface: SurfaceSettings, wavelength: float) -> Reflectances:
+def given_materials(palette: Palette) -> dict[int, MaterialSettings]:
+    """The materials that the scene gives, by their numbers."""
+    own = palette.surface.material
+    named = {
+        Material.WALL: own.wall,
+        Material.FLOOR: own.floor,
+        Material.THING: own.things,
+        Material.MESH: own.subject,
+    }
+    listed = dict(enumerate(palette.furniture, len(Material)))
+    return {int(number): each for number, each in named.items() if each} | listed
+
+
+@memoized(8)
+def reflectances(palette: Palette, wavelength: float) -> Reflectances:
+    surface, diffuse = palette.surface, albedo(palette, wavelength).copy()
+    gloss, alpha, translucency, travel = np.zeros((4, len(diffuse)), np.float32)
+    gloss[: len(Material)], alpha[: len(Material)] = _SHINE * np.float32(surface.specular), _ALPHA
+    travel[_SKINS] = _at(wavelength).travel * surface.subsurface_mm / 1000
+    translucency[_SKINS] = _BENEATH if surface.subsurface_mm else 0
+    given = np.zeros(len(diffuse), bool)
+    for number, each in given_materials(palette).items():
+        coat = _DIELECTRIC * each.specular * (1 - each.metalness)
+        gloss[number] = coat + each.metalness * diffuse[number]
+        diffuse[number] *= 1 - each.metalness - coat
+        alpha[number], given[number] = max(each.roughness**2, _SMOOTHEST), True
+        translucency[number], travel[number] = each.translucency, each.translucency_mm / 1000
     return Reflectances(
-        albedo(surface, wavelength),
-        _SHINE * np.float32(surface.specular),
-        _ROUGHNESS,
-        _at(wavelength).travel * surface.subsurface_mm / 1000,
+        diffuse,
+        gloss,
+        alpha,
+        given,
+        translucency,
+        travel,
+        bool(gloss.any()),
+        bool(translucency.any()),
         float(surface.mottle),
         1000 * _MOTTLE_PATCH / surface.mottle_mm,
         _texture() if surface.mottle else _PLAIN,
@@ -68,12 +106,12 @@ def reflectances(surface: SurfaceSettings, wavelength: float) -> Reflectances:
 
 
 @memoized(32)
-def albedo(surface: SurfaceSettings, wavelength: float) -> FloatArray:
-    """The diffuse reflectance of every `Material`."""
+def albedo(palette: Palette, wavelength: float) -> FloatArray:
+    """Every material's base colour: its diffuse reflectance, or a metal's specular one."""
     (red, green, blue), dermis, melanin, _, infrared = _at(wavelength)
-    fading = surface.infrared
+    surface, fading = palette.surface, palette.surface.infrared
     share = 0.013 + surface.skin_tone * (0.43 - 0.013)  # of the epidermis, by volume
-    colours = {
+    colours: dict[int, tuple] = {
         Material.WALL: (surface.wall, fading.wall),
         Material.FLOOR: (surface.floor, fading.floor),
         Material.THING: (surface.things, fading.things),
@@ -81,13 +119,16 @@ def albedo(surface: SurfaceSettings, wavelength: float) -> FloatArray:
         Material.BOTTOM: (surface.bottom, fading.bottom),
         Material.SHOES: (surface.shoes, fading.shoes),
     }
-    table = np.empty(len(Material), np.float32)
+    for number, each in given_materials(palette).items():
+        usual, fades = colours.get(number, (surface.things, fading.things))
+        colours[number] = each.colour or usual, fades
+    table = np.empty(len(Material) + len(palette.furniture), np.float32)
     table[list(FURNISHINGS)] = list(FURNISHINGS.values())
+    table[_SKINS] = dermis * math.exp(-2 * _EPIDERMIS_CM * share * melanin)
+    table[Material.HAIR] = 0.01 + 0.6 * math.exp(-0.013 * surface.hair_tone * melanin)
     for material, ((r, g, b), fades) in colours.items():
         visible = r * red + g * green + b * blue
         table[material] = visible + infrared * fades * max(_UNDYED - visible, 0)
-    table[Material.SKIN] = dermis * math.exp(-2 * _EPIDERMIS_CM * share * melanin)
-    table[Material.HAIR] = 0.01 + 0.6 * math.exp(-0.013 * surface.hair_tone * melanin)
     return table
 
 

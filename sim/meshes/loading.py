@@ -43,7 +43,7 @@ def load_mesh(
     units: str = "m",
     up: str = "z",
     part: Part = Part.SUBJECT,
-    material: Material = Material.SKIN,
+    material: int = Material.MESH,
 ) -> Mesh:
     """All the triangles of a mesh file, in metres with Z up.
 

@@ -1,7 +1,7 @@
 """Triangles, as the scanner sees them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
 
@@ -17,7 +17,10 @@ FARTHEST = 1e6  # metres; kernels turn coordinates into indices, which must not 
 
 
 class Material(IntEnum):
-    """What a triangle is made of. The scene's `surface` table says how each one reflects."""
+    """What a triangle is made of. The scene's `surface` table says how each one reflects.
+
+    The numbers after the last are those of `Palette.furniture`.
+    """
 
     WALL = 0
     FLOOR = 1
@@ -31,6 +34,7 @@ class Material(IntEnum):
     GLASS = 8
     BLACK_FABRIC, DARK_FABRIC, MID_FABRIC, PALE_FABRIC, WHITE_FABRIC = range(9, 14)
     BLACK_PAINT, DARK_PAINT, MID_PAINT, PALE_PAINT, WHITE_PAINT = range(14, 19)
+    MESH = 19  # a subject from a mesh file
 
 
 FABRICS = tuple(each for each in Material if each.name.endswith("_FABRIC"))
@@ -50,11 +54,11 @@ class Mesh:
     vertices: FloatArray  # (V, 3) float32
     faces: IntArray  # (F, 3) int32
     parts: IntArray  # (F,) uint8, each a `Part`
-    materials: IntArray  # (F,) uint8, each a `Material`
+    materials: IntArray  # (F,) uint8, each a `Material`, or a later number
     inverted_faces: bool = False  # whether part is inside out, which rules out back-face culling
 
     @classmethod
-    def uniform(cls, vertices: FloatArray, faces: IntArray, part: Part, material: Material) -> Self:
+    def uniform(cls, vertices: FloatArray, faces: IntArray, part: Part, material: int) -> Self:
         """A mesh that is one part and one material throughout."""
         return cls(
             np.ascontiguousarray(vertices, np.float32),
@@ -70,4 +74,4 @@ class Mesh:
         c, s, (x, y, z) = math.cos(math.radians(yaw)), math.sin(math.radians(yaw)), position
         move = np.array([[c, -s, 0, x], [s, c, 0, y], [0, 0, 1, z]], np.float32)
         vertices = np.asarray(cv2.transform(self.vertices[None], move)[0])
-        return type(self)(vertices, self.faces, self.parts, self.materials, self.inverted_faces)
+        return replace(self, vertices=vertices)

@@ -7,7 +7,7 @@ from ...core.io.files import modified
 from ...core.labels import Part
 from ...scenes.depth_frames import depth_room
 from ...scenes.geometry import Station, build_rig, station
-from ...scenes.schema.room import Furniture, InteriorSettings
+from ...scenes.schema.room import Furniture, InteriorSettings, materials_of
 from ...scenes.schema.settings import Settings
 from ..meshes.loading import load_mesh
 from ..meshes.mesh import Material, Mesh
@@ -86,17 +86,22 @@ def _open(
 
 @memoized(4)
 def _listed(furniture: tuple[Furniture, ...], _: object) -> tuple[Item, ...]:
-    return tuple(_piece(item).placed(item.position, item.yaw) for item in furniture)
+    numbers = {None: int(Material.THING)} | {
+        material: number for number, material in enumerate(materials_of(furniture), len(Material))
+    }
+    return tuple(
+        _piece(item, numbers[item.material]).placed(item.position, item.yaw) for item in furniture
+    )
 
 
-def _piece(item: Furniture) -> Item:
+def _piece(item: Furniture, material: int) -> Item:
     if item.mesh:
-        mesh = load_mesh(item.mesh, item.units, item.up, Part.FURNITURE, Material.THING)
+        mesh = load_mesh(item.mesh, item.units, item.up, Part.FURNITURE, material)
         return Item(
             "mesh", mesh, solids_between(mesh.vertices.min(0)[None], mesh.vertices.max(0)[None])
         )
     vertices, faces = _column() if item.kind == "column" else _boxes(item.kind)
-    mesh = Mesh.uniform((vertices - _MIDDLE) * item.size, faces, Part.FURNITURE, Material.THING)
+    mesh = Mesh.uniform((vertices - _MIDDLE) * item.size, faces, Part.FURNITURE, material)
     corners = np.reshape(_BOXES.get(item.kind, _BOXES["box"]), (-1, 2, 3))
     solids = solids_between(*((corners - _MIDDLE) * item.size).swapaxes(0, 1))
     width, depth, height = item.size

@@ -1,0 +1,1 @@
+"""Rays from anywhere to anywhere, for shadows and reflections."""
