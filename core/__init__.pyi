@@ -1,5 +1,6 @@
 from .capture import Capture as Capture
 from .errors import InputError as InputError
+from .frames import lazy_frames as lazy_frames
 from .io.display import viewable as viewable
 from .io.files import writing as writing
 from .io.images import encode_image as encode_image
@@ -7,4 +8,5 @@ from .io.images import read_image as read_image
 from .rig import Camera as Camera
 from .rig import Rig as Rig
 from .rig import Sheet as Sheet
+from .stage import Stage as Stage
 from .triangulation import triangulate as triangulate

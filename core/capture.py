@@ -1,8 +1,9 @@
 """What a scanner returns, and the folder that stores it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 import tomli_w
@@ -10,18 +11,20 @@ from pydantic import AfterValidator, Field
 
 from .arrays import IntArray
 from .errors import InputError, blaming
+from .frames import LazyFrames, check_capture_size, lazy_frames
 from .io.display import overlaid, shrunk
 from .io.files import check_version, list_files, writing
 from .io.images import IMAGE_SUFFIXES, encode_image, read_image
 from .io.png import encode_png
 from .labels import composed
-from .rig import MAX_LINES, Rig
-from .validation import Count, Section, plain, read_toml, validate
+from .rig import MAX_LINES, Camera, Rig
+from .validation import Count, Number, Section, plain, read_toml, validate
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "capture.toml"
 ALL_LINES = -1
-MAX_CAPTURE_BYTES = 4 * 2**30
+LASER_OFF = -2
+MAX_FRAMES = 20_000
 
 _Name = Annotated[str, AfterValidator(composed)]
 
@@ -29,13 +32,16 @@ _Name = Annotated[str, AfterValidator(composed)]
 class CaptureManifest(Section):
     """The contents of `capture.toml`."""
 
-    format: Literal[1] = FORMAT
+    format: Literal[1, 2] = 1
     label: _Name | None = None
     subject: _Name | None = None
     """Who was scanned. `evaluate` leaves out the subjects that a model was trained on."""
-    lines: tuple[Annotated[Count, Field(ge=ALL_LINES)], ...] = Field(
-        min_length=1, max_length=MAX_LINES
+    lines: tuple[Annotated[Count, Field(ge=LASER_OFF)], ...] = Field(
+        min_length=1, max_length=MAX_FRAMES
     )
+    cameras: tuple[Count, ...] | None = None
+    times: tuple[Number, ...] | None = None
+    poses: tuple[Number, ...] | None = None
     rig: Rig
 
     @classmethod
@@ -45,8 +51,18 @@ class CaptureManifest(Section):
             cause = f"not a capture: it has no {MANIFEST}" if folder.exists() else "no such folder"
             raise InputError(f"{folder}: {cause}")
         tables = read_toml(path)
-        check_version(tables.get("format", FORMAT), FORMAT, path)
+        check_version(tables.get("format", FORMAT), FORMAT, path, oldest=1)
         return validate(cls, tables, path)
+
+
+class Exposure(NamedTuple):
+    """What a capture knows of one frame."""
+
+    lines: tuple[int, ...]
+    """The lines that are lit: one, several, or none."""
+    camera: int
+    time: float | None
+    pose: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,32 +70,81 @@ class Capture:
     """Camera frames and the rig that took them. This is all that a recognizer sees."""
 
     frames: IntArray
-    """(exposures, height, width), of 8 or 16 bits, with a last axis of 3 for RGB."""
+    """(exposures, height, width), of 8 or 16 bits, with a last axis of 3 for RGB.
+
+    Those of a rig with a stage or several cameras are read or drawn as they are indexed.
+    """
     rig: Rig
     lines: tuple[int, ...]
-    """The line that is lit in each frame, or `ALL_LINES`."""
+    """The line that is lit in each frame, `ALL_LINES` that its camera films, or `LASER_OFF`."""
     off: IntArray | None = None
-    """One frame with the laser off."""
+    """One frame of camera 0 with the laser off."""
     empty: "Capture | None" = None
     """The same exposures of the empty room."""
+    cameras: tuple[int, ...] | None = None
+    """The camera that took each frame. None is camera 0 throughout."""
+    times: tuple[float, ...] | None = None
+    """Seconds from the scan's start to each frame, where that is known."""
+    poses: tuple[float, ...] | None = None
+    """The stage's pose at each frame, as its encoder reads it: degrees or metres."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "lines", tuple(plain(self.lines)))
-        width, height = self.rig.camera.size
-        shape, kind = self.frames.shape, self.frames.dtype
-        if kind not in (np.uint8, np.uint16):
-            raise InputError(f"frames must be uint8 or uint16, not {kind}")
-        if shape[1:] not in ((height, width), (height, width, 3)):
-            raise InputError(f"frames of shape {shape} do not fit a {width}×{height} camera")
-        if len(self.lines) != shape[0]:
-            raise InputError(f"lines lists {len(self.lines)} frames, but there are {shape[0]}")
-        if not all(ALL_LINES <= line < self.rig.lines for line in self.lines):
-            raise InputError(f"lines must be from -1 to {self.rig.lines - 1} for this rig")
-        if self.off is not None and (self.off.shape, self.off.dtype) != (shape[1:], kind):
-            found = f"{self.off.dtype} {self.off.shape}"
-            raise InputError(f"the laser-off frame is {found}, but the others {kind} {shape[1:]}")
+        for name in "lines", "cameras", "times", "poses":
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(plain(values)))
+                if len(values) != (count := len(self.frames)):
+                    raise InputError(f"{name} lists {len(values)} frames, but there are {count}")
+        self._check_exposures()
+        if not isinstance(self.frames, LazyFrames):  # those are checked as they are read or saved
+            for camera in set(self.cameras or (0,)):
+                _check_frame(self.frames.shape[1:], self.frames.dtype, self.rig.cameras[camera])
+        if self.off is not None:
+            first = self.frames[self.cameras.index(0) if self.cameras and 0 in self.cameras else 0]
+            if (self.off.shape, self.off.dtype) != (first.shape, first.dtype):
+                found, others = (f"{each.dtype} {each.shape}" for each in (self.off, first))
+                raise InputError(f"the laser-off frame is {found}, but the others {others}")
         if self.empty and (self.empty.rig, self.empty.lines) != (self.rig, self.lines):
             raise InputError("the empty room was captured with another rig or other lines")
+
+    def _check_exposures(self) -> None:
+        rig = self.rig
+        if not 0 < len(self.lines) <= MAX_FRAMES:
+            raise InputError(f"a capture has 1 to {MAX_FRAMES:,} frames, not {len(self.lines):,}")
+        least = ALL_LINES if rig.is_plain else LASER_OFF
+        if not all(least <= line < rig.lines for line in self.lines):
+            raise InputError(f"lines must be from {least} to {rig.lines - 1} for this rig")
+        if not all(0 <= camera < len(rig.cameras) for camera in self.cameras or ()):
+            raise InputError(f"cameras must be from 0 to {len(rig.cameras) - 1} for this rig")
+        if rig.stage and self.poses is None:
+            raise InputError("the rig has a stage, so each frame needs its pose")
+        if self.poses and not rig.stage:
+            raise InputError("the frames have poses, but the rig has no stage")
+        if not np.isfinite([*(self.times or ()), *(self.poses or ())]).all():
+            raise InputError("times and poses must be finite")
+
+    def exposure(self, frame: int) -> Exposure:
+        """The lit lines, the camera, the time and the pose of a frame."""
+        line, camera = self.lines[frame], self.cameras[frame] if self.cameras else 0
+        lit = () if line == LASER_OFF else self.rig.seen_by(camera) if line < 0 else (line,)
+        time, pose = (each[frame] if each else None for each in (self.times, self.poses))
+        return Exposure(lit, camera, time, pose)
+
+    def off_for(self, frame: int) -> IntArray | None:
+        """The laser-off frame of a frame's camera at its pose, or else that camera's only one."""
+        _, camera, _, pose = self.exposure(frame)
+        unlit = self._unlit.get(camera, {})
+        if pose in unlit or len(unlit) == 1:
+            return self.frames[unlit[pose] if pose in unlit else next(iter(unlit.values()))]
+        return None if camera else self.off
+
+    @cached_property
+    def _unlit(self) -> dict[int, dict[float | None, int]]:
+        """The numbers of the `LASER_OFF` frames, by camera and pose."""
+        found: dict[int, dict[float | None, int]] = {}
+        for frame in np.flatnonzero(np.equal(self.lines, LASER_OFF)).tolist():
+            _, camera, _, pose = self.exposure(frame)
+            found.setdefault(camera, {})[pose] = frame
+        return found
 
     def __repr__(self) -> str:
         count, (width, height) = len(self.frames), self.rig.camera.size
@@ -100,11 +165,13 @@ class Capture:
 
     @classmethod
     def _read(cls, folder: Path, manifest: CaptureManifest, empty: Self | None = None) -> Self:
-        frames = _read_frames(folder / "frames", len(manifest.lines))
+        rig, each = manifest.rig, (manifest.cameras, manifest.times, manifest.poses)
+        paths = _frame_files(folder / "frames", len(manifest.lines))
+        frames = _read_frames(paths) if rig.is_plain else _open_frames(paths, manifest)
         path = find_off(folder)
         off = path and read_image(path)
         with blaming(folder):
-            return cls(frames, manifest.rig, manifest.lines, off, empty)
+            return cls(frames, rig, manifest.lines, off, empty, *each)
 
     def save(
         self,
@@ -113,8 +180,18 @@ class Capture:
         subject: str | None = None,
         force: bool = False,
     ) -> None:
-        """Write a capture folder, whole or not at all."""
-        manifest = CaptureManifest(label=label, subject=subject, lines=self.lines, rig=self.rig)
+        """Write a capture folder, whole or not at all, a frame at a time."""
+        cameras = self.cameras if any(self.cameras or ()) else None
+        manifest = CaptureManifest(
+            format=2 if self.rig.format == 2 or self.times or self.lines[MAX_LINES:] else 1,
+            label=label,
+            subject=subject,
+            lines=self.lines,
+            cameras=cameras,
+            times=self.times,
+            poses=self.poses,
+            rig=self.rig,
+        )
         with writing(Path(folder), force, MANIFEST) as draft:
             _write_images(draft, self)
             if self.empty:
@@ -137,21 +214,39 @@ def check_same_kind(image: IntArray, first: IntArray, source: object, name: str)
         )
 
 
-def check_capture_size(size: int, source: object) -> None:
-    """Refuse frames that take `size` bytes, if that is over the limit."""
-    if size > MAX_CAPTURE_BYTES:
-        raise InputError(
-            f"{source}: the frames would take {size / 2**30:.1f} GB; "
-            f"the limit is {MAX_CAPTURE_BYTES >> 30} GB"
-        )
+def _check_frame(shape: tuple[int, ...], kind: np.dtype, camera: Camera) -> None:
+    width, height = camera.size
+    if kind not in (np.uint8, np.uint16):
+        raise InputError(f"frames must be uint8 or uint16, not {kind}")
+    if shape not in ((height, width), (height, width, 3)):
+        raise InputError(f"frames of shape {shape} do not fit a {width}×{height} camera")
 
 
-def _read_frames(folder: Path, count: int) -> IntArray:
+def _frame_files(folder: Path, count: int) -> list[Path]:
     paths = list_files(folder, IMAGE_SUFFIXES) if folder.is_dir() else []
     if len(paths) != count:
         raise InputError(f"{folder}: {len(paths)} images, but {MANIFEST} lists {count} frames")
-    first = read_image(paths[0])
-    check_capture_size(count * first.nbytes, folder)
+    return paths
+
+
+def _open_frames(paths: list[Path], manifest: CaptureManifest) -> IntArray:
+    firsts: dict[int, tuple[IntArray, str]] = {}
+
+    def read(number: int) -> IntArray:
+        path, camera = paths[number], manifest.cameras[number] if manifest.cameras else 0
+        image = read_image(path)
+        with blaming(path):
+            _check_frame(image.shape, image.dtype, manifest.rig.cameras[camera])
+        first, name = firsts.setdefault(camera, (image, path.name))
+        check_same_kind(image, first, path, name)
+        return image
+
+    return lazy_frames(len(paths), read)
+
+
+def _read_frames(paths: list[Path]) -> IntArray:
+    count, first = len(paths), read_image(paths[0])
+    check_capture_size(count * first.nbytes, paths[0].parent)
     frames = np.empty((count, *first.shape), first.dtype)
     for number, path in enumerate(paths):
         image = read_image(path) if number else first
@@ -164,6 +259,7 @@ def _write_images(folder: Path, capture: Capture) -> None:
     (folder / "frames").mkdir(parents=True)
     digits = max(3, len(str(len(capture.frames) - 1)))
     for number, frame in enumerate(capture.frames):
+        _check_frame(frame.shape, frame.dtype, capture.rig.cameras[capture.exposure(number).camera])
         (folder / "frames" / f"{number:0{digits}}.png").write_bytes(encode_png(frame))
     if capture.off is not None:
         (folder / "off.png").write_bytes(encode_png(capture.off))

@@ -3,16 +3,30 @@
 import numpy as np
 
 from .arrays import FloatArray, IntArray
-from .rig import Rig
+from .rig import Camera, Rig
 
 
-def triangulate(rig: Rig, line: int | IntArray, pixels: FloatArray) -> FloatArray:
+def triangulate(
+    rig: Rig,
+    line: int | IntArray,
+    pixels: FloatArray,
+    camera: int = 0,
+    pose: float | FloatArray | None = None,
+) -> FloatArray:
     """World points (N, 3), in metres, where the rays through `pixels` (N, 2) meet a line's sheet.
 
     `line` is one number, or one for each pixel. A ray that runs along the sheet, or meets it only
-    behind the camera, gives NaN.
+    behind the camera, gives NaN. The pixels are those of `rig.cameras[camera]`. Given the stage's
+    `pose`, one or one for each pixel, the points are in the subject's frame.
     """
-    camera, normals = rig.camera, rig.axes[:, 1]
+    points = _intersections(rig, rig.cameras[camera], line, pixels)
+    return points if pose is None or not rig.stage else rig.stage.to_subject(points, pose)
+
+
+def _intersections(
+    rig: Rig, camera: Camera, line: int | IntArray, pixels: FloatArray
+) -> FloatArray:
+    normals = rig.axes[:, 1]
     x, y = camera.normalized(pixels).T
     starts = camera.position - rig.origins
     # The camera's height over each sheet, and how far a ray climbs for each metre of depth.

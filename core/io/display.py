@@ -1,5 +1,7 @@
 """Frames as pictures for people to look at."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -16,8 +18,9 @@ def viewable(image: IntArray) -> IntArray:
 
 
 def overlaid(frames: IntArray) -> IntArray:
-    """Frames laid over one another, as 8-bit RGB."""
-    return viewable(frames.max(axis=0))
+    """Frames laid over one another, as 8-bit RGB. Any unlike the first in size are left out."""
+    alike = (frame for frame in frames if frame.shape == frames.shape[1:])
+    return viewable(reduce(np.maximum, alike))
 
 
 def shrunk(image: IntArray, side: int = NOTEBOOK_SIDE) -> IntArray:

@@ -62,11 +62,11 @@ def read_json(path: Path, limit: int = MAX_JSON_BYTES) -> Any:
         raise InputError(f"{path}: not valid JSON: {error!s:.100}") from None
 
 
-def check_version(found: object, known: int, source: object) -> None:
-    """Refuse a file whose format version this release cannot read."""
+def check_version(found: object, known: int, source: object, oldest: int | None = None) -> None:
+    """Refuse a file whose format version is not `known`, nor between `oldest` and that."""
     if not isinstance(found, int):
         raise InputError(f"{source}: format must be a whole number, not {found!r:.20}")
-    if found != known:
+    if not (oldest or known) <= found <= known:
         raise InputError(
             f"{source}: format version {found!r:.20} is not {known}, which this release reads; "
             "upgrade stripescan"

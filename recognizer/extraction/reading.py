@@ -19,6 +19,7 @@ _ROOMS: WeakKeyDictionary[Capture, dict[str, Reading]] = WeakKeyDictionary()
 
 def read(capture: Capture, method: str = DEFAULT_METHOD) -> Reading:
     """Extract the stripes of a capture, and of its empty room."""
+    capture.rig.check_plain("recognizing postures")
     batch, empty = (capture.frames, None), capture.empty and _read_room(capture.empty, method)
     return read_batches([batch], capture.off, capture.rig, capture.lines, empty, method)
 
