@@ -176,6 +176,15 @@ class SensorSettings(Section):
         return float(np.interp(nm, knots, efficiencies))
 
     @property
+    def white_e(self) -> float:
+        """The electrons that give white, if the well holds them."""
+        return (2**self.bits - 1 - self.black_level) / self.gain
+
+    @property
+    def varies_exposure(self) -> bool:
+        return bool(self.auto_exposure or self.exposure_jitter)
+
+    @property
     def period(self) -> float:
         """Seconds from one exposure to the next."""
         return max(1 / self.frame_rate, self.exposure_ms / 1000)

@@ -1,11 +1,31 @@
-"""Veiling glare: the halo that a lens puts round a stripe, as a separable filter."""
+"""Veiling glare round a stripe: a short separable filter, and a long tail from a pyramid."""
 
+import math
+
+import cv2
 import numpy as np
 
 from ....core.arrays import FloatArray, IntArray, Real
 from ....core.jit.kernels import inlined, kernel
 from ...vectors import extent
 from ..tiles import tile_shift, tiles
+
+
+def add_halo(light: FloatArray, share: float, reach: float, falloff: float) -> None:
+    """Spread `share` of a whole frame's light by a power law, out to a deviation of `reach`.
+
+    The law is a sum of Gaussians an octave apart, which are the levels of a Gaussian pyramid: down
+    to level k and up again has a variance of 2 (4^k - 1) / 3.
+    """
+    octaves, levels = math.log(1 + 1.5 * reach**2, 4), [light]
+    weights = [min(octaves - k, 1) * 2 ** (k * (2 - falloff)) for k in range(math.ceil(octaves))]
+    weights = [1 - share, *(share * weight / sum(weights) for weight in weights)]
+    for _ in weights[1:]:
+        levels.append(np.asarray(cv2.pyrDown(levels[-1]), np.float32))
+    wider = levels.pop() * np.float32(weights.pop())
+    for level, weight in zip(levels[::-1], weights[::-1], strict=True):
+        enlarged = cv2.pyrUp(wider, dstsize=level.shape[::-1])
+        wider = cv2.scaleAdd(level, weight, enlarged, level)
 
 
 @kernel

@@ -1,21 +1,23 @@
-"""The image signal processor (ISP): demosaicing, colour matrix, gamma, denoising and JPEG."""
+"""The image signal processor (ISP): from a raw frame to the one that the camera delivers."""
 
 import cv2
 import numpy as np
 
 from ....core.arrays import IntArray
-from ....core.caching import memoized
 from ....core.io.images import encode_image
-from ....core.jit.kernels import kernel
 from ....scenes.schema.imaging import SensorSettings
-from .colour import CROSSTALK
+from .colour import colour_matrix
+from .detail import enhance, has_detail
+from .metering import balanced
+from .tone import toned
 
-_UNMIX = np.linalg.inv(CROSSTALK)
-_TOE = 4.5  # the curve's steepest slope, as in Rec. 709: a pure power would blow up dark noise
+_DEMOSAICS = {"bilinear": cv2.COLOR_BayerRGGB2RGB, "edge_aware": cv2.COLOR_BayerRGGB2RGB_EA}
 
 
 def has_isp(sensor: SensorSettings) -> bool:
-    return bool(sensor.colour or sensor.gamma != 1 or sensor.denoise or sensor.jpeg_quality)
+    toning = sensor.gamma != 1 or sensor.contrast
+    filters = sensor.denoise or has_detail(sensor) or sensor.jpeg_quality
+    return bool(sensor.colour or toning or filters or sensor.varies_exposure)
 
 
 def deliver(frames: IntArray, sensor: SensorSettings, vertical: bool) -> IntArray:
@@ -34,33 +36,16 @@ def _process(raw: IntArray, sensor: SensorSettings) -> IntArray:
     """A finished frame from one of 16 bits."""
     image = raw
     if sensor.colour:
-        # Undoing the dyes' crosstalk is what turns a red laser crimson. Greys stay as they are.
-        image = cv2.transform(cv2.demosaicing(raw, cv2.COLOR_BayerRGGB2RGB), _UNMIX)
-    curve = _curve(sensor.bits, sensor.black_level, sensor.gamma)
-    image = _looked_up(curve, np.asarray(image, np.uint16).ravel()).reshape(image.shape)
+        image = cv2.demosaicing(balanced(raw, sensor), _DEMOSAICS[sensor.demosaic])
+        image = cv2.transform(image, colour_matrix(sensor.saturation))
+    image = toned(np.asarray(image, np.uint16), sensor)
     if sensor.denoise:
         smooth = np.asarray(cv2.bilateralFilter(image.astype(np.float32), 5, sensor.denoise, 2))
         image[:] = np.rint(smooth, out=smooth)
+    if has_detail(sensor):
+        enhance(image, sensor)
     if sensor.jpeg_quality is None:
         return image
     data = encode_image(image, ".jpg", cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality)
     form = cv2.IMREAD_COLOR_RGB if sensor.colour else cv2.IMREAD_GRAYSCALE
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), form))
-
-
-@kernel
-def _looked_up(table: IntArray, levels: IntArray) -> IntArray:
-    """NumPy would first widen every index to 64 bits."""
-    found = np.empty(len(levels), table.dtype)
-    for i in range(len(levels)):
-        found[i] = table[levels[i]]
-    return found
-
-
-@memoized(2)
-def _curve(bits: int, black: float, gamma: float) -> IntArray:
-    white = 2**bits - 1
-    signal = (np.arange(2**16) / 2 ** (16 - bits) - black) / (white - black)
-    bent = np.sign(signal) * np.minimum(abs(signal) ** (1 / gamma), _TOE * abs(signal))
-    levels = np.clip(np.rint(black + bent * (white - black)), 0, white)
-    return levels.astype(np.uint8 if bits == 8 else np.uint16)

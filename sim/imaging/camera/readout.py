@@ -7,13 +7,13 @@ import numpy as np
 from ....core.arrays import FloatArray, IntArray, Real, Whole
 from ....core.jit.kernels import inlined, kernel
 from ..splat import splat
-from ..tiles import runs, tile_shift, tiles, widen
+from ..tiles import runs, tile_shift, tiles, whole, widen
 from .blooming import bloom, smear
 from .glare import glare
 from .noise import irwin_hall, normal
 
 ROWS_BEYOND = 3  # how far outside the lit rows a partial frame is still drawn
-_UNSEEN = np.float32(1 / 64)  # of a faint charge: glare under this is not drawn
+UNSEEN = np.float32(1 / 64)  # of a faint charge: glare under this is not drawn
 _ZERO = np.float32(0)
 
 
@@ -89,20 +89,15 @@ def expose(
         level = int(min(max(spots[start].v, 0), height)) if start < stop else 0
         light = scratch[height - level : 2 * height - level]
         lit, drawn = np.zeros(height, np.int64), wanted.copy()
-        splat(spots[start:stop], patterns.speckle, sensor.bright, underlay.window, light, lit)
-        if len(underlay.bounds):
-            _lay(underlay, frame, light, lit)
+        draw_light(spots[start:stop], underlay, frame, patterns.speckle, sensor.bright, light, lit)
         if patterns.glare:
             glare(
-                light, runs(lit, width), patterns.glare, patterns.halo, sensor.faint * _UNSEEN, lit
+                light, runs(lit, width), patterns.glare, patterns.halo, sensor.faint * UNSEEN, lit
             )
         if len(patterns.response) or sensor.smear or sensor.blooming:
-            spans, turned = runs(lit, width), sensor.transposed
+            spans = runs(lit, width)
             _scale(light, patterns.response, spans)
-            if sensor.smear:
-                smear(light, spans, sensor.smear, sensor.faint, turned, lit, down, along)
-            if sensor.blooming:
-                bloom(light, background, spans, sensor.blooming, sensor.full_well, turned, lit)
+            _spill(light, background, spans, sensor, lit, down, along)
         widen(changed, 0, lit)
         widen(lit, ROWS_BEYOND, drawn)
         if len(background) == 1 and not sensor.smear:
@@ -122,6 +117,54 @@ def expose(
             found[total, 2], found[total, 3] = first, last
             total += 1
     return found[:total]
+
+
+@kernel
+def draw_light(
+    spots: np.ndarray,
+    underlay: Underlay,
+    frame: int,
+    speckle: FloatArray,
+    bright: Real,
+    light: FloatArray,
+    lit: IntArray,
+) -> None:
+    """Add one frame's spots and underlay to `light`, and mark their tiles in `lit`."""
+    splat(spots, speckle, bright, underlay.window, light, lit)
+    if len(underlay.bounds):
+        _lay(underlay, frame, light, lit)
+
+
+@kernel
+def digitize_whole(
+    light: FloatArray, background: FloatArray, sensor: Electronics, keys: IntArray, frame: IntArray
+) -> None:
+    """Read out every pixel of one raw `frame`, from the laser's charge and the background's."""
+    height, width = frame.shape
+    down, along, lit = (
+        np.zeros(width, np.float32),
+        np.zeros(height, np.float32),
+        whole(height, width),
+    )
+    spans = runs(lit, width)
+    _spill(light, background, spans, sensor, lit, down, along)
+    _digitize(light, background, down, along, spans, sensor, keys, frame)
+
+
+@inlined
+def _spill(
+    light: FloatArray,
+    background: FloatArray,
+    spans: IntArray,
+    sensor: Electronics,
+    lit: IntArray,
+    down: FloatArray,
+    along: FloatArray,
+) -> None:
+    if sensor.smear:
+        smear(light, spans, sensor.smear, sensor.faint, sensor.transposed, lit, down, along)
+    if sensor.blooming:
+        bloom(light, background, spans, sensor.blooming, sensor.full_well, sensor.transposed, lit)
 
 
 @inlined

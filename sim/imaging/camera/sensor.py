@@ -10,14 +10,17 @@ from ....core.caching import memoized
 from ....core.jit.kernels import kernel
 from ....core.rig import Camera
 from ....core.streams import stream
-from ....scenes.schema.imaging import SensorSettings
+from ....scenes.schema.imaging import LensSettings, SensorSettings
 from ....scenes.schema.settings import Settings
 from ...tracing.view import View, pixel_rays
 from .. import optics, speckle
 from ..bandpass import FIELD
-from .colour import dye_response, mosaic
+from ..tiles import runs, whole
+from .colour import fringed, laser_response, mosaic
+from .glare import add_halo, glare
 from .isp import has_isp
-from .readout import Electronics, Patterns, Underlay, expose
+from .metering import exposure
+from .readout import UNSEEN, Electronics, Patterns, Underlay, digitize_whole, draw_light, expose
 
 _UNIFORM = np.empty((0, 0), np.float32)
 
@@ -28,10 +31,8 @@ class Sensor:
     def __init__(self, settings: Settings, view: View, seed: int) -> None:
         sensor = settings.sensor
         self.shape = view.projection.height, view.projection.width
-        # A raw frame keeps 16 bits for the ISP.
-        bits = 16 if has_isp(sensor) else sensor.bits
-        self.dtype = np.dtype(np.uint8 if bits == 8 else np.uint16)
-        self.electronics = _electronics(sensor, bits, view.vertical)
+        self._settings, self.dtype = settings, raw_type(sensor)
+        self.electronics = _electronics(sensor, view.vertical)
         leaks = sensor.dark_current_e_s, sensor.dsnu_e, sensor.hot_pixels, sensor.hot_current_e_s
         self.dark = _dark(seed, self.shape, sensor.exposure_ms / 1000, *leaks)
         pixels = seed, view.camera, view.vertical, sensor.prnu, settings.lens.vignetting
@@ -39,16 +40,21 @@ class Sensor:
         self.flat = _flat(*pixels, lamps.falloff if lamps else ())
         response = _flat(*pixels, optics.laser_passed(settings, view.camera)[1])
         if sensor.colour:
-            dyes = mosaic(dye_response(settings.laser.wavelength_nm), self.shape)
+            dyes = mosaic(laser_response(sensor, settings.laser.wavelength_nm), self.shape)
             response = dyes * response if response.size else dyes
-        glare = np.float32(settings.lens.glare), _halo(settings.lens.glare_px)
-        self._patterns = Patterns(speckle.pattern(settings), *glare, response)
+        scatter = np.float32(settings.lens.glare), _halo(settings.lens.glare_px)
+        self._patterns = Patterns(speckle.pattern(settings), *scatter, response)
 
     def background(
         self, room: FloatArray, patch: FloatArray, where: tuple[slice, ...], electrons: float
     ) -> FloatArray:
         """The mean charge of each pixel with the laser off, from the pictures of `ambient`."""
-        charge, gain = np.empty_like(room), np.float32(electrons)
+        charge, gain, settings = np.empty_like(room), np.float32(electrons), self._settings
+        if settings.lens.fringe_px and settings.sensor.colour:
+            room = room.copy()
+            room[where] = patch
+            room = fringed(room, settings.lens.fringe_px, settings.laser.wavelength_nm)
+            patch = room[where]
         _charge(room, (0, 0), gain, self.flat, self.dark, charge)
         corner = where[0].start, where[1].start
         _charge(np.ascontiguousarray(patch), corner, gain, self.flat, self.dark, charge)
@@ -65,8 +71,72 @@ class Sensor:
         frames: IntArray,
     ) -> IntArray:
         """Draw raw frames, as `readout.expose` does."""
+        if self._settings.lens.halo or self._settings.sensor.varies_exposure:
+            return self._expose_whole(spots, underlay, background, keys, frames)
         sources = spots, underlay, self._patterns, background, self.electronics
         return expose(*sources, keys, changed, wanted, _light(self.shape, get_ident()), frames)
+
+    def _expose_whole(
+        self,
+        spots: np.ndarray,
+        underlay: Underlay,
+        background: FloatArray,
+        keys: IntArray,
+        frames: IntArray,
+    ) -> IntArray:
+        """For when each pixel depends on all the others, so that there is light everywhere."""
+        patterns, electronics, (count, height, width) = (
+            self._patterns,
+            self.electronics,
+            frames.shape,
+        )
+        camera = self._settings.lens, self._settings.sensor, electronics.transposed
+        bounds = spots["frame"].searchsorted(np.arange(count + 1))
+        light, lit = np.empty(self.shape, np.float32), np.zeros(height, np.int64)
+        for k, frame in enumerate(frames):
+            light[:], own = 0, spots[bounds[k] : bounds[k + 1]]
+            draw_light(own, underlay, k, patterns.speckle, electronics.bright, light, lit)
+            read_frame(light, patterns.response, background, *camera, keys[k], frame)
+        spans = np.zeros((count * height, 4), np.int32)
+        spans[:, 0], spans[:, 1] = np.divmod(np.arange(len(spans)), height)
+        spans[:, 3] = width
+        return spans
+
+
+def raw_type(sensor: SensorSettings) -> np.dtype:
+    """A raw frame keeps 16 bits for the ISP."""
+    return np.dtype(np.uint8 if sensor.bits == 8 and not has_isp(sensor) else np.uint16)
+
+
+def read_frame(
+    light: FloatArray,
+    response: FloatArray,
+    background: FloatArray,
+    lens: LensSettings,
+    sensor: SensorSettings,
+    transposed: bool,
+    keys: IntArray,
+    frame: IntArray,
+) -> None:
+    """Scatter, meter and read out one whole raw `frame`. It overwrites the laser's `light`.
+
+    `response` is each pixel's to the laser, or empty if all are 1.
+    """
+    electronics = _electronics(sensor, transposed)
+    if lens.glare:
+        lit, least = whole(*light.shape), electronics.faint * UNSEEN
+        spans = runs(lit, light.shape[1])
+        glare(light, spans, np.float32(lens.glare), _halo(lens.glare_px), least, lit)
+    if lens.halo:
+        add_halo(light, lens.halo, lens.halo_px, lens.halo_falloff)
+    if response.size:
+        light *= response
+    if sensor.varies_exposure:
+        time, gain = map(np.float32, exposure(light, background, sensor, int(keys[0])))
+        light *= time
+        background = background * time
+        electronics = electronics._replace(gain=electronics.gain * gain)
+    digitize_whole(light, background, electronics, keys, frame)
 
 
 @kernel
@@ -107,8 +177,8 @@ def _light(shape: tuple[int, int], thread: int) -> FloatArray:
 
 
 @memoized(4)
-def _electronics(sensor: SensorSettings, bits: int, transposed: bool) -> Electronics:
-    finer = 2 ** (bits - sensor.bits)
+def _electronics(sensor: SensorSettings, transposed: bool) -> Electronics:
+    finer = 2 ** (16 - sensor.bits) if has_isp(sensor) else 1
     noise = math.hypot(sensor.read_noise_e, 0.3 / sensor.gain)  # with the rounding's share
     values = (
         sensor.full_well_e,
