@@ -14,6 +14,7 @@ from .design import assess, preview, studio, sweep
 from .real import calibrate, captures, extract, fit, regress
 from .recognition import detect, models, reproduce
 from .simulation import bodies, datasets, demo, init, scans
+from .surfaces import export
 
 HEADINGS = {
     "Start": (demo.demo, init.init),
@@ -38,10 +39,10 @@ HEADINGS = {
         calibrate.board,
         calibrate.calibrate,
         captures.import_,
-        captures.export,
         fit.fit,
         regress.regress,
     ),
+    "Measure a surface": (export.export,),
     "Drive a scanner": (
         hardware.check,
         hardware.capture,

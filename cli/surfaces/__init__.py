@@ -1,0 +1,1 @@
+"""Commands that turn captures into surfaces, and measure them."""
