@@ -31,6 +31,8 @@ class LensSettings(Section):
     """The distance that is sharp, in metres. Unset, there is no defocus and no diffraction."""
     blur_px: Number = Field(default=0, ge=0, le=20)
     """The standard deviation of the blur that aberrations add everywhere."""
+    speckle_px: Number | None = Field(default=None, ge=0.05, le=8)
+    """The standard deviation of a speckle's grain. Unset, it follows from the f-number."""
     glare: Number = Field(default=0, ge=0, le=0.9)
     """The share of the stripe's light that scatters into a halo."""
     glare_px: Number = Field(default=4, ge=1, le=100)
@@ -74,6 +76,8 @@ class SensorSettings(Section):
         default=((650, 0.5),), min_length=1, max_length=1000
     )
     """Quantum efficiency as [nm, efficiency] pairs, joined by lines and level beyond the ends."""
+    sensitivity: Number = Field(default=1, ge=1e-6, le=1e9)
+    """Multiplies all the light collected. `fit` puts here what the other keys do not explain."""
     full_well_e: Number = Field(default=20000, ge=10, le=1e7)
     """The electrons that a pixel holds."""
     gain: Number = Field(default=0.05, ge=1e-5, le=1000)

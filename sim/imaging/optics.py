@@ -81,7 +81,7 @@ def _electrons_a_watt(settings: Settings, wavelength: float) -> float:
 
 def _photons_a_watt(settings: Settings, wavelength: float) -> float:
     photons = settings.sensor.exposure_ms / 1000 * wavelength * 1e-9 / PLANCK_TIMES_C
-    return photons * settings.lens.transmission
+    return photons * settings.lens.transmission * settings.sensor.sensitivity
 
 
 def _focal_px(camera: Camera) -> float:

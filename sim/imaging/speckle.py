@@ -20,15 +20,21 @@ def grain(settings: Settings) -> float:
 
     Its area, 2πσ², is the coherence area of a round pupil, 4 (λ N)² / π.
     """
+    if settings.lens.speckle_px:
+        return settings.lens.speckle_px
     size = settings.laser.wavelength_nm / 1000 * settings.lens.f_number / settings.sensor.pixel_um
     return math.sqrt(2) / math.pi * size
 
 
 def contrast(settings: Settings) -> float:
     """Standard deviation over mean, after a square pixel has averaged the grains in it."""
-    s = grain(settings)
+    return settings.laser.speckle * averaged(grain(settings))
+
+
+def averaged(s: float) -> float:
+    """The share of its contrast that speckle of grain `s` keeps within a pixel."""
     overlap = s * math.sqrt(2 * math.pi) * math.erf(1 / (s * math.sqrt(2)))
-    return settings.laser.speckle * (overlap + 2 * s * s * math.expm1(-1 / (2 * s * s)))
+    return overlap + 2 * s * s * math.expm1(-1 / (2 * s * s))
 
 
 def starts(seed: int, index: int, lines: int) -> IntArray:
@@ -46,9 +52,14 @@ def pattern(settings: Settings) -> FloatArray:
 
 @memoized(2)
 def _pattern(contrast: float, grain: float) -> FloatArray:
+    return np.resize(factors(_field(grain), contrast), SIZE + OVERHANG)
+
+
+def factors(field: FloatArray, contrast: float) -> FloatArray:
+    """Speckle from normal noise of unit variance."""
     # Wilson and Hilferty: the cube root of a gamma variable is very nearly normal.
-    root = np.maximum(_field(grain) * np.float32(contrast / 3) + np.float32(1 - contrast**2 / 9), 0)
-    return np.resize(root * root * root, SIZE + OVERHANG)
+    root = np.maximum(field * np.float32(contrast / 3) + np.float32(1 - contrast**2 / 9), 0)
+    return root * root * root
 
 
 @memoized(8)
