@@ -2,6 +2,8 @@
 
 import base64
 import io
+from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +27,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals["laser_warning"] = warning
+_TEMPLATES.globals.update(laser_warning=warning, today=date.today, version=version)
 _TEMPLATES.filters["percent"] = lambda share: f"{100 * share:.1f} %"
 
 
@@ -35,7 +37,10 @@ def fill(template: str, **values: Any) -> str:
 
 
 def write_report(template: str, path: Path, force: bool = False, **values: Any) -> None:
-    """Fill a template of `templates/`, which extends `base.html`, and write it."""
+    """Fill a template of `templates/`, and write it.
+
+    It extends `base.html`, and fills the blocks `title`, `conclusion`, `inputs` and `body`.
+    """
     page = fill(template, **values)
     with writing(path, force, kind=Kind.REPORT) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -57,14 +62,15 @@ def figure_png(figure: "Figure") -> bytes:
 
 def figure_uri(figure: "Figure") -> str:
     """A figure as the `src` of an `<img>`."""
-    return _uri(figure_png(figure), "png")
+    return data_uri(figure_png(figure), "png")
 
 
 def image_uri(image: IntArray, photograph: bool = False) -> str:
     """An image as the `src` of an `<img>`: JPEG for a photograph, or else PNG."""
     kind = "jpeg" if photograph else "png"
-    return _uri(encode_image(viewable(image), f".{kind}"), kind)
+    return data_uri(encode_image(viewable(image), f".{kind}"), kind)
 
 
-def _uri(data: bytes, kind: str) -> str:
+def data_uri(data: bytes, kind: str) -> str:
+    """The bytes of an image file of this `kind`, such as `png`, as the `src` of an `<img>`."""
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
