@@ -1,5 +1,6 @@
 """The rig that a scene describes: what a perfect calibration of it would give."""
 
+import itertools
 import math
 from pathlib import Path
 from typing import NamedTuple
@@ -8,16 +9,20 @@ import numpy as np
 
 from ..core.arrays import FloatArray
 from ..core.caching import memoized
+from ..core.errors import InputError
 from ..core.io.files import modified
-from ..core.rig import Camera, Rig, Sheet
+from ..core.rig import MAX_LINES, Camera, Rig, Sheet
 from .depth_frames import DepthRoom, depth_room
 from .schema.imaging import LensSettings
 from .schema.instrument import CameraSettings, LaserSettings
 from .schema.room import MountingSettings
 from .schema.settings import Settings
+from .schema.stage import HeadSettings, StageSettings, grouped
+from .schema.subject import PERSON_SIZE, SUBJECT_SIZE
 
 _STAND_OFF = 0.1  # metres from the rig to a wall or the ceiling
 _NEAR, _FAR, _HEAD = 1.3, 5.0, 2.0  # metres: a mounting aims to see people this tall at both ranges
+_LEAST_SHARE = 0.02  # of the field: a subject that is smaller is likelier in the wrong units
 
 
 class Station(NamedTuple):
@@ -39,32 +44,100 @@ def station(mounting: MountingSettings | None, size: tuple[float, float]) -> Sta
 
 
 def build_rig(settings: Settings) -> Rig:
-    """The camera and the sheets, free of wobble. Equal geometry gives the same object."""
+    """The cameras, the sheets and the stage, free of errors. Equal geometry gives one object."""
+    stage = settings.stage
     if settings.rig:
-        return _stored(settings.rig, modified(settings.rig))
+        rig = _stored(settings.rig, modified(settings.rig))
+    elif settings.heads:
+        optics = settings.camera, settings.laser, settings.lens, settings.sensor.pixel_um
+        rig = _assembled(settings.heads, stage.origin if stage else (0, 0, 0), *optics)
+    else:
+        rig = _single(settings)
+    return _staged(rig, stage) if stage and not rig.stage else rig
+
+
+def subject_size(settings: Settings, rig: Rig) -> tuple[float, float]:
+    """The least and the most metres that a mesh may be long, which catches the wrong units.
+
+    It must show in the camera's field. A person's size will always do, except on a stage.
+    """
+    if settings.subject.size:
+        return settings.subject.size
+    camera, place, stage = rig.camera, settings.subject.position, rig.stage
+    field = math.dist(camera.position, place) * float(max(np.divide(camera.size, camera.focal)))
+    least, most = min(_LEAST_SHARE * field, PERSON_SIZE[0]), max(1.1 * field, PERSON_SIZE[1])
+    if stage:
+        moves = settings.stage or StageSettings()
+        travel = abs(moves.steps * moves.stride(stage)) if stage.kind == "linear" else 0
+        most = 2 * field + travel
+    least, most = np.clip([least, most], *SUBJECT_SIZE)
+    return float(f"{least:.2g}"), float(f"{most:.2g}")
+
+
+def _single(settings: Settings) -> Rig:
     own, laser = settings.camera, settings.laser
     if settings.mounting:
         walled = settings.room.mesh or settings.room.interior
         own, laser = _mounted(own, laser, settings.mounting, walled and walled.ceiling)
-    camera = _camera(own, settings.lens, settings.sensor.pixel_um)
+    rig = _head(_camera(own, settings.lens, settings.sensor.pixel_um), laser)
+    depth = settings.room.depth
+    return _carried(rig, depth_room(depth)) if depth and depth.carries_rig else rig
+
+
+def _head(camera: Camera, laser: LaserSettings) -> Rig:
     cones = laser.mechanism == "mirrors"
     step = 2 * laser.step_deg / laser.gear if cones else 0  # a beam turns twice as far as a mirror
     lines = laser.lines, laser.tilt, laser.spacing, step
     turn = laser.yaw, laser.pitch, laser.roll
-    rig, depth = _rig(camera, laser.position, turn, lines, laser.fan, cones), settings.room.depth
-    return _carried(rig, depth_room(depth)) if depth and depth.carries_rig else rig
+    return _rig(camera, laser.position, turn, lines, laser.fan, cones)
 
 
 @memoized(4)
-def _carried(rig: Rig, room: DepthRoom) -> Rig:
-    """The rig, moved rigidly so that its camera is where the room's depth camera was."""
-    right, forward, up = room.axes
-    rotation, eye = np.array([right, -up, forward]), np.array([0, 0, room.height])
-    turn = np.array(rig.camera.rotation).T @ rotation
-    place = {"position": _point(eye), "rotation": tuple(map(_point, rotation))}
+def _staged(rig: Rig, stage: StageSettings) -> Rig:
+    return Rig(**{key: getattr(rig, key) for key in Rig.model_fields} | {"stage": stage.geometry})
+
+
+@memoized(4)
+def _assembled(
+    heads: tuple[HeadSettings, ...],
+    pivot: tuple[float, float, float],
+    camera: CameraSettings,
+    laser: LaserSettings,
+    lens: LensSettings,
+    pitch: float,
+) -> Rig:
+    cameras: list[Camera] = []
+    sheets: list[Sheet] = []
+    groups, lasers = grouped(heads), itertools.count()
+    for group in groups:
+        first, drawn = len(cameras), []
+        for head in group:
+            own = camera.model_copy(update=head.camera.model_dump(exclude_none=True))
+            beam = laser.model_copy(update=head.laser.model_dump(exclude_none=True))
+            turn = np.diag([-1 if head.mirror else 1, 1, 1]) @ _heading(head.turn, 0, 0)
+            shift = np.add(pivot, head.shift) - pivot @ turn
+            placed = _moved(_head(_camera(own, lens, pitch), beam), turn, shift)
+            cameras += [placed.camera] * (head.has != "laser")
+            drawn += [placed.sheets] * (head.has != "camera")
+        films = tuple(range(first, len(cameras))) if groups[1:] else ()
+        for lines, number in zip(drawn, lasers, strict=False):
+            sheets += [Sheet(**dict(each) | {"laser": number, "cameras": films}) for each in lines]
+    if len(sheets) > MAX_LINES:
+        raise InputError(f"heads: {len(sheets):,} lines in all; the limit is {MAX_LINES:,}")
+    return Rig(camera=cameras[0], other_cameras=tuple(cameras[1:]), sheets=tuple(sheets))
+
+
+def _moved(rig: Rig, turn: FloatArray, shift: FloatArray) -> Rig:
+    """A plain rig whose every point p is at p @ turn + shift. `turn` may be a reflection."""
+    axes = np.array(rig.camera.rotation) @ turn
+    axes[0] *= np.sign(np.linalg.det(turn))  # a camera stays right-handed
+    place = {
+        "position": _point(rig.camera.position @ turn + shift),
+        "rotation": tuple(map(_point, axes)),
+    }
     sheets = [
         Sheet(
-            origin=_point(eye + np.subtract(sheet.origin, rig.camera.position) @ turn),
+            origin=_point(sheet.origin @ turn + shift),
             normal=_point(sheet.normal @ turn),
             forward=_point(sheet.forward @ turn),
             fan=sheet.fan,
@@ -73,6 +146,15 @@ def _carried(rig: Rig, room: DepthRoom) -> Rig:
         for sheet in rig.sheets
     ]
     return Rig(camera=Camera(**dict(rig.camera) | place), sheets=tuple(sheets))
+
+
+@memoized(4)
+def _carried(rig: Rig, room: DepthRoom) -> Rig:
+    """The rig, moved rigidly so that its camera is where the room's depth camera was."""
+    right, forward, up = room.axes
+    rotation, eye = np.array([right, -up, forward]), np.array([0, 0, room.height])
+    turn = np.array(rig.camera.rotation).T @ rotation
+    return _moved(rig, turn, eye - rig.camera.position @ turn)
 
 
 @memoized(4)
@@ -108,6 +190,7 @@ def _camera(camera: CameraSettings, lens: LensSettings, pitch: float) -> Camera:
         focal=(focal, focal),
         centre=camera.centre or ((width - 1) / 2, (height - 1) / 2),
         distortion=lens.distortion,
+        tilt=lens.tilt,
         position=camera.position,
         rotation=(_point(right), _point(-up), _point(forward)),
     )

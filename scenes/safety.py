@@ -5,13 +5,16 @@ The limits are from secondary sources on IEC 60825-1. An estimate certifies noth
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InputError
+from ..core.rig import Rig
 from .apertures import PUPIL, TELESCOPE, Aperture, collected
 from .distributions import Distribution
 from .geometry import build_rig
+from .schema.instrument import LaserSettings
 from .schema.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ INFRARED_NM = 700
 _WORST_END = {"power_mw": max, "waist_mm": min, "divergence_mrad": min, "focus": max}
 _SHAPING = {"mechanism", "wavelength_nm", "fan", "fan_edge", "lines", "tilt", "spacing"}
 _MOST_CORNERS = 256
+_NEARER = 1.25
 
 
 class Hazard(NamedTuple):
@@ -98,15 +102,41 @@ def classify(pupil_mw: float, telescope_mw: float, wavelength_nm: float) -> str:
 
 
 def hazard(settings: Settings, pupil: Aperture = PUPIL) -> Hazard:
-    """The hazard of one scan's laser."""
+    """The hazard of one scan's lasers, all stuck on at once."""
     laser, rig = settings.laser, build_rig(settings)
-    shares = (collected(laser, rig, aperture) for aperture in (pupil, TELESCOPE))
+    shares = (_together(laser, rig, aperture) for aperture in (pupil, TELESCOPE))
     return Hazard(laser.power_mw, laser.wavelength_nm, laser.mechanism, *shares)
+
+
+def _together(laser: LaserSettings, rig: Rig, aperture: Aperture) -> float:
+    """An upper bound, as a share of one laser's power.
+
+    Beside the worst laser, each other one adds what it would from as near as it can then be.
+    """
+    lines: dict[int, list[int]] = {}
+    for line, sheet in enumerate(rig.sheets):
+        lines.setdefault(sheet.laser, []).append(line)
+    if len(lines) == 1:
+        return collected(laser, rig, aperture)
+    heads = [rig.head(0, each) for each in lines.values()]
+
+    @cache
+    def share(head: Rig, distance: float) -> float:
+        return collected(laser, head, aperture._replace(distance=distance))
+
+    def nearest(one: Rig, other: Rig) -> float:
+        apart = math.dist(one.sheets[0].origin, other.sheets[0].origin)
+        # Rounded down to a few steps, so that a ring of many heads is quick to judge.
+        steps = math.log(max(apart / aperture.distance - 1, 1), _NEARER)
+        return aperture.distance * _NEARER ** math.floor(steps)
+
+    return max(sum(share(other, nearest(one, other)) for other in heads) for one in heads)
 
 
 def hazards(scene: "Scene", pupil: Aperture = PUPIL) -> list[Hazard]:
     """The hazard at each corner of a scene's distributions, the worst first."""
-    found = {hazard(scene.at(corner), pupil) for corner in _corners(scene.varying)}
+    corners = _corners(scene.varying, several=bool(scene.typical.heads))
+    found = {hazard(scene.at(corner), pupil) for corner in corners}
     return sorted(found, key=lambda each: (-CLASSES.index(each.laser_class), -each.excess, each))
 
 
@@ -122,9 +152,13 @@ def laser_warning(scene: "Scene", name: str | None = None) -> str | None:
     return f"{name}: the laser is {worst}. Do not point it at people."
 
 
-def _corners(varying: "Mapping[Place, Distribution]") -> "Iterator[dict[Place, Any]]":
+def _corners(
+    varying: "Mapping[Place, Distribution]", several: bool
+) -> "Iterator[dict[Place, Any]]":
     """Values of the keys that bear on the class, among which are the worst."""
     tried = {at: values for at, each in varying.items() if (values := _candidates(at, each))}
+    if not several:
+        tried = {at: values for at, values in tried.items() if at[:2] != ("laser", "position")}
     # A projector's lines crowd most where its first and last tilt are nearest.
     ends = [at for at in tried if at[:2] == ("laser", "tilt") and len(at) == 3]
     for at, other in product(ends, ends):
@@ -139,6 +173,8 @@ def _corners(varying: "Mapping[Place, Distribution]") -> "Iterator[dict[Place, A
 def _candidates(place: "Place", distribution: Distribution) -> list[Any]:
     values = list(distribution.extremes)
     if place in (("laser",), ("rig",)):
+        return values
+    if place[0] == "heads" or place[:2] == ("laser", "position"):  # these set the lasers apart
         return values
     key = place[1] if place[0] == "laser" else None
     if key in _WORST_END:

@@ -1,4 +1,5 @@
 from .motion.daily.episodes import Episode as Episode
+from .moving.shot import MovingShot as MovingShot
 from .portraits import contact_sheet as contact_sheet
 from .portraits import portrait as portrait
 from .room_portraits import camera_portrait as camera_portrait

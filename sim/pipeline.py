@@ -159,7 +159,7 @@ def pose(
         now = motion(time) if time else subjects
         later = motion(time + sensor.readout_ms / 1000) if sensor.readout_ms else None
         instant = Instant(exposures, time, now, later)
-        if setup.settings.blur_steps > 1 and setup.settings.subject.moves_fast:
+        if setup.settings.blur_steps > 1 and setup.settings.moves_fast:
             instant = _blurred(setup, instant, motion(time + sensor.exposure_ms / 1000))
         instants.append(instant)
     return instants

@@ -1,6 +1,7 @@
 """The virtual scanner."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,10 @@ from ..core.errors import InputError
 from ..core.io.display import overlaid, shrunk
 from ..core.io.files import writing
 from ..core.io.images import encode_image
-from ..scenes.scene import SceneLike, load_scene
+from ..scenes.geometry import build_rig
+from ..scenes.scene import Scene, SceneLike, load_scene
+from ..scenes.schema.settings import Settings
+from .moving.shot import MovingShot
 from .shot import Shot
 from .subjects import Subject
 from .truth.people import SeenPerson
@@ -54,6 +58,18 @@ class Scan:
         return encode_image(np.hstack([frames, subject]))
 
 
+def shot_of(
+    settings: Settings,
+    seed: int,
+    index: int,
+    subjects: Sequence[Subject] | None = None,
+    scene: Scene | None = None,
+) -> Shot:
+    """A `Shot`, which is a `MovingShot` if the rig has a stage or several cameras."""
+    kind = Shot if build_rig(settings).is_plain else MovingShot
+    return kind(settings, seed, index, subjects, scene)
+
+
 class VirtualScanner:
     """Scans a scene's subjects. Scan `index` of a seed is the same whenever it is made."""
 
@@ -80,7 +96,7 @@ class VirtualScanner:
     def shot(self, index: int) -> Shot:
         """A scan that is not yet drawn, for when its truth or part of its frames is enough."""
         index = operator.index(index)
-        return Shot(self.scene.draw(self.seed, index), self.seed, index, scene=self.scene)
+        return shot_of(self.scene.draw(self.seed, index), self.seed, index, scene=self.scene)
 
     def episode(self, sequence: int) -> "Episode":
         """One episode of daily life, with its events. Nothing is scanned."""
@@ -103,10 +119,10 @@ class VirtualScanner:
         )
         if not self._empty or self._empty.index != first:
             typical = self.scene.of_group(self.seed, first).typical
-            self._empty = Shot(typical, self.seed, first, subjects=())
+            self._empty = shot_of(typical, self.seed, first, subjects=())
         empty = self._empty
         usual, own = ((s.rig, s.lines, s.settings.layout) for s in (empty, shot))
-        return empty if usual == own else Shot(settings, self.seed, shot.index, subjects=())
+        return empty if usual == own else shot_of(settings, self.seed, shot.index, subjects=())
 
     def _capture(self, shot: Shot) -> Capture:
         empty = self.empty_room(shot)

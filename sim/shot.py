@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import cv2
 import numpy as np
 
 from ..core.arrays import IntArray
 from ..core.capture import Capture, check_capture_size
+from ..scenes.geometry import subject_size
 from ..scenes.scene import Scene
 from ..scenes.schema.settings import Settings
 from ..scenes.schema.subject import SubjectSettings
@@ -73,6 +75,10 @@ class Shot:
         for instance in by_visibility(subjects, self.truth)[:1]:
             if subjects[instance - 1].is_person and self.truth.tallies[:, instance].any():
                 return subjects[instance - 1]
+        return self._nobody
+
+    @property
+    def _nobody(self) -> Subject:
         nobody = SubjectSettings(labels=("nobody",), sequence=self.settings.subject.sequence)
         subject = make_subject(nobody, self.seed, self.index)
         return replace(subject, identity=f"nobody-{subject.identity}")
@@ -109,10 +115,12 @@ class Shot:
     @cached_property
     def off(self) -> IntArray | None:
         """A frame with the laser off, unless there is nothing to see in one."""
-        if len(self._background.charge) == 1:
-            return None
+        return None if len(self._background.charge) == 1 else self.unlit()
+
+    def unlit(self) -> IntArray:
+        """The same, even in the dark."""
         raw = pipeline.expose_unlit(self._camera, self._background)
-        return np.ascontiguousarray(deliver(raw, self.settings.sensor, self.rig.vertical)[0])
+        return _contiguous(deliver(raw, self.settings.sensor, self.rig.vertical))[0]
 
     @cached_property
     def frames(self) -> IntArray:
@@ -152,9 +160,7 @@ class Shot:
                 spans = self._draw(traced, some, wanted, raw)
                 frames = deliver(raw, self.settings.sensor, self.rig.vertical)
                 yield (
-                    FrameBatch(np.ascontiguousarray(frames), None)
-                    if entire
-                    else FrameBatch(frames, spans)
+                    FrameBatch(_contiguous(frames), None) if entire else FrameBatch(frames, spans)
                 )
 
     @property
@@ -176,7 +182,11 @@ class Shot:
 
     @property
     def _casting(self) -> Casting:
-        return Casting(self.settings, self.setup.plan, self.rig, self.seed, self.index, self.scene)
+        settings, subject = self.settings, self.settings.subject
+        if subject.mesh or subject.meshes:
+            sized = subject.model_copy(update={"size": subject_size(settings, self.rig)})
+            settings = settings.model_copy(update={"subject": sized})
+        return Casting(settings, self.setup.plan, self.rig, self.seed, self.index, self.scene)
 
     @cached_property
     def _light(self) -> pipeline.Illumination:
@@ -203,3 +213,13 @@ class Shot:
         if traced.instant.time:
             background = pipeline.shade_ambient(setup, camera, traced.instant, background)
         return pipeline.expose(camera, shaded, background, wanted, frames)
+
+
+def _contiguous(frames: IntArray) -> IntArray:
+    """Frames that may be transposed views, in C order. NumPy transposes ten times as slowly."""
+    if frames.flags.c_contiguous:
+        return frames
+    whole = np.empty(frames.shape, frames.dtype)
+    for frame, out in zip(frames, whole, strict=True):
+        cv2.transpose(frame.T, out)
+    return whole

@@ -13,12 +13,13 @@ from ..core.caching import memoized
 from ..core.labels import NOT_A_PERSON, Support, composed
 from ..core.streams import fraction, stream
 from ..scenes.schema.sources import DepthSettings
-from ..scenes.schema.subject import SubjectSettings
+from ..scenes.schema.subject import PERSON_SIZE, SubjectSettings
 from .bodies.labelling import bordering_labels
 from .bodies.rigged import RiggedBody
 from .bodies.skeleton import JOINTS
 from .meshes.mesh import Mesh, Position
 from .meshes.static import mesh_in_turn, stored_mesh
+from .meshes.workpieces import workpiece
 from .population import Drawn, Person, Role, draw_person, labelled_role, of_take, thing_role
 
 __all__ = ["JOINTS", "Subject", "make_subject"]
@@ -130,6 +131,8 @@ def draw_role(settings: SubjectSettings, seed: int, number: int, take: int = 0) 
         if settings.motion:
             return clip_role(settings, settings.motion, person, number, rng), identity
         return action_role(settings, person, number, rng), identity
+    if settings.part:
+        return thing_role(workpiece(settings.part, settings.part_size)), f"{seed}-{number}"
     label = settings.labels[number % len(settings.labels)]
     if label in NOT_A_PERSON:
         return labelled_role(settings, label, seed, number, take=take), f"{seed}-{number}"
@@ -156,8 +159,15 @@ def draw_body(settings: SubjectSettings, seed: int, number: int) -> tuple[Person
 
 
 def _mesh_role(settings: SubjectSettings, path: Path, label: str | None) -> tuple[Role, str]:
-    mesh, identity = stored_mesh(path, settings.units, settings.up)
+    mesh, identity = stored_mesh(path, settings)
+    if not label and settings.size and _is_no_person(mesh):
+        label = "object"
     return thing_role(mesh, label=label), identity
+
+
+@memoized(4)
+def _is_no_person(mesh: Mesh) -> bool:
+    return not PERSON_SIZE[0] <= np.ptp(mesh.vertices, axis=0).max() <= PERSON_SIZE[1]
 
 
 def _depth_role(

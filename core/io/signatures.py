@@ -62,7 +62,7 @@ _NEXT_HEX_RECORD = rb"(..\n:.{8})?"
 _SIGNATURES = {  # the first that matches decides
     Kind.BENCH: rb'\A(?=.*"http://127\.0\.0\.1:)(?=.*"/dev/(pts/|ttys))' + _RIG,
     Kind.RIG: _RIG,
-    Kind.CAPTURE: _TOML + rb"^\[rig\.camera\]\nsize = \[\n",
+    Kind.CAPTURE: _TOML + rb"^(\[rig\.camera\]\nsize = \[\n|lines = \[\n(    -?\d+,\n){1000})",
     Kind.SCENE: rb"\A# A stripescan scene\. ",
     Kind.FITTED_SCENE: rb"\A# A scene from stripescan fit\.|" + _FIXED_BY_FIT,
     Kind.REPORT: rb"\A<!doctype html>\n[^\0]{,500}<title>[^<]* \xc2\xb7 stripescan</title>",
@@ -74,7 +74,7 @@ _SIGNATURES = {  # the first that matches decides
     Kind.KEYPOINTS: rb'\A\{"info": \{"description": "Simulated by stripescan"',
     Kind.CENTRES: rb"\Aframe,stripe,u,v,intensity\n",
     Kind.OVERLAYS: rb"\Aframe,centres\n",
-    Kind.TRUTH: rb"\Aline,u,v,x,y,z,part(,instance)?\n",
+    Kind.TRUTH: rb"\Aline,u,v,x,y,z,part(,instance(,frame)?)?\n",
     Kind.RESULTS: rb"\A[^\n]*,depth_error_mm,[^\n]*,pareto,",
     Kind.POINT_CLOUD: rb"\Aply\nformat [^\n]*\ncomment stripescan point cloud",
     Kind.FRAME: rb"\A\x89PNG.{,40}IDAT\x78\x5e",  # ISA-L's header; OpenCV's and Pillow's differ

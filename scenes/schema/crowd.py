@@ -18,6 +18,7 @@ AT_REST = ("lying", "sitting", "sitting_on_floor")
 """The labels of those who may be under a blanket."""
 _OF_SUBJECT = ("stature", "bmi", "sex", "clothes", "body", "mesh", "depth", "units", "up")
 _NO_SOURCE = {
+    "part": None,
     "mesh": None,
     "meshes": None,
     "depth": None,

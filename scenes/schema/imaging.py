@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
 from ...core.caching import memoized
-from ...core.rig import Distortion
+from ...core.rig import Distortion, SensorTilt
 from ...core.validation import Count, Number, Section, read_toml, suggestion
 from .instrument import Share
 
@@ -27,6 +27,8 @@ class LensSettings(Section):
     """The share of the light that passes the glass and the filter."""
     distortion: Distortion = (0, 0, 0, 0, 0)
     """OpenCV's k1, k2, p1, p2 and k3."""
+    tilt: tuple[SensorTilt, SensorTilt] = (0, 0)
+    """OpenCV's tauX and tauY, in degrees: a Scheimpflug tilt. It tilts the plane of focus too."""
     focus: Number | None = Field(default=None, ge=0.02, le=1e4)
     """The distance that is sharp, in metres. Unset, there is no defocus and no diffraction."""
     blur_px: Number = Field(default=0, ge=0, le=20)

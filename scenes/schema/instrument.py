@@ -9,6 +9,7 @@ from ...core.rig import MAX_LINES, Focal, Pixel, Side
 from ...core.validation import Count, Number, Point, Section
 
 Tilt = Annotated[Number, Field(ge=-85, le=85)]
+Pitch = Annotated[Number, Field(ge=-90, le=90)]
 Turn = Annotated[Number, Field(ge=-180, le=180)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 
@@ -22,7 +23,7 @@ class LaserSettings(Section):
     """Where the light starts, in metres."""
     yaw: Turn = 0
     """Degrees to the left."""
-    pitch: Tilt = 0
+    pitch: Pitch = 0
     """Degrees upwards, of the whole head."""
     roll: Turn = 0
     """Degrees clockwise, seen from behind. 90 gives vertical stripes."""
@@ -77,8 +78,8 @@ class CameraSettings(Section):
     """The centre of projection, in metres."""
     yaw: Turn = 0
     """Degrees to the left."""
-    pitch: Number = Field(default=0, ge=-90, le=90)
-    """Degrees upwards."""
+    pitch: Pitch = 0
+    """Degrees upwards. At −90 it looks straight down, with the top of the image towards `yaw`."""
     roll: Turn = 0
     """Degrees clockwise, seen from behind."""
     fov: Number = Field(default=round(math.degrees(2 * math.atan(320 / 600)), 9), ge=1, le=140)

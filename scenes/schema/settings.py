@@ -7,22 +7,23 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, StrictBool, model_validator
 
-from ...core.rig import MAX_LINES
+from ...core.rig import MAX_CAMERAS, MAX_LINES
 from ...core.validation import Count, Section
 from .crowd import MAX_PEOPLE, CrowdSettings, PersonSettings
 from .imaging import LensSettings, SensorSettings
 from .instrument import CameraSettings, LaserSettings
 from .room import MountingSettings, Palette, RoomSettings, SurfaceSettings, materials_of
+from .stage import HeadSettings, StageSettings, grouped
 from .subject import SubjectSettings
 
 SET_BY_RIG = frozenset(
     [f"camera.{key}" for key in CameraSettings.model_fields]
-    + ["lens.focal_mm", "lens.distortion", "laser.step_deg", "laser.gear", "laser.fan"]
+    + ["lens.focal_mm", "lens.distortion", "lens.tilt", "laser.step_deg", "laser.gear", "laser.fan"]
     + [f"laser.{key}" for key in ("position", "yaw", "pitch", "roll", "lines", "tilt", "spacing")]
 )
 SET_BY_MOUNTING = frozenset({"camera.position", "laser.position"})
 _OF_GROUP = re.compile(
-    r"(rig|mounting|laser|camera|lens|sensor|room(?!\.\w+_lux)"
+    r"(rig|mounting|stage|heads|laser|camera|lens|sensor|room(?!\.\w+_lux)"
     r"|surface\.(infrared\.|material\.)?(wall|floor|things|specular|mottle|mottle_mm))\b"
 )
 
@@ -49,6 +50,10 @@ class Settings(Section):
     """Places and aims the camera and the laser, whose own angles then add to that aim."""
     laser: LaserSettings = LaserSettings()
     camera: CameraSettings = CameraSettings()
+    heads: tuple[HeadSettings, ...] = Field(default=(), max_length=MAX_CAMERAS)
+    """Every head of a rig that has several cameras or lasers. Unset, there is one."""
+    stage: StageSettings | None = None
+    """A turntable or a linear stage. One in the file in `rig` replaces its geometry."""
     lens: LensSettings = LensSettings()
     sensor: SensorSettings = SensorSettings()
     room: RoomSettings = RoomSettings()
@@ -76,6 +81,21 @@ class Settings(Section):
                 if isinstance(item, int) and item >= (count := len(self.room.furniture)):
                     raise ValueError(f"{key}: there is no room.furniture[{item}] among its {count}")
         return self
+
+    @model_validator(mode="after")
+    def _heads_are_whole(self) -> Self:
+        for group in grouped(self.heads):
+            if (kinds := {head.has for head in group}) in ({"camera"}, {"laser"}):
+                lacking = "laser" if "camera" in kinds else "camera"
+                raise ValueError(f"heads: the first has no {lacking}, and none joins it")
+        if self.heads and (self.mounting or (self.room.depth and self.room.depth.carries_rig)):
+            raise ValueError("heads does not go with mounting, or with room.depth.carries_rig")
+        return self
+
+    @property
+    def moves_fast(self) -> bool:
+        """Whether anything moves enough to blur an exposure."""
+        return self.subject.moves_fast or bool(self.stage and self.stage.continuous)
 
     @property
     def has_company(self) -> bool:

@@ -12,7 +12,11 @@ from .motion import Action, DailySettings, JointNames, SequenceSettings
 from .people import PopulationSettings
 from .sources import Axis, DepthSettings, MakeHumanSettings, Units
 
+SUBJECT_SIZE = (0.001, 10.0)  # metres, at its longest
+PERSON_SIZE = (0.2, 3.0)
+
 Speed = Annotated[Number, Field(ge=-1000, le=1000)]
+Extent = Annotated[Number, Field(ge=SUBJECT_SIZE[0], le=SUBJECT_SIZE[1])]
 
 _SOURCES = ("mesh", "meshes", "depth", "motion", "actions", "daily")
 _EPISODE = 8, 600  # seconds
@@ -22,7 +26,7 @@ _ROUNDING = 0.05  # seconds; a clip is often taken to last one frame longer than
 class SubjectSettings(PopulationSettings):
     """A subject from the built-in population, or from a file."""
 
-    distance: Number = Field(default=3, ge=0.1, le=50)
+    distance: Number = Field(default=3, ge=0, le=50)
     """The world's y, in metres."""
     offset: Number = Field(default=0, ge=-50, le=50)
     """The world's x, in metres."""
@@ -35,11 +39,19 @@ class SubjectSettings(PopulationSettings):
     mesh: Path | None = None
     """A mesh file to scan. It stands at `mesh_position`, unturned."""
     mesh_position: Point = (0, 3, 0)
-    """Where the origin of `mesh` goes, in metres."""
+    """Where the origin of `mesh` or `part` goes, in metres."""
+    mesh_origin: Literal["feet", "base", "own"] = "feet"
+    """A mesh's own origin if that is at its feet, else the middle of its base; or always either."""
+    size: tuple[Extent, Extent] | None = None
+    """The least and the most metres that a mesh may be long. The default suits the rig's field."""
+    part: Literal["knob", "casting"] | None = None
+    """A built-in part to scan, if no other key gives the subject."""
+    part_size: Extent = 0.08
+    """Its length, in metres."""
     meshes: Path | None = None
     """A folder of `<label>/<mesh file>`, whose meshes are scanned in turn."""
-    units: Units = "m"
-    """The unit of length in mesh files. glTF ignores it, and COLLADA's own replaces `m`."""
+    units: Literal[Units, "auto"] = "m"
+    """Of mesh files; `auto` is m or mm, as fits `size`. glTF ignores it; COLLADA's replaces `m`."""
     up: Axis = "z"
     """The up axis in mesh files. glTF ignores it, and COLLADA's own replaces `z`."""
     depth: DepthSettings | None = None
@@ -70,6 +82,8 @@ class SubjectSettings(PopulationSettings):
         # One mesh may stand in for a folder of them.
         if len(given) > 1 and given != ["mesh", "meshes"]:
             raise ValueError(f"{given[0]} and {given[-1]} do not go together")
+        if self.size and self.size[0] > self.size[1]:
+            raise ValueError("size must give the least first")
         if self.time is not None and not (self.motion or self.actions or self.depth):
             raise ValueError("time goes with motion, actions or depth")
         if self.daily and not _EPISODE[0] <= (seconds := self.sequence.duration) <= _EPISODE[1]:
@@ -82,7 +96,7 @@ class SubjectSettings(PopulationSettings):
     @property
     def position(self) -> tuple[float, float, float]:
         """Where the subject stands at first."""
-        if self.mesh:
+        if self.mesh or self.part:
             return self.mesh_position
         return (
             self.offset + self.distance * math.tan(math.radians(self.bearing)),
@@ -93,7 +107,7 @@ class SubjectSettings(PopulationSettings):
     @property
     def source(self) -> str | None:
         """The key that gives the subjects, if they are not drawn from `labels`."""
-        return next((key for key in _SOURCES if getattr(self, key)), None)
+        return next((key for key in (*_SOURCES, "part") if getattr(self, key)), None)
 
     @property
     def is_timed(self) -> bool:

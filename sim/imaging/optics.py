@@ -14,11 +14,16 @@ VISIBLE_NM = 300.0
 
 
 class Blur(NamedTuple):
-    """The point spread's variance, in px², is `fixed` + (`defocus` × (1/depth − `sharp`))²."""
+    """The point spread's variance, in px², is `fixed` + (`defocus` × (1/depth − `sharp`))².
+
+    A tilted sensor takes `power` × its slope along a ray off `sharp`: Scheimpflug's principle.
+    """
 
     fixed: float
     defocus: float
     sharp: float
+    power: float = 0.0
+    """Of the lens, in dioptres."""
 
 
 def aperture(settings: Settings, camera: Camera) -> float:
@@ -71,7 +76,8 @@ def blur(settings: Settings, camera: Camera) -> Blur:
     airy = 0.42 * settings.laser.wavelength_nm / 1000 * lens.f_number / settings.sensor.pixel_um
     # A disc's standard deviation is a quarter of its diameter.
     defocus = aperture(settings, camera) * (camera.focal[0] + camera.focal[1]) / 8
-    return Blur(lens.blur_px**2 + airy**2, defocus, 1 / lens.focus)
+    power = 1e6 / (_focal_px(camera) * settings.sensor.pixel_um)
+    return Blur(lens.blur_px**2 + airy**2, defocus, 1 / lens.focus, power)
 
 
 def _electrons_a_watt(settings: Settings, wavelength: float) -> float:

@@ -85,7 +85,8 @@ class Shader:
 def reach(settings: Settings, view: View, nearest: float) -> int:
     """The most columns by which a spot spreads, at a depth of `nearest` or more."""
     blur, laser, wall = optics.blur(settings, view.camera), settings.laser, settings.room.wall
-    defocus = blur.defocus * max(blur.sharp, 1 / nearest - blur.sharp)
+    lean = math.hypot(*view.projection.tilt[6:]) * max(map(abs, view.projection.bounds))
+    defocus = blur.defocus * (max(blur.sharp, 1 / nearest - blur.sharp) + blur.power * lean)
     given = given_materials(settings.palette).values()
     travels = (each.translucency_mm for each in given if each.translucency)
     beneath = (
@@ -258,7 +259,8 @@ def _spread(
         past, taken = _f(beam.slope) * (work.range[k] - _f(beam.focus)), _f(sliced) * work.range[k]
         thick = max((_f(beam.waist**2) + past * past) * _f(0.25) - taken * taken, _f(0))
         thick *= nearness * nearness / norm
-        soft = _f(blur.fixed) + (_f(blur.defocus) * (nearness - _f(blur.sharp))) ** 2
+        lean = _f(blur.power * lens.tilt[6]) * sight[0] + _f(blur.power * lens.tilt[7]) * sight[1]
+        soft = _f(blur.fixed) + (_f(blur.defocus) * (nearness + lean - _f(blur.sharp))) ** 2
         wide = soft + thick * (_f(lens.fx) * (slide[0] - sight[0] * slide[2])) ** 2
         tall = soft + thick * (_f(lens.fy) * (slide[1] - sight[1] * slide[2])) ** 2
         work.wide[k] = np.sqrt(wide + _f(1 / 12)) if wide > _f(0.04) else _f(0)

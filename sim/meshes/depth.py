@@ -15,8 +15,8 @@ from ...core.jit.kernels import kernel
 from ...core.labels import NOT_A_PERSON, POSTURES, Part
 from ...scenes.depth_frames import back_project, metres, principal_point
 from ...scenes.schema.sources import DepthSettings
+from ...scenes.schema.subject import PERSON_SIZE
 from ..assets import digest, files_in, load_cached, name_of
-from .loading import SUBJECT_SIZE
 from .mesh import Material, Mesh
 
 _LABELS = POSTURES + NOT_A_PERSON
@@ -115,7 +115,7 @@ def _load(first: Path, paths: tuple[Path, ...], camera: DepthSettings) -> DepthC
 
 def _middle(points: FloatArray, path: Path, camera: DepthSettings) -> FloatArray:
     low, middle, high = np.quantile(points, (0.01, 0.5, 0.99), axis=0)
-    least, most = SUBJECT_SIZE
+    least, most = PERSON_SIZE
     if not least <= (high - low).max() <= most:
         raise InputError(
             f"{path}: what it shows is {(high - low).max():.3g} m at its longest, but a subject "

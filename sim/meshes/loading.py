@@ -14,12 +14,12 @@ from ...core.errors import InputError
 from ...core.io.files import check_file
 from ...core.labels import Part
 from ...scenes.schema.sources import METRES
+from ...scenes.schema.subject import PERSON_SIZE, SUBJECT_SIZE
 from .inverted_faces import has_inverted_faces
 from .mesh import FARTHEST, Material, Mesh
 from .sanitizing import MAX_MESH_BYTES, collada_frame, joined, mesh_bytes
 
 MESH_SUFFIXES = frozenset({".3mf", ".dae", ".glb", ".gltf", ".obj", ".off", ".ply", ".stl"})
-SUBJECT_SIZE = (0.2, 3.0)  # metres, at its longest
 FLOOR_TOLERANCE = 0.05  # metres
 
 # Rotations, for row vectors, that stand a mesh up. A Y-up one that faces +Z then faces -Y.
@@ -35,6 +35,7 @@ _COLLADA_UPRIGHT = {
     "Z_UP": UPRIGHT["z"],
 }
 _GLTF = (".glb", ".gltf")
+_ROUNDING = 1e-5
 _FAR = FARTHEST / 10
 
 
@@ -69,32 +70,44 @@ def load_mesh(
     return replace(mesh, inverted_faces=has_inverted_faces(mesh.vertices, mesh.faces))
 
 
-def load_subject_mesh(path: Path, units: str = "m", up: str = "z") -> Mesh:
-    """A mesh that has a subject's size, stood on the floor if it is not there already."""
-    mesh = load_mesh(path, units, up)
+def load_subject_mesh(
+    path: Path,
+    units: str = "m",
+    up: str = "z",
+    size: tuple[float, float] = PERSON_SIZE,
+    origin: str = "feet",
+) -> Mesh:
+    """A mesh whose length is within `size`, placed as `subject.mesh_origin` describes."""
+    mesh = load_mesh(path, "m" if units == "auto" else units, up)
     used = np.zeros(len(mesh.vertices), bool)
     used[mesh.faces] = True
-    x, y, z = (mesh.vertices if used.all() else mesh.vertices[used]).T
-    longest, lowest = max(map(np.ptp, (x, y, z))), z.min()
+    (least, most), longest = size, float(np.ptp(mesh.vertices[used], axis=0).max())
     advice = f'check subject.units (now "{units}") and subject.up (now "{up}")'
     if path.suffix.lower() in _GLTF:
         advice = "glTF is read as metres with Y up, whatever subject.units and subject.up say"
     elif path.suffix.lower() == ".dae":
         advice += ", whose defaults give way to the file's <unit> and <up_axis>"
-    least, most = SUBJECT_SIZE
-    if not least <= longest <= most:
+    length = f"{longest:.4g} m"
+    if units == "auto" and longest > most and path.suffix.lower() not in _GLTF:
+        mesh = replace(mesh, vertices=mesh.vertices * np.float32(METRES["mm"]))
+        length, longest = f"{longest:.4g} m or mm", longest * METRES["mm"]
+    if not least * (1 - _ROUNDING) <= longest <= most * (1 + _ROUNDING):
+        meant = ", or set subject.size" * (SUBJECT_SIZE[0] <= longest <= SUBJECT_SIZE[1])
         raise InputError(
-            f"{path}: the mesh is {longest:.4g} m at its longest, "
-            f"but a subject must be {least} to {most:g} m; {advice}"
+            f"{path}: the mesh is {length} at its longest, "
+            f"but a subject of this scene must be {least:g} to {most:g} m; {advice}{meant}"
         )
-    if abs(lowest) <= FLOOR_TOLERANCE:
+    x, y, z = mesh.vertices[used].T
+    middle, lowest = ((x.min() + x.max()) / 2, (y.min() + y.max()) / 2), z.min()
+    tolerance = FLOOR_TOLERANCE if longest >= PERSON_SIZE[0] else 0
+    if origin == "own" or (origin == "feet" and abs(lowest) <= tolerance):
         return mesh
-    for level in x, y:
-        if np.ptp(level) == longest and min(abs(level.min()), abs(level.max())) <= FLOOR_TOLERANCE:
-            raise InputError(f"{path}: the mesh stands on its origin, but sideways; {advice}")
-    # An origin that is not at the feet may be anywhere, such as at the camera that scanned them.
-    over_origin = x.min() <= 0 <= x.max() and y.min() <= 0 <= y.max()
-    middle = (0, 0) if over_origin else ((x.min() + x.max()) / 2, (y.min() + y.max()) / 2)
+    if origin == "feet":
+        for level in x, y:
+            if np.ptp(level) == longest and min(abs(level.min()), abs(level.max())) < tolerance:
+                raise InputError(f"{path}: the mesh stands on its origin, but sideways; {advice}")
+        # An origin that is not at the feet may be anywhere, such as at the camera that saw them.
+        middle = (0, 0) if x.min() <= 0 <= x.max() and y.min() <= 0 <= y.max() else middle
     return mesh.placed((-middle[0], -middle[1], -lowest))
 
 

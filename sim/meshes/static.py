@@ -5,14 +5,16 @@ from pathlib import Path
 from ...core.caching import memoized
 from ...core.errors import InputError
 from ...core.io.files import modified
+from ...scenes.schema.subject import PERSON_SIZE, SubjectSettings
 from ..assets import digest, files_in, load_cached
 from .loading import MESH_SUFFIXES, load_subject_mesh
 from .mesh import Mesh
 
 
-def stored_mesh(path: Path, units: str, up: str) -> tuple[Mesh, str]:
+def stored_mesh(path: Path, subject: SubjectSettings) -> tuple[Mesh, str]:
     """A file's mesh, and an identity that follows from its content."""
-    return load_cached(_load, path, units, up)
+    size = subject.size or PERSON_SIZE
+    return load_cached(_load, path, subject.units, subject.up, size, subject.mesh_origin)
 
 
 def mesh_in_turn(folder: Path, number: int) -> Path:
@@ -21,8 +23,10 @@ def mesh_in_turn(folder: Path, number: int) -> Path:
     return paths[number % len(paths)]
 
 
-def _load(path: Path, units: str, up: str) -> tuple[Mesh, str]:
-    mesh = load_subject_mesh(path, units, up)
+def _load(
+    path: Path, units: str, up: str, size: tuple[float, float], origin: str
+) -> tuple[Mesh, str]:
+    mesh = load_subject_mesh(path, units, up, size, origin)
     return mesh, f"mesh-{digest(mesh.vertices, mesh.faces)}"
 
 

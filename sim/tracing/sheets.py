@@ -1,5 +1,6 @@
 """The sheets of light as they really are in one scan: sliced, wobbling and unevenly bright."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -41,6 +42,11 @@ class LightSheets(NamedTuple):
             return self
         return self._of_rows(slice(*np.searchsorted(self.line, (lines.start, lines.stop))))
 
+    def chosen(self, lines: Sequence[int]) -> Self:
+        """Some lines, in rising order, which then count from 0."""
+        some = self._of_rows(np.isin(self.line, lines))
+        return some._replace(line=np.searchsorted(lines, some.line))
+
     def centres(self) -> Self:
         """Only the slice at the centre of each line."""
         return self if self.central.all() else self._of_rows(self.central)
@@ -59,10 +65,17 @@ def frame_of(sheets: LightSheets, s: int) -> Frame:
 
 
 def emit_sheets(
-    rig: Rig, laser: LaserSettings, distance: float, key: tuple[int, int, str]
+    rig: Rig,
+    laser: LaserSettings,
+    distance: float,
+    key: tuple[int, int, str],
+    head: Rig | None = None,
 ) -> LightSheets:
-    """The sheets of every line, for a room `distance` metres deep. `key` seeds their faults."""
-    sheets = _steady(rig, laser, distance)
+    """The sheets of every line, for a room `distance` metres deep. `key` seeds their faults.
+
+    They are in the view of one `head` of the rig, or else of camera 0.
+    """
+    sheets = _steady(rig, laser, distance, head or rig)
     if not laser.wobble_mrad and not laser.flicker:
         return sheets
     rng = stream(*key)
@@ -80,8 +93,8 @@ def emit_sheets(
 
 
 @memoized(4)
-def _steady(rig: Rig, laser: LaserSettings, distance: float) -> LightSheets:
-    view = view_of(rig)
+def _steady(rig: Rig, laser: LaserSettings, distance: float, head: Rig) -> LightSheets:
+    view = view_of(head)
     half = np.radians([sheet.fan / 2 for sheet in rig.sheets])
     cone = np.radians([sheet.cone for sheet in rig.sheets])
     offsets, weights = hermegauss(laser.slices)
@@ -97,7 +110,9 @@ def _steady(rig: Rig, laser: LaserSettings, distance: float) -> LightSheets:
     level = np.zeros((len(line), WEDGES + 1 if curved else 2))
     offset = np.tile(offsets, rig.lines)[:, None] * spread
     lift = _raised(level, reach, cone[line, None] + offset)
-    power = _fan_profile(laser, half)[line] * np.tile(weights / weights.sum(), rig.lines)[:, None]
+    lasers = np.array([sheet.laser for sheet in rig.sheets])
+    profile = _fan_profile(laser, half, np.bincount(lasers)[lasers])
+    power = profile[line] * np.tile(weights / weights.sum(), rig.lines)[:, None]
     power = power.astype(np.float32)
     side, normal, forward = (rig.axes[line, k] @ view.axes.T for k in range(3))
     side *= np.where(side[:, :1] < 0, -1, 1)  # so that pieces come from left to right
@@ -115,7 +130,8 @@ def _raised(lift: FloatArray, reach: FloatArray, angle: FloatArray) -> FloatArra
     return (lift + secant * turn) / (1 - lift / secant * turn)
 
 
-def _fan_profile(laser: LaserSettings, half: FloatArray) -> FloatArray:
+def _fan_profile(laser: LaserSettings, half: FloatArray, siblings: IntArray) -> FloatArray:
+    """`siblings` is how many lines the laser of each sheet draws."""
     steps = np.linspace(-1, 1, POWER_STEPS + 1)
     slope = np.outer(np.tan(half), steps)
     half = half[:, None]
@@ -124,7 +140,7 @@ def _fan_profile(laser: LaserSettings, half: FloatArray) -> FloatArray:
     else:
         total = half * np.trapezoid(laser.fan_edge ** (steps**2), steps)
         per_radian = laser.fan_edge ** ((np.arctan(slope) / half) ** 2) / total
-    sharers = len(half) if laser.mechanism == "projector" else 1
+    sharers = siblings[:, None] if laser.mechanism == "projector" else 1
     return per_radian / (1 + slope**2) / sharers
 
 

@@ -59,7 +59,7 @@ def _boxes(
     for v in range(len(xs)):
         across, down = pixel(lens, *within_reach(lens, xs[v] * 1.0, ys[v] * 1.0))
         us[v], vs[v] = across - corner[1], down - corner[0]
-    least, bulge, count = f(0.01 if samples == 1 else 0.5), f(_bulge(lens)), np.uintp(0)
+    least, bulge, count = f(0.01 if samples == 1 else 0.5), f(lens.bulge), np.uintp(0)
     boxes = np.empty((len(chosen), 4), np.int32)
     for face in chosen:
         wide, tall, slack = ends(xs, faces, face), ends(ys, faces, face), least
@@ -112,13 +112,3 @@ def _draw(
                     known, before = nearness[s, y, x], hit[s, y, x]
                     nearness[s, y, x] = found if found > known else known
                     hit[s, y, x] = np.int32(face) if found > known else before
-
-
-@inlined
-def _bulge(lens: Projection) -> float:
-    """The most pixels by which distortion bends an edge, over the square of its length in x/z."""
-    if not lens.distorted:
-        return 0.0
-    (k1, k2, p1, p2, k3), r = lens.distortion, lens.reach
-    bend = 6 * (abs(k1) * r + abs(p1) + abs(p2)) + 20 * abs(k2) * r**3 + 42 * abs(k3) * r**5
-    return max(lens.fx, lens.fy) * bend / 8

@@ -1,0 +1,1 @@
+"""Scans by rigs that have a stage, or several cameras."""
