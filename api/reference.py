@@ -18,7 +18,7 @@ PUBLIC = [
         f"stripescan.workflows.{name}"
         for name in (
             *("dataset", "kinds", "evaluation", "sweep", "regression"),
-            *("calibration", "preview", "detection", "live"),
+            *("calibration", "exchange", "preview", "detection", "live"),
         )
     ),
 ]

@@ -11,7 +11,7 @@ from ..core.io.notices import collecting
 from . import hardware
 from .common import warn_of_laser
 from .design import assess, preview, studio, sweep
-from .real import calibrate, captures, extract, fit, regress
+from .real import calibrate, captures, extract, fit, regress, rigs
 from .recognition import detect, models, reproduce
 from .simulation import bodies, datasets, demo, init, scans
 from .surfaces import export
@@ -38,6 +38,8 @@ HEADINGS = {
         extract.extract,
         calibrate.board,
         calibrate.calibrate,
+        rigs.import_rig,
+        rigs.export_rig,
         captures.import_,
         fit.fit,
         regress.regress,

@@ -54,6 +54,10 @@ class CaptureManifest(Section):
         check_version(tables.get("format", FORMAT), FORMAT, path, oldest=1)
         return validate(cls, tables, path)
 
+    def save(self, folder: Path) -> None:
+        text = tomli_w.dumps(self.model_dump(exclude_none=True))
+        (folder / MANIFEST).write_text(text, encoding="utf-8")
+
 
 class Exposure(NamedTuple):
     """What a capture knows of one frame."""
@@ -181,8 +185,17 @@ class Capture:
         force: bool = False,
     ) -> None:
         """Write a capture folder, whole or not at all, a frame at a time."""
+        manifest = self.manifest(label, subject)
+        with writing(Path(folder), force, MANIFEST) as draft:
+            _write_images(draft, self)
+            if self.empty:
+                _write_images(draft / "empty", self.empty)
+            manifest.save(draft)
+
+    def manifest(self, label: str | None = None, subject: str | None = None) -> CaptureManifest:
+        """What `capture.toml` would say."""
         cameras = self.cameras if any(self.cameras or ()) else None
-        manifest = CaptureManifest(
+        return CaptureManifest(
             format=2 if self.rig.format == 2 or self.times or self.lines[MAX_LINES:] else 1,
             label=label,
             subject=subject,
@@ -192,12 +205,6 @@ class Capture:
             poses=self.poses,
             rig=self.rig,
         )
-        with writing(Path(folder), force, MANIFEST) as draft:
-            _write_images(draft, self)
-            if self.empty:
-                _write_images(draft / "empty", self.empty)
-            text = tomli_w.dumps(manifest.model_dump(exclude_none=True))
-            (draft / MANIFEST).write_text(text, encoding="utf-8")
 
 
 def find_off(folder: Path) -> Path | None:

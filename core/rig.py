@@ -62,7 +62,7 @@ class _Versioned(Section):
 class Camera(_Versioned):
     """x right, y down, z forward; pixel centres at whole numbers."""
 
-    later_keys = "rational", "prism", "tilt"
+    later_keys = "rational", "prism", "tilt", "mirrored"
 
     size: tuple[Side, Side]
     """Width and height, in pixels."""
@@ -78,6 +78,8 @@ class Camera(_Versioned):
     """s1 to s4, of the thin-prism model."""
     tilt: tuple[SensorTilt, SensorTilt] = (0, 0)
     """The sensor's Scheimpflug tilt, tauX and tauY, in degrees. OpenCV has them in radians."""
+    mirrored: StrictBool = False
+    """Whether it delivers mirror images. They are flipped left to right as they enter a capture."""
     position: Point
     """The centre of projection in the world."""
     rotation: tuple[Point, Point, Point]

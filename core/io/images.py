@@ -33,8 +33,7 @@ PILLOW_DAMAGE = (
 
 def read_image(path: Path) -> IntArray:
     """Pixels of 8 or 16 bits, (height, width) or (height, width, 3), turned upright by EXIF."""
-    check_file(path, MAX_IMAGE_BYTES)
-    _check_header(path)
+    check_header(path)
     data = np.frombuffer(with_widest_window(path.read_bytes()), np.uint8)
     with opencv_silenced():
         image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
@@ -68,8 +67,9 @@ def check_side(pixels: float, path: Path) -> None:
         raise InputError(f"{path}: the image is over {MAX_SIDE} pixels on a side, the limit")
 
 
-def _check_header(path: Path) -> None:
+def check_header(path: Path) -> None:
     """Pillow reads the size without decoding, and finds a short PNG without printing about it."""
+    check_file(path, MAX_IMAGE_BYTES)
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             size = image.size

@@ -23,6 +23,7 @@ class Kind(Enum):
     BASELINE = "a baseline"
     BENCH = "a bench's rig"
     BOARD = "a board"
+    CALIBRATION = "a calibration for another program"
     CAPTURE = "a capture's manifest"
     CENTRES = "a table of centres"
     CONTACT_SHEET = "a contact sheet"
@@ -50,7 +51,7 @@ class Kind(Enum):
 
 STAMPS = {
     kind: f"stripescan {kind.name.lower()}".encode()
-    for kind in (Kind.BOARD, Kind.CONTACT_SHEET, Kind.MARKED_COPY, Kind.PREVIEW)
+    for kind in (Kind.FRAME, Kind.BOARD, Kind.CONTACT_SHEET, Kind.MARKED_COPY, Kind.PREVIEW)
 }
 """Pictures and videos look like anybody's, so `stamp` puts this text at their end."""
 
@@ -63,6 +64,7 @@ _SIGNATURES = {  # the first that matches decides
     Kind.BENCH: rb'\A(?=.*"http://127\.0\.0\.1:)(?=.*"/dev/(pts/|ttys))' + _RIG,
     Kind.RIG: _RIG,
     Kind.CAPTURE: _TOML + rb"^(\[rig\.camera\]\nsize = \[\n|lines = \[\n(    -?\d+,\n){1000})",
+    Kind.CALIBRATION: rb"\A[^\0]{,80}written_by\W+stripescan export-rig",
     Kind.SCENE: rb"\A# A stripescan scene\. ",
     Kind.FITTED_SCENE: rb"\A# A scene from stripescan fit\.|" + _FIXED_BY_FIT,
     Kind.REPORT: rb"\A<!doctype html>\n[^\0]{,500}<title>[^<]* \xc2\xb7 stripescan</title>",
@@ -125,7 +127,7 @@ def _capture_files(manifest: Path) -> Iterator[Path]:
     folder = manifest.parent
     kinds = {folder / "truth.csv": Kind.TRUTH, folder / "subject.json": Kind.SUBJECT}
     for room in folder, folder / "empty":
-        frames = (path for path in room.glob("frames/*.png") if path.stem.isdecimal())
+        frames = (path for path in room.glob("frames/*") if path.stem.isdecimal())
         kinds |= dict.fromkeys([room / "off.png", *frames], Kind.FRAME)
     return (path for path, kind in kinds.items() if kind_of(path) is kind)
 

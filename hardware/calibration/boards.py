@@ -30,6 +30,14 @@ def parse_length(text: str) -> float:
     return length
 
 
+def parse_offset(text: str) -> float:
+    """Metres, from a length that may have a sign."""
+    signed = text.strip()
+    return (
+        -parse_length(signed[1:]) if signed[:1] == "-" else parse_length(signed.removeprefix("+"))
+    )
+
+
 @dataclass(frozen=True)
 class Board:
     """A flat grid of marks: the inner corners of squares, or the centres of circles."""

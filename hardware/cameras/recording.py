@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,10 +54,16 @@ class Recording:
 
     def __iter__(self) -> Iterator[Frame]:
         for path in self.paths:
-            yield from _video_frames(path) if _is_video(path) else [Frame(read_image(path), path)]
+            yield from _video_frames(path) if is_video(path) else [Frame(read_image(path), path)]
+
+    def frames(self, chosen: slice) -> Iterator[Frame]:
+        """Some of the frames. Images that are not chosen are not read."""
+        if any(map(is_video, self.paths)):
+            return islice(self, chosen.start, chosen.stop, chosen.step)
+        return (Frame(read_image(path), path) for path in self.paths[chosen])
 
 
-def _is_video(path: Path) -> bool:
+def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
@@ -87,7 +94,7 @@ def _open(path: Path, *options: int) -> cv2.VideoCapture:
 
 
 def _length(path: Path) -> int:
-    return max(int(_open(path).get(cv2.CAP_PROP_FRAME_COUNT)), 1) if _is_video(path) else 1
+    return max(int(_open(path).get(cv2.CAP_PROP_FRAME_COUNT)), 1) if is_video(path) else 1
 
 
 def _video_frames(path: Path) -> Iterator[Frame]:

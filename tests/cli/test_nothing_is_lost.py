@@ -45,6 +45,8 @@ CASES = [
     Case("detect copies -m detector.zip -o", "out", "out/detections.json out/photo.png"),
     Case("evaluate model.zip take -o", "out.html"),
     Case("export take -o", "out.ply"),
+    Case("export-rig rig.toml -o", "out.xml"),
+    Case("export-rig rig.toml --to ros -o", "out.yaml"),
     Case("extract marked.png --off photo.png -o", "out.csv"),
     Case("extract overlays/000-000.png -o x.csv --overlays", "out", "out/overlays.csv", "overlays"),
     Case("firmware -o", "out.hex"),
@@ -58,6 +60,10 @@ CASES = [
     ),
     Case("import take/frames --rig rig.toml --empty empty -o", "out", CAPTURE, "take"),
     Case("import links --rig rig.toml -o", "out", reads="take"),
+    Case(
+        "import photos --rig rig.toml --shift 1mm --along 0,1,0 -o", "out", "out/frames/00000.jpg"
+    ),
+    Case("import-rig camera.yml -o", "out.toml"),
     Case("import-makehuman model.zip -o", "out.npz", is_quick=False),
     Case("init child.toml -o", "out.toml", reads="parent.toml"),
     Case("inspect dataset -o", "out.png", reads="dataset/dataset.json"),
@@ -148,8 +154,10 @@ def inputs(made_once):
             Image.fromarray(np.zeros((160, 120, 3), np.uint8)).save("photo.png")
             trimesh.creation.box((0.4, 0.3, 1.7)).apply_translation((0, 0, 0.85)).export("box.ply")
             plant("photos/board/0.png")
+            plant("photos/1.jpg")
             for words in (
                 "import empty/frames/000.png --rig rig.toml -o still",
+                "export-rig rig.toml -o camera.yml",
                 "scan small.toml -o seen",
                 "init small.toml -o parent.toml",
                 "init small.toml -o child.toml",

@@ -1,9 +1,9 @@
 """Recorded frames as a capture."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from ...core.arrays import IntArray
@@ -17,8 +17,8 @@ from ...core.capture import (
 )
 from ...core.errors import InputError, blaming
 from ...core.io.images import in_channels_of, read_image
-from ...core.rig import MAX_LINES, Rig
-from ...hardware.cameras.recording import Recording
+from ...core.rig import MAX_LINES, Camera, Rig
+from ...hardware.cameras.recording import Frame, Recording
 
 
 def assemble(
@@ -35,10 +35,11 @@ def assemble(
     the rig's lines, one frame of them all, or only one line. `empty` is recorded in the same way.
     """
     off = off or find_off(source)
-    recorded = source / "frames" if (source / MANIFEST).exists() else source
-    frames = _frames(recorded, rig, off, chosen)
+    frames = _frames(frames_folder(source), rig, off, chosen)
     room = assemble(empty, rig, lines=lines, chosen=chosen) if empty else None
     dark = in_channels_of(frames[0], off and read_image(off))
+    if is_mirrored(source, rig.camera):
+        frames, dark = np.flip(frames, 2).copy(), None if dark is None else np.fliplr(dark).copy()
     with blaming(source):
         return Capture(frames, rig, tuple(lines or _lines(len(frames), rig)), dark, room)
 
@@ -50,15 +51,40 @@ def recorded_files(*sources: Path | None) -> Iterator[Path]:
         yield from filter(Path.is_file, [*source.glob("*"), *source.glob("frames/*")])
 
 
+def frames_folder(source: Path) -> Path:
+    """A recording, or the frames of a capture."""
+    return source / "frames" if (source / MANIFEST).exists() else source
+
+
+def is_mirrored(source: Path, camera: Camera) -> bool:
+    """Whether a recording's frames are still mirror images. A capture's never are."""
+    return camera.mirrored and not any(
+        (each / MANIFEST).exists() for each in (source, source.parent)
+    )
+
+
+def check_size(frame: Frame, camera: Camera) -> None:
+    """Refuse a frame that is not of the camera's size."""
+    if (size := frame.image.shape[1::-1]) != camera.size:
+        sizes = "it is {}×{}, but the rig's camera is {}×{}".format(*size, *camera.size)
+        raise InputError(f"{frame.source}: {sizes}")
+
+
+def is_grey(image: IntArray) -> bool:
+    """Whether an image has three channels that are all alike."""
+    if image.ndim < 3:
+        return False
+    red, green, blue = cv2.split(image)
+    return np.array_equal(red, green) and np.array_equal(green, blue)
+
+
 def _frames(source: Path, rig: Rig, off: Path | None, chosen: slice) -> IntArray:
     frames: list[IntArray] = []
     recording = Recording([source], [off] if off else [])
-    for frame in islice(recording, chosen.start, chosen.stop, chosen.step):
+    for frame in recording.frames(chosen):
         image = frame.image
         check_same_kind(image, frames[0] if frames else image, frame.source, "the first")
-        if (size := image.shape[1::-1]) != rig.camera.size:
-            sizes = "it is {}×{}, but the rig's camera is {}×{}".format(*size, *rig.camera.size)
-            raise InputError(f"{frame.source}: {sizes}")
+        check_size(frame, rig.camera)
         frames.append(image)
         check_capture_size(len(frames) * image.nbytes, source)
         if len(frames) > MAX_LINES:
@@ -66,7 +92,7 @@ def _frames(source: Path, rig: Rig, off: Path | None, chosen: slice) -> IntArray
     if not frames:
         raise InputError(f"{source}: --frames chooses none of its frames")
     # Video decodes to colour even when it was recorded in grey.
-    grey = frames[0].ndim == 3 and not any(np.any(each != each[..., :1]) for each in frames)
+    grey = all(map(is_grey, frames))
     return np.stack([each[..., 0] for each in frames] if grey else frames)
 
 
