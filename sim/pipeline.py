@@ -5,10 +5,11 @@ its camera. Every result follows from the settings, the seed and the index alone
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from .imaging.ambient import ambient
 from .imaging.camera.readout import Underlay
 from .imaging.camera.sensor import Sensor
 from .imaging.shading import SPOT, Shader, reach
+from .imaging.surface import has_indirect_light
 from .imaging.tiles import brighter, whole
 from .imaging.timing import blur_shares, displaced, displacements, rolling_shutter, swept
 from .meshes.mesh import Mesh
@@ -34,9 +36,13 @@ from .tracing.bounds import affected_columns
 from .tracing.sheets import LightSheets, emit_sheets
 from .tracing.trace import Lit, trace_sheets
 from .tracing.view import View, view_of
-from .tracing.world import gather
+from .tracing.world import World, gather
 from .truth.points import Truth, crossings
+from .truth.reflections import Reflections, reflections_in
 from .truth.traces import Patch
+
+if TYPE_CHECKING:
+    from .imaging.bounce.light import IndirectLight, SecondBounce
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +63,10 @@ class Setup:
     @property
     def room(self) -> tuple[Mesh, ...]:
         return self.plan.meshes
+
+    @cached_property
+    def has_indirect_light(self) -> bool:
+        return has_indirect_light(self.settings)
 
     def key(self, purpose: str) -> tuple[int, int, str]:
         return self.seed, self.index, f"empty room {purpose}" if self.empty else purpose
@@ -199,11 +209,15 @@ def trace(setup: Setup, light: Illumination, instant: Instant) -> Traced:
 
 def traced_on(room: Sequence[Mesh], view: View, sheets: LightSheets, instant: Instant) -> Lit:
     """What the sheets light of a room, and of the subjects in one pose."""
+    return trace_sheets(_world(room, view, instant), sheets, view)
+
+
+def _world(room: Sequence[Mesh], view: View, instant: Instant) -> World:
     world = gather(room, view, [each.meshes for each in instant.subjects])
     if instant.after_readout:
         last = gather(room, view, [each.meshes for each in instant.after_readout])
         world = rolling_shutter(world, last, view)
-    return trace_sheets(world, sheets, view)
+    return world
 
 
 def ground_truth(setup: Setup, light: Illumination, traces: Sequence[Traced]) -> Truth:
@@ -211,7 +225,19 @@ def ground_truth(setup: Setup, light: Illumination, traces: Sequence[Traced]) ->
     for _, window, sheets, lit, _ in traces:
         lines = int(sheets.line[0]), int(sheets.line[-1]) + 1
         patches.append(Patch(lines, window, crossings(lit, sheets, setup.view)))
-    return Truth(patches, light.backdrop and light.backdrop.truth, setup.view)
+    reflect = partial(_reflections, setup, traces) if setup.settings.surface.second_bounce else None
+    return Truth(patches, light.backdrop and light.backdrop.truth, setup.view, reflect)
+
+
+def _reflections(setup: Setup, traces: Sequence[Traced]) -> Reflections:
+    camera = imager(setup)
+    images = (
+        (line, bounce.reflected(emitters))
+        for traced in traces
+        for line, bounce, emitters in _line_lights(setup, camera, traced, traced.instant.exposures)
+    )
+    three_sigma = 6 * float(camera.sensor.electronics.faint)  # of a dark pixel's noise
+    return reflections_in(images, three_sigma, setup.view.vertical)
 
 
 def shade(
@@ -224,11 +250,44 @@ def shade(
         spots = np.concatenate([spots, *others])
         spots = spots.take(spots["frame"].argsort(kind="stable"))
         spots["electrons"] /= 1 + len(traced.blur)
-    if not light.backdrop:
-        return Shaded(exposures, spots, Underlay.nothing(setup.view.projection.width))
-    first, stop = exposures.start, exposures.stop
-    underlay = light.backdrop.underlay(first, stop, traced.window, camera.shader.electrons)
+    if light.backdrop:
+        first, stop = exposures.start, exposures.stop
+        underlay = light.backdrop.underlay(first, stop, traced.window, camera.shader.electrons)
+    else:
+        underlay = Underlay.nothing(setup.view.projection.width)
     return Shaded(exposures, spots, underlay)
+
+
+def shade_indirect(
+    setup: Setup, camera: Imager, traced: Traced, exposures: range
+) -> Iterator["IndirectLight"]:
+    """The indirect light of each of some `exposures`, in the middle of its poses."""
+    starts = speckle.starts(setup.seed, setup.index, setup.rig.lines)[:, 1] + speckle.SIZE // 2
+    for line, bounce, emitters in _line_lights(setup, camera, traced, exposures):
+        yield bounce.draw(emitters, int(starts[line]))
+
+
+def with_indirect(setup: Setup, camera: Imager, traced: Traced, shaded: Shaded) -> Shaded:
+    """The `shaded` light, and the indirect light too."""
+    images = np.empty((len(shaded.exposures), *camera.sensor.shape), np.float32)
+    for image, kinds in zip(
+        images, shade_indirect(setup, camera, traced, shaded.exposures), strict=True
+    ):
+        image[:] = kinds.glow + kinds.reflected + kinds.subsurface
+    return shaded._replace(underlay=shaded.underlay._replace(indirect=images))
+
+
+def _line_lights(
+    setup: Setup, camera: Imager, traced: Traced, exposures: range
+) -> Iterator[tuple[int, "SecondBounce", Records]]:
+    """Each exposure's line, what draws its indirect light, and its stripes as emitters."""
+    from .imaging.bounce.light import SecondBounce
+
+    world, sheets = _world(setup.room, setup.view, traced.instant), traced.sheets
+    bounce = SecondBounce(setup.settings, setup.view, world, camera.shader.beam)
+    for line in setup.lines[exposures.start : exposures.stop]:
+        own = sheets if line == ALL_LINES else sheets.of_lines(range(line, line + 1))
+        yield line, bounce, bounce.emitters(own)
 
 
 def _spots(setup: Setup, camera: Imager, traced: Traced, lit: Lit, exposures: range) -> Records:

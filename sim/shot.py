@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
-from ..core.arrays import IntArray
+from ..core.arrays import FloatArray, IntArray
 from ..core.capture import Capture, check_capture_size
 from ..scenes.geometry import subject_size
 from ..scenes.scene import Scene
@@ -39,6 +39,25 @@ class FrameBatch(NamedTuple):
 
     For vertical stripes, rows and columns trade places.
     """
+
+
+class LaserLight(NamedTuple):
+    """Mean electrons in each pixel (frames, height, width), by the laser light's path.
+
+    They are before vignetting, glare, the sensor's dyes and its noise, and after speckle and blur.
+    """
+
+    direct: FloatArray
+    glow: FloatArray
+    """From one diffuse reflection after another."""
+    reflected: FloatArray
+    """From two reflections of which one or both are glossy."""
+    subsurface: FloatArray
+    """From within the translucent materials that the scene gives."""
+
+    @property
+    def indirect(self) -> FloatArray:
+        return self.glow + self.reflected + self.subsurface
 
 
 class Shot:
@@ -128,7 +147,7 @@ class Shot:
         sensor, shape = self.settings.sensor, (len(self.lines), *self._camera.sensor.shape)
         depth = (3 if sensor.colour else 1) * (1 if sensor.bits == 8 else 2)
         check_capture_size(math.prod(shape) * depth, "laser.lines and camera.size")
-        if has_isp(sensor) or self.rig.vertical:
+        if has_isp(sensor) or self.rig.vertical or self.setup.has_indirect_light:
             batches = [batch.frames for batch in self.batches()]
             return np.concatenate(batches) if batches[1:] else batches[0]
         frames = np.empty(shape, self._camera.sensor.dtype)
@@ -141,6 +160,21 @@ class Shot:
     def capture(self) -> Capture:
         """The frames and the rig, without an empty room."""
         return Capture(self.frames, self.rig, self.lines, self.off)
+
+    def laser_light(self) -> LaserLight:
+        """The laser's light in every frame, before the camera."""
+        setup, camera, shape = self.setup, self._camera, self._camera.sensor.shape
+        shape = len(LaserLight._fields), len(self.lines), *shape
+        check_capture_size(4 * math.prod(shape), "laser.lines and camera.size")
+        images = np.zeros(shape, np.float32)
+        for traced in self._traces:
+            some = traced.instant.exposures
+            shaded = pipeline.shade(setup, self._light, camera, traced, some)
+            camera.sensor.light(shaded.spots, shaded.underlay, images[0, some.start : some.stop])
+            if setup.has_indirect_light:
+                for k, kinds in enumerate(pipeline.shade_indirect(setup, camera, traced, some)):
+                    images[1:, some[k]] = kinds
+        return LaserLight(*(images.swapaxes(2, 3) if self.rig.vertical else images))
 
     def batches(self, also: IntArray | None = None) -> Iterator[FrameBatch]:
         """The frames, a few at a time.
@@ -210,6 +244,8 @@ class Shot:
     ) -> IntArray:
         setup, camera, background = self.setup, self._camera, self._background
         shaded = pipeline.shade(setup, self._light, camera, traced, exposures)
+        if setup.has_indirect_light:
+            shaded = pipeline.with_indirect(setup, camera, traced, shaded)
         if traced.instant.time:
             background = pipeline.shade_ambient(setup, camera, traced.instant, background)
         return pipeline.expose(camera, shaded, background, wanted, frames)

@@ -208,6 +208,8 @@ class SurfaceSettings(Section):
     """The relative RMS by which reflectance varies from place to place."""
     mottle_mm: Number = Field(default=25, ge=0.01, le=1000)
     """The size of the mottle's largest patches."""
+    second_bounce: StrictBool = False
+    """Whether laser light reflects twice, which gives a stripe its glow and its mirror images."""
     infrared: InfraredSettings = InfraredSettings()
     material: SurfaceMaterials = SurfaceMaterials()
 

@@ -25,6 +25,10 @@ class Blur(NamedTuple):
     power: float = 0.0
     """Of the lens, in dioptres."""
 
+    def at(self, nearness: float) -> float:
+        """Its standard deviation at one over a depth."""
+        return math.sqrt(self.fixed + (self.defocus * (nearness - self.sharp)) ** 2)
+
 
 def aperture(settings: Settings, camera: Camera) -> float:
     """The diameter of the entrance pupil, in metres."""

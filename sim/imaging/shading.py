@@ -16,7 +16,7 @@ from ..tracing.view import Projection, View
 from ..vectors import Vector, at, dot, minus, moved, put, row, scaled, single
 from . import optics
 from .bsdf import fresnel, specular
-from .surface import Reflectances, given_materials, mottle, reflectances
+from .surface import Reflectances, mottle, reflectances
 
 WIDEST = 5.0  # grazing light widens the stripe at most this many times: surfaces end
 CLOSE = np.float32(1)  # pieces of one column this many standard deviations apart share a spot
@@ -73,7 +73,7 @@ class Shader:
     def __init__(self, settings: Settings, view: View, electrons: float, speckle: IntArray) -> None:
         laser, self.electrons = settings.laser, electrons
         waist, slope = laser.waist_mm / 1e3, laser.divergence_mrad / 2e3
-        beam = Beam(electrons, waist, slope, float(laser.focus))
+        self.beam = beam = Beam(electrons, waist, slope, float(laser.focus))
         surfaces = reflectances(settings.palette, laser.wavelength_nm)
         self._optics = view.projection, beam, surfaces, optics.blur(settings, view.camera), speckle
 
@@ -87,11 +87,7 @@ def reach(settings: Settings, view: View, nearest: float) -> int:
     blur, laser, wall = optics.blur(settings, view.camera), settings.laser, settings.room.wall
     lean = math.hypot(*view.projection.tilt[6:]) * max(map(abs, view.projection.bounds))
     defocus = blur.defocus * (max(blur.sharp, 1 / nearest - blur.sharp) + blur.power * lean)
-    given = given_materials(settings.palette).values()
-    travels = (each.translucency_mm for each in given if each.translucency)
-    beneath = (
-        max([1.3e-3 * settings.surface.subsurface_mm, *(mm / 1e3 for mm in travels)]) / nearest
-    )
+    beneath = 1.3e-3 * settings.surface.subsurface_mm / nearest
     angle = math.hypot(beneath, max(laser.thickness(each) / each for each in (nearest, wall)))
     return 2 + int(4 * math.hypot(math.sqrt(blur.fixed), defocus, angle * view.projection.fx))
 
@@ -141,13 +137,14 @@ def _on_top(own: Any, speckle: IntArray, surfaces: Reflectances, work: Any) -> N
 
 @inlined
 def _beneath(own: Any, surfaces: Reflectances, lens: Projection, work: Any) -> None:
-    """The wider spots of the light that has travelled under the surface."""
+    """The wider spots of the light that has travelled under skin. `bounce` draws the rest."""
     for k in range(own.count):
         material = np.uint32(work.material[k])
         depth, work.electrons[k] = surfaces.travel[material] / own.sight[2, k], work.beneath[k]
         work.wide[k] = np.sqrt(max(work.wide[k] ** 2, _f(1 / 12)) + (depth * _f(lens.fx)) ** 2)
         work.tall[k] = np.sqrt(work.tall[k] ** 2 + (depth * _f(lens.fy)) ** 2)
-        work.shown[k] &= np.int32(surfaces.translucency[material] > 0)
+        skin = (surfaces.translucency[material] > 0) & ~surfaces.given[material]
+        work.shown[k] &= np.int32(skin)
 
 
 @inlined

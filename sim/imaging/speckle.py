@@ -50,6 +50,12 @@ def pattern(settings: Settings) -> FloatArray:
     return _pattern(round(contrast(settings), 4), round(grain(settings), 1))
 
 
+def image(settings: Settings, start: int, shape: tuple[int, ...]) -> FloatArray:
+    """The pattern's factor for each pixel."""
+    places = start + STRIDE * np.arange(shape[0])[:, None] + np.arange(shape[1])
+    return pattern(settings).take(places & (SIZE - 1), mode="clip")
+
+
 @memoized(2)
 def _pattern(contrast: float, grain: float) -> FloatArray:
     return np.resize(factors(_field(grain), contrast), SIZE + OVERHANG)

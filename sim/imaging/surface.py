@@ -11,6 +11,7 @@ from ...core.caching import memoized
 from ...core.jit.kernels import inlined
 from ...scenes.schema.materials import MaterialSettings
 from ...scenes.schema.room import Palette
+from ...scenes.schema.settings import Settings
 from ..meshes.mesh import FURNISHINGS, PAINTS, Material
 
 RGB_NM = (610.0, 540.0, 460.0)
@@ -74,6 +75,12 @@ def given_materials(palette: Palette) -> dict[int, MaterialSettings]:
     }
     listed = dict(enumerate(palette.furniture, len(Material)))
     return {int(number): each for number, each in named.items() if each} | listed
+
+
+def has_indirect_light(settings: Settings) -> bool:
+    """Whether any laser light leaves a surface far from where it fell, skin aside."""
+    given = given_materials(settings.palette).values()
+    return settings.surface.second_bounce or any(each.translucency for each in given)
 
 
 @memoized(8)

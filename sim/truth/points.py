@@ -1,6 +1,6 @@
 """Ground truth: where each line's centre, lit and seen, crosses a pixel column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ..tracing.sheets import LightSheets
 from ..tracing.trace import Lit
 from ..tracing.view import View
 from ..vectors import Vector, at
+from .reflections import Reflections, reflections_in
 from .traces import Layout, Patch, Traces, laid_out
 
 POINT = record(
@@ -59,10 +60,19 @@ class RoomTruth:
 
 
 class Truth:
-    """A point for each crossing, by line and then column; pixel rows, for vertical stripes."""
+    """A point for each crossing, by line and then column; pixel rows, for vertical stripes.
 
-    def __init__(self, patches: Sequence[Patch], room: RoomTruth | None, view: View) -> None:
-        self._patches, self._room, self._view = patches, room, view
+    All are of the direct stripe. Its mirror images are apart, in `reflections`.
+    """
+
+    def __init__(
+        self,
+        patches: Sequence[Patch],
+        room: RoomTruth | None,
+        view: View,
+        reflect: Callable[[], Reflections] | None = None,
+    ) -> None:
+        self._patches, self._room, self._view, self._reflect = patches, room, view, reflect
         self._layouts: dict[int, Layout] = {}
 
     @cached_property
@@ -99,6 +109,11 @@ class Truth:
     def instance(self) -> IntArray:
         """(N,): 0 for the room, and from 1 for the subjects, in their order."""
         return self._crossings["instance"]
+
+    @cached_property
+    def reflections(self) -> Reflections:
+        """The centres of reflected stripes. Without `surface.second_bounce` there are none."""
+        return self._reflect() if self._reflect else reflections_in((), 0, False)
 
     @cached_property
     def tallies(self) -> IntArray:

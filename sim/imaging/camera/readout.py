@@ -51,6 +51,7 @@ class Underlay(NamedTuple):
     values: FloatArray
     scale: np.float32
     window: tuple[int, int]
+    indirect: FloatArray = np.empty((0, 0, 0), np.float32)  # each frame's, on top of both
 
     @classmethod
     def nothing(cls, width: int) -> "Underlay":
@@ -133,6 +134,8 @@ def draw_light(
     splat(spots, speckle, bright, underlay.window, light, lit)
     if len(underlay.bounds):
         _lay(underlay, frame, light, lit)
+    if len(underlay.indirect):
+        _add(underlay.indirect[frame], light, lit)
 
 
 @kernel
@@ -178,7 +181,7 @@ def _grown(table: IntArray, rows: int) -> IntArray:
 
 @inlined
 def _lay(underlay: Underlay, frame: int, light: FloatArray, lit: IntArray) -> None:
-    bounds, spans, offsets, values, scale, (left, right) = underlay
+    bounds, spans, offsets, values, scale, (left, right), _ = underlay
     shift, u = tile_shift(light.shape[1]), np.uintp
     for i in range(bounds[frame], bounds[frame + 1]):
         y, start, end = spans[i, 0], np.int64(spans[i, 1]), np.int64(spans[i, 2])
@@ -188,6 +191,15 @@ def _lay(underlay: Underlay, frame: int, light: FloatArray, lit: IntArray) -> No
                 place = u(offsets[i] + first - start)
                 for x in range(u(last - first)):
                     light[u(y), u(first) + x] = scale * values[place + x]
+
+
+@inlined
+def _add(image: FloatArray, light: FloatArray, lit: IntArray) -> None:
+    height, width = light.shape
+    for y in range(height):
+        for x in range(width):
+            light[y, x] += image[y, x]
+        lit[y] = tiles(0, width - 1, tile_shift(width))
 
 
 @inlined

@@ -76,6 +76,14 @@ class Sensor:
         sources = spots, underlay, self._patterns, background, self.electronics
         return expose(*sources, keys, changed, wanted, _light(self.shape, get_ident()), frames)
 
+    def light(self, spots: np.ndarray, underlay: Underlay, images: FloatArray) -> None:
+        """Draw each frame's laser light, as it reaches the sensor, in `images` of zeros."""
+        bounds = spots["frame"].searchsorted(np.arange(len(images) + 1))
+        grains, lit = self._patterns.speckle, np.zeros(self.shape[0], np.int64)
+        for k, image in enumerate(images):
+            own = spots[bounds[k] : bounds[k + 1]]
+            draw_light(own, underlay, k, grains, self.electronics.bright, image, lit)
+
     def _expose_whole(
         self,
         spots: np.ndarray,
