@@ -41,8 +41,9 @@ class LineSweep:
             camera, self._controller, self._places, self._vertical, progress
         )
 
-    def take(self, progress: Progress) -> Frames:
-        camera, controller, lines = self._camera, self._controller, range(len(self._places))
+    def take(self, progress: Progress, only: Sequence[int] = ()) -> Frames:
+        """A frame of each line, or of `only` some."""
+        camera, controller, lines = self._camera, self._controller, only or range(len(self._places))
         # The line moves on while its frame is still on the way, so latency is paid once a scan.
         requests, left = [], []
         for line in counted(lines, len(lines), "Scanning", progress):
@@ -51,9 +52,9 @@ class LineSweep:
         cycle = max(np.diff([request.due for request in requests]), default=0)
         off, after = self._darken(cycle)
         frames = [camera.image(request, controller.poll) for request in requests]
-        if late := [n for n in lines if not camera.exposed_by(requests[n], left[n])]:
-            for line in late:
-                frames[line] = self._retake(line)
+        if late := [n for n, each in enumerate(requests) if not camera.exposed_by(each, left[n])]:
+            for n in late:
+                frames[n] = self._retake(lines[n])
             off, after = self._darken(cycle)
         self._verify(camera.image(after, controller.poll), frames)
         return np.stack(frames), camera.image(off, controller.poll)
@@ -97,7 +98,7 @@ class LineSweep:
         off = camera.expose(time.perf_counter())
         # One stale frame could fall in the darkness between two lines.
         count = min(max(round(cycle / camera.period), camera.count), MAX_FRAMES)
-        return off, camera.grabber.request(off.after, count)
+        return off, camera.merged_from(off, count)
 
     def _verify(self, off: IntArray, frames: Sequence[IntArray]) -> None:
         """A stripe after the laser went off proves that frames are older than was thought."""

@@ -3,18 +3,21 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from ..core.arrays import IntArray
 from ..core.capture import ALL_LINES, Capture, check_capture_size
 from ..core.errors import InputError
 from ..core.progress import Progress, silent
 from ..core.rig import Rig
-from .acquisition import LineSweep, Replay, Snapshot
+from .acquisition import Frames, LineSweep, Replay, Snapshot
 from .cameras.live import LiveCamera
+from .cameras.triggered import TriggeredCamera
 from .controllers.base import Controller, open_controller
 from .errors import CameraLost, HardwareError
 from .settings import load_settings
@@ -52,7 +55,7 @@ class HardwareScanner:
         self._controller: Controller | None = None
         self._source: LineSweep | Snapshot | Replay | None = None
         self._devices = ExitStack()
-        self._is_camera_lost = False
+        self._is_camera_lost = self._is_timed = False
 
     def __enter__(self) -> Self:
         return self
@@ -63,23 +66,51 @@ class HardwareScanner:
     def capture(self, progress: Progress = silent) -> Capture:
         """Scan whatever is there now."""
         with self._guarded():
-            self._source = self._source or self._open(progress)
+            source = self._ready(progress)
             if self.camera:
                 self._gate(self.camera)
-            frames, off = self._source.take(progress)
+            frames, off = source.take(progress)
         return Capture(frames, self.rig, self.lines, off, self.empty)
+
+    def photograph(self, lines: Sequence[int], progress: Progress = silent) -> Frames:
+        """A frame of each of some lines, and then one with the laser off."""
+        with self._guarded():
+            if not isinstance(source := self._ready(progress), LineSweep) or not self.camera:
+                raise InputError(f"{self.path}: only a live scanner can light chosen lines")
+            self._gate(self.camera)
+            return source.take(progress, lines)
+
+    def look(self) -> IntArray:
+        """A frame with the laser off. This never lights it, not even to measure the latency."""
+        with self._guarded():
+            self._source = self._source or self._open()
+            if not self.camera:
+                raise InputError(f"{self.path}: its source is a recording, and not a live camera")
+            return self.camera.image(self.camera.expose(time.perf_counter()))
 
     def open(self) -> None:
         """Connect, home and measure the latency now, rather than in the first capture."""
         with self._guarded():
-            self._source = self._source or self._open()
+            self._ready(silent)
 
     def close(self) -> None:
         """Stop the motors, and release the port and the camera."""
         self._source = self._controller = self.camera = None
+        self._is_timed = False
         self._devices.close()
 
-    def _open(self, progress: Progress = silent) -> LineSweep | Snapshot | Replay:
+    def _ready(self, progress: Progress) -> LineSweep | Snapshot | Replay:
+        source = self._source = self._source or self._open()
+        is_known = (
+            self._is_timed or self.settings.camera.latency_ms or self.settings.camera.triggered
+        )
+        if isinstance(source, LineSweep) and self.camera and not is_known:
+            self._gate(self.camera)
+            source.measure_latency(progress)
+            self._is_timed = True
+        return source
+
+    def _open(self) -> LineSweep | Snapshot | Replay:
         settings, wished = self.settings, self.settings.camera
         if wished.kind == "recording":
             path = self.path.parent / Path(str(wished.source)).expanduser()
@@ -94,15 +125,12 @@ class HardwareScanner:
         camera = camera or self._open_camera()
         if not (controller and settings.controller):
             return Snapshot(camera)
-        sweep = LineSweep(self.rig, camera, controller, settings.controller)
-        if not wished.latency_ms:
-            self._gate(camera)
-            sweep.measure_latency(progress)
-        return sweep
+        return LineSweep(self.rig, camera, controller, settings.controller)
 
     def _open_camera(self) -> LiveCamera:
         turn = self.settings.mirrors.turn if self.settings.mirrors else 0
-        self.camera = LiveCamera(self.settings.camera, self.rig.camera.size, turn)
+        kind = TriggeredCamera if self.settings.camera.triggered else LiveCamera
+        self.camera = kind(self.settings.camera, self.rig.camera.size, turn)
         self._devices.callback(self.camera.close)
         self.has_had_frames = True
         return self.camera

@@ -41,6 +41,8 @@ class VideoSettings(Section):
     """Whether frames stay RGB, or become grey."""
     timeout: Number = Field(default=5, ge=0.1, le=600)
     """Seconds to wait for a frame."""
+    triggered: StrictBool = False
+    """Whether `source` is a URL that exposes one frame for each request, and not a stream."""
 
     @field_validator("source", mode="before")
     @classmethod
@@ -55,6 +57,8 @@ class VideoSettings(Section):
     def _latency_is_in_order(self) -> Self:
         if self.latency_ms and self.latency_ms[0] > self.latency_ms[1]:
             raise ValueError("latency_ms is [least, most], so the first cannot be the greater")
+        if self.triggered and not str(self.source).startswith("http://"):
+            raise ValueError("a triggered camera's source is a URL that starts with http://")
         return self
 
     @property
@@ -132,12 +136,22 @@ class GrblSettings(ControllerSettings):
     """Whether to home the axis. If not, the axis must be at zero when the board starts."""
 
 
+class BenchSettings(Section):
+    """The `[hardware.bench]` table, which an emulated scanner adds to its rig file."""
+
+    port: Count = Field(ge=1, le=65535)
+    """Where on loopback it is told what to show."""
+    assistant: StrictBool = False
+    """Whether it does what `capture` and guided calibration ask of a person."""
+
+
 class HardwareSettings(Section):
     """A camera, and at most one controller. With none, a projector shows every line at once."""
 
     camera: VideoSettings
     mirrors: MirrorSettings | None = None
     grbl: GrblSettings | None = None
+    bench: BenchSettings | None = None
 
     @model_validator(mode="after")
     def _is_one_scanner(self) -> Self:
@@ -158,8 +172,15 @@ class _RigFile(Section):
 
 
 def load_settings(path: Path, lines: int) -> HardwareSettings:
-    """The `[hardware]` table of the file of a rig with so many `lines`."""
+    """The `[hardware]` table of the file of a rig with so many `lines`.
+
+    `hardware = "FILE"` in its place stands for the table of that file.
+    """
     table = read_toml(path).get("hardware")
+    if isinstance(table, str):
+        if not (other := path.parent / table).is_file():
+            raise InputError(f"{path}: its devices are in {other}, which is gone; start the bench")
+        path, table = other, read_toml(other).get("hardware")
     if table is None:
         raise InputError(f"{path}: no [hardware.camera] table; add one, with source = 0")
     settings = validate(_RigFile, {"hardware": table}, path).hardware

@@ -24,6 +24,8 @@ class Mechanism(NamedTuple):
     """Whether a spinning mirror draws the lines."""
     lines: int | None = None
     """How many evenly stepped lines it has. If None, it has those that were photographed."""
+    positions: tuple[float, ...] = ()
+    """Where the motor stands for each of those lines, if its steps make them uneven."""
 
 
 class Laser(NamedTuple):
@@ -42,6 +44,8 @@ class Laser(NamedTuple):
     """The boards' median distance."""
     point_doubt: float
     """Metres, for points as far away as the boards were."""
+    replicas: tuple[Rig, ...] = ()
+    """The same fit without each group of the data in turn: a jackknife."""
 
     @property
     def error(self) -> float:
@@ -56,7 +60,9 @@ def calibrate_laser(
     count = mechanism.lines or max(trace.line for trace in traces) + 1
     points = [trace.points(camera) for trace in traces]
     while True:
-        _check_spread(traces, points, count, mechanism)
+        for n in reversed(_loose(traces, points, count, mechanism)):
+            left_out[traces[n].name] = "its line was photographed at only one distance"
+            del traces[n], points[n]
         sheets, sweep = _fit(traces, points, count, mechanism)
         errors = _errors(sheets, traces, points, camera)
         worst = int(np.argmax(errors))
@@ -77,14 +83,15 @@ def calibrate_laser(
     pixels = np.concatenate([trace.pixels for trace in traces])
     # A trace errs as a whole, in offset and slope, and the fit has absorbed some of that error.
     stray = max(error, lens.error / 2) / np.mean(camera.focal) / np.sqrt(len(lens.replicas) - 1)
-    normals, offsets, clouds = [], [], []
+    normals, offsets, rigs = [], [], []
     for replica in lens.replicas:
         moved = [_strayed(each, replica, sheets, stray * rng.normal(size=2)) for each in traces]
         other = _fit(traces, moved, count, mechanism, sweep)[0]
         signs = np.sign(np.vecdot(other.normal, sheets.normal))
         normals.append(other.normal * signs[:, None])
         offsets.append(np.vecdot(other.origin, normals[-1]))
-        clouds.append(triangulate(_rig(replica, other, np.concatenate(moved)), line, pixels))
+        rigs.append(_rig(replica, other, np.concatenate(moved)))
+    clouds = [triangulate(each, line, pixels) for each in rigs]
     distance = float(np.median(np.linalg.norm(np.concatenate(points), axis=1)))
     doubt = float(np.median(np.nan_to_num(np.linalg.norm(jackknife(clouds), axis=1), nan=np.inf)))
     if doubt > MOST_DOUBT * distance:
@@ -93,7 +100,7 @@ def calibrate_laser(
             "distance; vary the board's distance more, or move the laser further from the camera"
         )
     tilt = np.degrees(np.linalg.norm(jackknife(normals), axis=1))
-    return Laser(rig, sweep, traces, errors, tilt, jackknife(offsets), distance, doubt)
+    return Laser(rig, sweep, traces, errors, tilt, jackknife(offsets), distance, doubt, tuple(rigs))
 
 
 def cones_fit_better(laser: Laser) -> bool:
@@ -114,10 +121,11 @@ def _of_line(line: int, traces: Sequence[Trace], points: Sequence[FloatArray]) -
     return [each for trace, each in zip(traces, points, strict=True) if trace.line == line]
 
 
-def _check_spread(
+def _loose(
     traces: Sequence[Trace], points: Sequence[FloatArray], count: int, mechanism: Mechanism
-) -> None:
-    seen = {trace.line for trace in traces}
+) -> list[int]:
+    """The traces that fix no sheet. Only evenly stepped lines can do without them."""
+    seen, narrow = {trace.line for trace in traces}, []
     if max(seen) >= count:
         raise InputError(f"there are photographs of line {max(seen)}, but --lines is {count}")
     for line in sorted(seen) if mechanism.lines else range(count):
@@ -125,10 +133,13 @@ def _check_spread(
         if not own:
             raise InputError(f"line {line} has no usable stripe; for even steps, give --lines")
         if len(own) < 2 or not is_broad(np.array([end for p in own for end in _ends(p)])):
-            raise InputError(
-                f"the points of line {line} lie along one straight line, which cannot fix a sheet; "
-                "photograph the stripe on the board at two or more distances"
-            )
+            narrow.append(line)
+    if narrow and not (mechanism.lines and len(seen) - len(narrow) >= 2):
+        raise InputError(
+            f"the points of line {narrow[0]} lie along one straight line, which cannot fix a "
+            "sheet; photograph the stripe on the board at two or more distances"
+        )
+    return [n for n, trace in enumerate(traces) if trace.line in narrow]
 
 
 def _ends(points: FloatArray) -> FloatArray:
@@ -151,7 +162,8 @@ def _fit(
         return fit_planes([_of_line(line, traces, points) for line in range(count)]), None
     line, together = _lines(traces), np.concatenate(points)
     some = slice(None, None, len(line) // 4000 + 1)
-    sweep = fit_sweep(line[some], together[some], count, mechanism.cones, even, start)
+    model = mechanism.cones, even, start, mechanism.positions
+    sweep = fit_sweep(line[some], together[some], count, *model)
     return sweep.sheets, sweep
 
 

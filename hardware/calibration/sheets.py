@@ -87,14 +87,22 @@ def _robust_plane(traces: Sequence[FloatArray]) -> tuple[FloatArray, float]:
 
 
 def fit_sweep(
-    line: IntArray, points: FloatArray, count: int, cones: bool, even: bool, start: Sweep | None
+    line: IntArray,
+    points: FloatArray,
+    count: int,
+    cones: bool,
+    even: bool,
+    start: Sweep | None,
+    positions: Sequence[float] = (),
 ) -> Sweep:
     """One mechanism's `count` sheets, through the `points` of each `line`.
 
-    With `even`, the angle grows by one step a line, so a few lines give them all.
+    With `even`, the angle grows by one step a line, so a few lines give them all. Given the
+    motor's `positions`, it grows with those instead.
     """
     start = start or _first_sweep(line, points, count, cones)
-    basis = np.vander(np.arange(count) / count, 2) if even else np.eye(count)
+    travel = np.divide(positions, np.ptp(positions)) if positions else np.arange(count) / count
+    basis = np.vander(travel, 2) if even else np.eye(count)
     # Sliding along a hinge, or turning about the cones' axis, would change nothing.
     slides, turns = (start.axes, start.axes[::2]) if cones else (start.axes[1:], start.axes[1:])
 

@@ -33,6 +33,10 @@ class LiveCamera:
         self.latency = least / 1000, most / 1000
         """The least and the most time from the end of an exposure to its frame's arrival."""
         self.locked = settings.kind == "device" and settings.lock
+        self._connect(turn)
+
+    def _connect(self, turn: float) -> None:
+        settings, size = self._settings, self._size
         video = open_video(settings, size)
         try:
             exposure = lock_exposure(video, settings) if self.locked else None
@@ -74,6 +78,10 @@ class LiveCamera:
         """Ask for whichever frame comes next."""
         return self.grabber.request(time.perf_counter(), self.count)
 
+    def merged_from(self, request: FrameRequest, count: int) -> FrameRequest:
+        """Ask for the brightest of `count` frames, from that of another request on."""
+        return self.grabber.request(request.after, count)
+
     def hold(self, request: FrameRequest, poll: Poll) -> float:
         """Wait until a frame should have been exposed, though not delivered. The time then."""
         self.grabber.wait(request, poll, request.due - self.latency[0])
@@ -86,12 +94,15 @@ class LiveCamera:
 
     def image(self, request: FrameRequest, poll: Poll = lambda: None) -> IntArray:
         """Wait for a frame."""
-        self.grabber.wait(request, poll, math.inf)
+        self._wait(request, poll)
         assert request.image is not None
         return postprocess(request.image, self._settings, self._size)
 
     def close(self) -> None:
         self.grabber.close()
+
+    def _wait(self, request: FrameRequest, poll: Poll) -> None:
+        self.grabber.wait(request, poll, math.inf)
 
     def _arrivals(self, start: float) -> tuple[float, float]:
         # The frame clock is steadier than the frames' arrival, so its tick picks the frame.

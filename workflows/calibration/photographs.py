@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from pathlib import Path
 
@@ -57,14 +57,26 @@ class Photographs:
         return self.boards + self.lasers + self.floors
 
 
-def examine(folder: Path, board: Board, progress: Progress) -> Photographs:
-    """Find the board and the stripe in every photograph."""
-    found = Photographs(_listed(folder, "board"), _lasers(folder), _listed(folder, "floor"))
+def examine(
+    folder: Path, board: Board, progress: Progress, known: dict[str, Photograph] | None = None
+) -> Photographs:
+    """Find the board and the stripe in every photograph.
+
+    For a folder that grows, `known` keeps what was found in each, so that it is read only once.
+    """
+    known = {} if known is None else known
+    parts = _listed(folder, "board"), _lasers(folder), _listed(folder, "floor")
+    found = Photographs(*([replace(known.get(each.name, each)) for each in p] for p in parts))
     if len(found.all) > MOST_PHOTOGRAPHS:
         raise InputError(f"{folder}: {len(found.all)} images; the limit is {MOST_PHOTOGRAPHS}")
     twins = {each.path.stem.lower(): each for each in found.boards}
-    _each(found.boards + found.floors, lambda each: _board(each, board), "Boards", progress)
-    _each(found.lasers, lambda each: _laser(each, board, twins), "Stripes", progress)
+    unlit, lit = (
+        [each for each in some if each.name not in known]
+        for some in (found.boards + found.floors, found.lasers)
+    )
+    _each(unlit, lambda each: _board(each, board), "Boards", progress)
+    _each(lit, lambda each: _laser(each, board, twins), "Stripes", progress)
+    known |= {each.name: replace(each) for each in unlit + lit}
     sizes = Counter(each.size for each in found.all if not each.fault)
     for each in found.all:
         if not each.fault and each.size != (usual := sizes.most_common(1)[0][0]):

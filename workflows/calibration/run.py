@@ -78,17 +78,29 @@ def calibrate(
     """
     folder, board = Path(folder), Board.parse(board) if isinstance(board, str) else board
     found = examine(folder, board, progress)
+    return solve(folder, found, board, Mechanism(cones, lines), height, two_plane_gap)
+
+
+def solve(
+    folder: Path,
+    found: Photographs,
+    board: Board,
+    mechanism: Mechanism,
+    height: float | None = None,
+    two_plane_gap: float | None = None,
+) -> Calibration:
+    """Calibrate from a folder whose photographs have been examined."""
     faults = {each.name: each.fault for each in found.all if each.fault}
     try:
         lens = _lens(found, two_plane_gap, faults)
         traces = _traces(found, lens, board, faults)
-        laser = calibrate_laser(traces, lens, Mechanism(cones, lines), faults)
+        laser = calibrate_laser(traces, lens, mechanism, faults)
         floor, source = _floor(folder, found, laser, height)
     except InputError as error:
         raise InputError(f"{folder}: {error}{_commonest(faults)}") from None
     for each in found.all:
         each.fault = faults.get(each.name, "")
-    warnings = _warnings(lens, laser, cones)
+    warnings = _warnings(lens, laser, mechanism.cones)
     if floor is None:
         warnings.append(
             "No floor was found, so this rig measures stripes and points but cannot recognize "
