@@ -7,6 +7,10 @@ class HardwareError(InputError):
     """A device failed. The message is one line that names it and the likely cause."""
 
 
+class BeamUncertain(HardwareError):
+    """The board never confirmed that the beam is off, so it may still be on."""
+
+
 class RecordingEnded(HardwareError):
     """A recording that stands in for the camera has no frames left."""
 

@@ -19,7 +19,7 @@ from .acquisition import Frames, LineSweep, Replay, Snapshot
 from .cameras.live import LiveCamera
 from .cameras.triggered import TriggeredCamera
 from .controllers.base import Controller, open_controller
-from .errors import CameraLost, HardwareError
+from .errors import BeamUncertain, CameraLost, HardwareError
 from .settings import load_settings
 
 
@@ -147,7 +147,7 @@ class HardwareScanner:
                 if dark:
                     raise
                 cause = error if isinstance(error, HardwareError) else "The scan was interrupted."
-                raise HardwareError(f"THE BEAM MAY STILL BE ON; cut its power. {cause}") from error
+                raise BeamUncertain(f"THE BEAM MAY STILL BE ON; cut its power. {cause}") from error
 
 
 @contextmanager

@@ -86,12 +86,12 @@ class VirtualScanner:
     def capture(self) -> Capture:
         """The next subject."""
         self._next += 1
-        return self._capture(self.shot(self._next - 1))
+        return self.capture_of(self.shot(self._next - 1))
 
     def scan(self, index: int) -> Scan:
         """Any subject, with the truth."""
         shot = self.shot(index)
-        return Scan(self._capture(shot), shot.truth, shot.subject, shot.people)
+        return Scan(self.capture_of(shot), shot.truth, shot.subject, shot.people)
 
     def shot(self, index: int) -> Shot:
         """A scan that is not yet drawn, for when its truth or part of its frames is enough."""
@@ -124,7 +124,8 @@ class VirtualScanner:
         usual, own = ((s.rig, s.lines, s.settings.layout) for s in (empty, shot))
         return empty if usual == own else shot_of(settings, self.seed, shot.index, subjects=())
 
-    def _capture(self, shot: Shot) -> Capture:
+    def capture_of(self, shot: Shot) -> Capture:
+        """A shot's frames, with the empty room that goes with them."""
         empty = self.empty_room(shot)
         # Captures share their empty room, so that it is also extracted only once.
         return replace(shot.capture, empty=empty.capture) if empty else shot.capture

@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
+from ...core import streams
 from ...core.errors import InputError
-from ...core.validation import Number, Point
+from ...core.validation import Count, Number, Point
 from .motion import Action, DailySettings, JointNames, SequenceSettings
 from .people import PopulationSettings
 from .sources import Axis, DepthSettings, MakeHumanSettings, Units
@@ -74,6 +75,8 @@ class SubjectSettings(PopulationSettings):
     """Seconds into the clip or action at which a scan or sequence starts. The default is drawn."""
     travel: StrictBool = False
     """Whether clips, `walk` and `jog` cover ground. If not, they are done on the spot."""
+    variant: Count = Field(default=0, ge=0, le=10**9)
+    """Another number gives other bodies, poses and places, in the same room and the same noise."""
     sequence: SequenceSettings = SequenceSettings()
 
     @model_validator(mode="after")
@@ -127,6 +130,10 @@ class SubjectSettings(PopulationSettings):
     @property
     def _is_animated(self) -> bool:
         return bool(self.motion or self.actions or self.depth or self.daily)
+
+    def casting_seed(self, seed: int) -> int:
+        """The seed from which the subjects of this `variant` are drawn."""
+        return streams.key(seed, self.variant, "variant") if self.variant else seed
 
     def start_within(self, first: float, last: float, share: float, clip: Path) -> float:
         """When to start in a clip: at `time`, or else `share` of the way through what fits."""

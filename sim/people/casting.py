@@ -56,6 +56,11 @@ class Casting:
         """Of the sequence, whose scans share their subjects."""
         return self.index // self.settings.subject.sequence.scans
 
+    @property
+    def own_seed(self) -> int:
+        """That of the subjects, which `subject.variant` sets apart from the room's."""
+        return self.settings.subject.casting_seed(self.seed)
+
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.scene.name if self.scene else 'scene'}: {cause}")
 
@@ -63,7 +68,7 @@ class Casting:
         """Another draw of `[subject]`."""
         if self.scene is None:
             return self.settings.subject
-        return self.scene.redraw("subject", self.seed, number, purpose)
+        return self.scene.redraw("subject", self.own_seed, number, purpose)
 
 
 def cast(casting: Casting) -> tuple[tuple[Subject, ...], Motion]:
@@ -85,7 +90,7 @@ def cast(casting: Casting) -> tuple[tuple[Subject, ...], Motion]:
 
 
 def _alone(casting: Casting) -> tuple[tuple[Subject, ...], Motion]:
-    settings, seed, index = casting.settings.subject, casting.seed, casting.index
+    settings, seed, index = casting.settings.subject, casting.own_seed, casting.index
     first = make_subject(settings, seed, index)
     take = 0
     if settings.moves_fast or blocker_of(first, obstacles_in(casting.plan)) != NOTHING:
@@ -95,7 +100,7 @@ def _alone(casting: Casting) -> tuple[tuple[Subject, ...], Motion]:
 
 
 def _of_sequence(casting: Casting) -> tuple[object, ...]:
-    return casting.settings, casting.plan, casting.seed, casting.number, casting.scene
+    return casting.settings, casting.plan, casting.own_seed, casting.number, casting.scene
 
 
 def episode_of(casting: Casting) -> "Episode | None":
@@ -115,9 +120,9 @@ def _planned(casting: Casting) -> "Episode":
 
     def member(number: int) -> Actor:
         turn = casting.number * MAX_PEOPLE + number
-        return Actor(*draw_body(casting.subject(turn, "person"), casting.seed, turn))
+        return Actor(*draw_body(casting.subject(turn, "person"), casting.own_seed, turn))
 
-    key = casting.seed, casting.number
+    key = casting.own_seed, casting.number
     episode = plan_episode(casting.settings.subject, casting.plan, casting.rig, member, key)
     if episode is None:
         raise casting.refusal(f"subject.daily: sequence {casting.number} has no floor to stand on")
@@ -146,7 +151,7 @@ def _clear_take(casting: Casting) -> tuple[SubjectSettings, int]:
 def _blocker_in_time(casting: Casting, settings: SubjectSettings, take: int) -> int:
     """Conservative advancement: look closely only when something is near."""
     start, obstacles = casting.number * settings.sequence.scans, obstacles_in(casting.plan)
-    at = partial(make_subject, settings, casting.seed, start, take=take)
+    at = partial(make_subject, settings, casting.own_seed, start, take=take)
     if not settings.moves_fast:
         return blocker_of(at(0.0), obstacles)
     exposures = 1 if casting.settings.laser.mechanism == "projector" else casting.rig.lines
@@ -164,7 +169,7 @@ def _blocker_in_time(casting: Casting, settings: SubjectSettings, take: int) -> 
 
 @memoized(2, _of_sequence)
 def _company(casting: Casting) -> list[Placed]:
-    settings, rng = casting.settings, stream(casting.seed, casting.number, "people")
+    settings, rng = casting.settings, stream(casting.own_seed, casting.number, "people")
     if settings.people:
         return _listed(casting, rng)
     assert settings.crowd
@@ -178,15 +183,15 @@ def _company(casting: Casting) -> list[Placed]:
         if not settings.subject.source:
             return _member(casting, members[number])
         turn = casting.number * max(settings.crowd.count if settings.crowd else 1, 1) + number
-        return still_figure(*draw_role(casting.subject(turn, "person"), casting.seed, turn))
+        return still_figure(*draw_role(casting.subject(turn, "person"), casting.own_seed, turn))
 
     draw_crowd(stage, settings.crowd, rig, member)
     return stage.placed
 
 
-@memoized(MAX_PEOPLE, lambda of, number: (of.scene or of.settings.subject, of.seed, number))
+@memoized(MAX_PEOPLE, lambda of, number: (of.scene or of.settings.subject, of.own_seed, number))
 def _member(casting: Casting, number: int) -> Actor:
-    return Actor(*draw_body(casting.subject(number, "person"), casting.seed, number))
+    return Actor(*draw_body(casting.subject(number, "person"), casting.own_seed, number))
 
 
 def _listed(casting: Casting, rng: np.random.Generator) -> list[Placed]:
@@ -199,7 +204,7 @@ def _listed(casting: Casting, rng: np.random.Generator) -> list[Placed]:
     def entry(number: int) -> PersonSettings:
         if casting.scene is None:
             return people[number]
-        other = casting.scene.redraw("people", casting.seed, casting.number, f"take {next(takes)}")
+        other = casting.scene.redraw("people", casting.own_seed, casting.number, f"take {next(takes)}")
         keys = ("position", "yaw") if len(other) == len(people) else ()
         return people[number].model_copy(update={key: getattr(other[number], key) for key in keys})
 
@@ -222,8 +227,8 @@ def _someone(casting: Casting, number: int) -> Actor | Figure:
     person, turn = casting.settings.people[number], casting.number * MAX_PEOPLE + number
     settings = person.over(casting.subject(turn, "person"))
     if not person.is_rigid:
-        return Actor(*draw_body(settings, casting.seed, turn))
-    role, identity = draw_role(settings, casting.seed, casting.number)
+        return Actor(*draw_body(settings, casting.own_seed, turn))
+    role, identity = draw_role(settings, casting.own_seed, casting.number)
     labels = {"label": person.label} if person.label else {}
     return still_figure(lambda *moment: role(*moment)._replace(**labels), identity)
 
