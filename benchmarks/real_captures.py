@@ -1,6 +1,6 @@
-"""How well calibration, point clouds and fitting do, on real photographs and on simulated boards.
+"""How well calibration and point clouds do, on real photographs and on simulated boards.
 
-    python benchmarks/real_captures.py photographs | rendered | steps | fit
+    python benchmarks/real_captures.py photographs | rendered | steps
 
 The photographs are in `stripes`, in the folder that STRIPESCAN_DATA names.
 """
@@ -22,7 +22,6 @@ from stripescan.workflows.calibration import calibrate
 from stripescan.workflows.calibration.rehearsal import rehearse
 from stripescan.workflows.captures.importing import assemble
 from stripescan.workflows.captures.point_clouds import points_of
-from stripescan.workflows.fitting import fit
 
 STRIPES = Path(os.environ.get("STRIPESCAN_DATA", "../shared/data")) / "stripes"
 # Each set's board, and its authors' focal length and plane (n, and d in millimetres).
@@ -88,17 +87,8 @@ def steps(scratch: Path) -> None:
         print(f"{known} mm: {found:.2f} mm ({found - known:+.2f})")
 
 
-def fitted(scratch: Path) -> None:
-    boards = [f"{name}/laser" for name in PUBLISHED]
-    others = ["carpet", "monochrome", "close-range"]
-    for name in [*boards, *(f"steps/step_{step}mm" for step in STEPS_MM), *others]:
-        found = fit([STRIPES / name], scratch / "scene.toml", force=True)
-        shares = " | ".join(f"{100 * share:+.0f}" for share in found.differences.values())
-        print(f"| {name} | {len(found.footage.samples)} | {shares} |")
-
-
 if __name__ == "__main__":
-    jobs = {"photographs": photographs, "rendered": rendered, "steps": steps, "fit": fitted}
+    jobs = {"photographs": photographs, "rendered": rendered, "steps": steps}
     if len(sys.argv) != 2 or sys.argv[1] not in jobs:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,115 +1,183 @@
-"""Five image statistics, measured alike on real and simulated frames."""
+"""What the eye sees of a stripe, as statistics that real and simulated frames give alike."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from scipy import signal, stats
+from scipy.fft import dct
 
-from ...core.arrays import FloatArray, IntArray
-from ...core.stripes import Stripes
-from ...recognizer.extraction.planes import brightness, split
+from ...core.arrays import FloatArray
+from .strips import LENGTH, PARABOLA, Sample, Strips, cut, reach_in
 
-PIECE = 24  # columns that are averaged into one profile
-_TRIMMED_STEP = 0.79  # the mean of the smaller four fifths of |a - b|, for unit normals a and b
-_TERMS = np.vander(np.linspace(-1, 1, PIECE), 3)
-_PARABOLA = _TERMS @ np.linalg.pinv(_TERMS)
+# Cosines along a strip. A parabola and the first three are the surface's shading, and are left out.
+_WAVES = np.asarray(dct(np.eye(LENGTH) - PARABOLA, norm="ortho"), np.float32)[:, 3:]
+_COARSE = 5  # how many of them have periods over 5.5 px
 
 
 class Appearance(NamedTuple):
-    """In pixels and grey levels."""
+    """`STATISTICS` says what each is. Those of colour are 0 in grey frames."""
 
     width: float
-    """The stripe's full width at half its height."""
     brightness: float
-    """Its height above what lies beside it."""
+    edge: float
+    glow: float
+    halo: float
     speckle: float
-    """The standard deviation of its light from column to column, over the mean."""
+    grain: float
+    blotches: float
+    wander: float
     background: float
-    """The mean of the middle half of a frame's pixels."""
     noise: float
-    """The standard deviation from pixel to pixel, in the smoothest quarter of the frame."""
+    fine_noise: float
+    colour_noise: float
+    core_red: float
+    core_blue: float
+    rim_red: float
+    rim_blue: float
+    halo_red: float
+    halo_blue: float
+    background_red: float
+    background_blue: float
 
 
-class Sample(NamedTuple):
-    """A frame, and where its stripe is."""
+class Statistic(NamedTuple):
+    """How one field of `Appearance` is described and compared."""
 
-    image: IntArray
-    stripes: Stripes
-
-
-class Piece(NamedTuple):
-    """A short, unbroken length of stripe."""
-
-    width: float
-    height: float
-    contrast: float
-    profile: FloatArray
-    pixel: tuple[float, float]
+    meaning: str
+    unit: str
+    floor: float
+    """A difference is a share of at least this, so that what nobody could see is no miss."""
 
 
-def appearance(samples: Sequence[Sample], channel: int) -> Appearance | None:
-    """Typical values over frames and pieces of stripe, or None if there is no piece."""
-    found = [piece[:3] for sample in samples for piece in pieces(sample, channel)]
-    if not found:
+_LEVELS = "grey levels"
+STATISTICS = {
+    "width": Statistic("the stripe's full width at half its height", "px", 1),
+    "brightness": Statistic("its height above the background", _LEVELS, 10),
+    "edge": Statistic("the distance in which it falls from 3/4 to 1/4 of that", "px", 2),
+    "glow": Statistic("the light one width from its centre", _LEVELS, 40),
+    "halo": Statistic("the light 2.5 widths from its centre", _LEVELS, 25),
+    "speckle": Statistic("the ripple of its summed light along it, over the mean", "", 0.1),
+    "grain": Statistic("the ripple of its core's pixels, at periods under 5.5 px", _LEVELS, 4),
+    "blotches": Statistic("the same at periods from 5.5 to 13 px", _LEVELS, 10),
+    "wander": Statistic("how far its edges wander, at periods under 13 px", "px", 0.3),
+    "background": Statistic("the level well clear of the stripe", _LEVELS, 20),
+    "noise": Statistic("the deviation there, between pixels 3 apart", _LEVELS, 2),
+    "fine_noise": Statistic("the same between neighbours: less, if noise is smeared", _LEVELS, 2),
+    "colour_noise": Statistic("the deviation of red and of blue less green", _LEVELS, 4),
+    **{
+        f"{place}_{colour}": Statistic(f"{colour} less green, {where}", _LEVELS, 50)
+        for place, where in [
+            ("core", "at the centre"),
+            ("rim", "at half its height"),
+            ("halo", "one width from the centre"),
+            ("background", "well clear of it"),
+        ]
+        for colour in ("red", "blue")
+    },
+}
+OF_COLOUR = frozenset(name for name in STATISTICS if name.endswith(("red", "blue", "colour_noise")))
+_FLOORS = np.array([STATISTICS[name].floor for name in Appearance._fields])
+_IN_LEVELS = np.array([STATISTICS[name].unit == _LEVELS for name in Appearance._fields])
+
+
+def appearance(samples: Sequence[Sample], channel: int, reach: int = 0) -> Appearance | None:
+    """Typical values over all the frames, or None if they have no stripe that can be measured.
+
+    `channel` is the laser's, if the frames are in colour. The background is `reach` pixels from
+    the stripe; by default, that follows from the frames' size.
+    """
+    strips = cut(samples, reach or reach_in(samples[0].image.shape)) if samples else None
+    return strips and _measured(strips, channel)
+
+
+def mismatch(found: Appearance, goal: Appearance) -> FloatArray:
+    """Each statistic's difference, as a share of the goal or of its floor, whichever is more."""
+    # The floors of grey levels are for a stripe that reaches 255.
+    scale = np.where(_IN_LEVELS, max((goal.background + goal.brightness) / 255, 0.25), 1)
+    return (np.array(found) - goal) / np.maximum(np.abs(goal), _FLOORS * scale)
+
+
+def profile(strips: Strips) -> FloatArray:
+    """The level (channels, rows) from the stripe's centre outwards.
+
+    It is the median over the third of the strips' sides that have least else in view.
+    """
+    reach = strips.stripe.shape[2] // 2
+    sides = np.concatenate([strips.stripe[:, :, reach:], strips.stripe[:, :, reach::-1]])
+    means, outer = sides.mean(axis=3), sides[:, :, reach // 5 :].mean(axis=1)
+    rough = np.abs(outer[:, 3:] - outer[:, :-3]).max(axis=1).mean(axis=1)
+    plain = np.argsort(rough / means[:, :, :3].mean(axis=(1, 2)).clip(1))[: -(-len(sides) // 3)]
+    return np.median(means[plain], axis=0)
+
+
+def grey(pixels: FloatArray, channel: int) -> FloatArray:
+    """Axis 1's channels as one. The laser's own clips first, so the others count as much as it."""
+    return pixels[:, 0] if pixels.shape[1] == 1 else (pixels.sum(axis=1) + pixels[:, channel]) / 4
+
+
+def _measured(strips: Strips, channel: int) -> Appearance | None:
+    side = profile(strips).astype(float)
+    reach = side.shape[1] - 1
+    base = side[:, -(reach // 4) :].mean(axis=1)
+    level = float(grey(base[None], channel)[0])
+    light = grey(side[None], channel)[0] - level
+    if (height := float(light[: reach // 2].max())) < 1:
         return None
-    greys = [_grey(sample.image, channel) for sample in samples]
-    background = np.median([stats.trim_mean(grey[::3, ::3].ravel(), 0.25) for grey in greys])
-    noise = np.median([_noise(grey) for grey in greys])
-    width, height, contrast = np.asarray(stats.trim_mean(found, 0.25)).tolist()
-    return Appearance(width, height, contrast, float(background), float(noise))
+    inner, half, outer = (_falls_to(light, share * height) for share in (0.75, 0.5, 0.25))
+    rows = np.arange(reach + 1)
+    glow, halo = np.interp([2 * half, 5 * half], rows, light)
+    tints = np.zeros((4, 2))
+    if len(side) == 3:
+        for k, own in enumerate(side[::2] - side[1]):
+            tints[:3, k] = np.interp([0, half, 2 * half], rows, own)
+        tints[3] = base[::2] - base[1]
+    shape = 2 * half, height, outer - inner, glow, halo
+    ripples = _ripples(strips.stripe, channel, half)
+    values = (*shape, *ripples, level, *_noise(strips.beside, channel), *tints.ravel())
+    return Appearance._make(map(float, values))
 
 
-def pieces(sample: Sample, channel: int) -> list[Piece]:
-    """The pieces of a frame's stripes. `channel` is the laser's, if the frame is in colour."""
-    grey, stripes = _grey(sample.image, channel), sample.stripes
-    grey = np.ascontiguousarray(grey.T) if stripes.vertical else grey
-    reach = max(max(grey.shape) // 24, 12)
-    found = []
-    for trace in stripes.centres:
-        for first in range(0, len(trace) - PIECE + 1, PIECE // 2):
-            centres, columns = trace[first : first + PIECE], np.arange(first, first + PIECE)
-            if not np.abs(np.diff(centres)).max() < 3:
-                continue
-            path = _PARABOLA @ centres
-            where = np.broadcast_arrays(columns, path + np.arange(-reach, reach + 1)[:, None])
-            u, v = (np.array(each, np.float32, order="C") for each in where)
-            strip = cv2.remap(grey, u, v, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-            middle = (first + PIECE / 2, float(path.mean()))
-            pixel = (middle[1], middle[0]) if stripes.vertical else middle
-            if piece := _piece(np.asarray(strip, float), pixel):
-                found.append(piece)
-    return found
+def _falls_to(light: FloatArray, level: float) -> float:
+    """How far from the centre a profile first falls to a level, beyond its peak."""
+    peak = int(light[: len(light) // 2].argmax())
+    after = peak + int((light[peak:] <= level).argmax())
+    return after - (level - light[after]) / max(light[after - 1] - light[after], 1e-9)
 
 
-def _grey(image: IntArray, channel: int) -> FloatArray:
-    return brightness(split(image), channel).astype(np.float32)
+def _ripples(stripe: FloatArray, channel: int, half: float) -> tuple[float, ...]:
+    """Speckle, grain, blotches and wander, from the spectrum along each row near the stripe."""
+    middle = stripe.shape[2] // 2
+    span = min(int(2 * half) + 3, middle)
+    near = stripe[:, :, middle - span : middle + span + 1]
+    away = np.abs(np.arange(-span, span + 1))
+    light = grey(near, channel)
+    light = light - light[:, [0, -1]].mean(axis=(1, 2), keepdims=True)
+    light = np.clip(2 * half + 1 - away, 0, 1) @ light
+    speckle = np.sqrt(np.square(light @ _WAVES).mean(axis=1)) / np.maximum(light.mean(axis=1), 1)
+    power = np.square(near @ _WAVES).mean(axis=1)
+    core = np.exp(-2 * np.square(away / half))
+    spectrum = core / core.sum() @ power
+    grain, blotches = (np.sqrt(b.mean(axis=1)) for b in np.split(spectrum, [_COARSE], axis=1)[::-1])
+    # An edge that moves changes a pixel by its slope times the move.
+    slopes = np.square(np.gradient(near.mean(axis=3), axis=2)).mean(axis=1)
+    moves = (slopes * power.mean(axis=2)).sum(axis=1) / (np.square(slopes).sum(axis=1) + 1e-9)
+    return tuple(map(_typical, (speckle, grain, blotches, np.sqrt(moves))))
 
 
-def _piece(strip: FloatArray, pixel: tuple[float, float]) -> Piece | None:
-    """Measure a straightened strip, whose middle row follows the stripe."""
-    profile = strip.mean(axis=1)
-    rows = np.arange(len(profile)) - len(profile) // 2
-    peaks, found = signal.find_peaks(profile, prominence=1, width=0)
-    central = (found["left_ips"] < len(profile) // 2) & (len(profile) // 2 < found["right_ips"])
-    if not central.any():
-        return None
-    best = (found["prominences"] * central).argmax()
-    width, height = found["widths"][best], found["prominences"][best]
-    base = profile[peaks[best]] - height
-    light = np.clip(width + 1 - np.abs(rows), 0, 1) @ (strip - base)
-    if light.mean() <= 0:
-        return None
-    # Small steps pass over the surface's own shading, and the largest are its edges.
-    steps = np.sort(np.abs(light[3:] - light[:-3]))
-    ripple = steps[: round(0.8 * len(steps))].mean() / _TRIMMED_STEP
-    return Piece(width, height, float(ripple / light.mean()), profile, pixel)
+def _noise(beside: FloatArray, channel: int) -> tuple[float, float, float]:
+    """In the smoother patches, by mixed differences, which ignore shading and straight edges."""
+
+    def deviation(pixels: FloatArray, lag: int) -> float:
+        rows = pixels[..., lag:] - pixels[..., :-lag]
+        steps = (rows[..., lag:, :] - rows[..., :-lag, :]).reshape(len(pixels), -1)
+        return _typical(np.sqrt(np.square(steps).mean(axis=1)) / 2)
+
+    luma, colour = grey(beside, channel), beside.shape[1] == 3
+    tint = deviation(beside[:, ::2] - beside[:, 1:2], 3) if colour else 0.0
+    return deviation(luma, 3), deviation(luma, 1), tint
 
 
-def _noise(grey: FloatArray) -> float:
-    """From differences three pixels apart, as demosaicing and JPEG make neighbours alike."""
-    rows = grey[:, 3:] - grey[:, :-3]
-    power = np.square(rows[3:] - rows[:-3]) / 4
-    blocks = cv2.resize(power, None, fx=1 / 16, fy=1 / 16, interpolation=cv2.INTER_AREA)
-    return float(np.sqrt(np.quantile(np.asarray(blocks, float), 0.25)))
+def _typical(values: FloatArray) -> float:
+    """The mean of the smaller values: the larger are where the surface has a pattern or an edge."""
+    first = len(values) // 10
+    return float(np.sort(values)[first : max(round(0.45 * len(values)), first + 1)].mean())

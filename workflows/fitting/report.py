@@ -1,37 +1,54 @@
 """A fit's page: real and simulated frames side by side."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ..reports.pages import figure_uri, image_uri, new_figure, write_report
-from .appearance import Piece, Sample, pieces
-from .run import TOLERANCE, Fit
+from ...core.arrays import FloatArray, IntArray
+from ..reports.charts import chart_uri, new_chart
+from ..reports.pages import image_uri, write_report
+from .appearance import STATISTICS, profile
+from .run import Fit
+from .strips import Sample, cut, reach_in
 
 _CROP = (96, 64)
+_COLOURS = ("tab:red", "tab:green", "tab:blue")
 
 
 def write_fit_report(found: Fit, path: Path, force: bool = False) -> None:
-    """The five statistics, a frame of each kind, a close-up of each, and their profiles."""
+    """The statistics, a frame of each kind, a close-up of each, and their profiles."""
     real = found.footage.samples[1::2] if found.held_out else found.footage.samples
-    figure = new_figure(7, 3)
+    figure = new_chart(2.8)
     axes, sides = figure.subplots(), []
-    for name, samples in (("Real", real), ("Simulated", found.rendered)):
-        every = [(s, piece) for s in samples for piece in pieces(s, found.footage.channel)]
-        usual = np.median([piece[:2] for _, piece in every], axis=0)
-        sample, piece = min(every, key=lambda each: np.abs(each[1][:2] / usual - 1).sum())
-        sides.append((name, image_uri(sample.image, photograph=True), _close_up(sample, piece)))
-        profile = np.median([piece.profile for _, piece in every], axis=0)
-        axes.plot(np.arange(len(profile)) - len(profile) // 2, profile, label=name)
+    for name, samples, style in (("Real", real, "-"), ("Simulated", found.rendered, "--")):
+        frame, crop, levels = typical_piece(samples)
+        large = np.asarray(cv2.resize(crop, None, fx=6, fy=6, interpolation=cv2.INTER_NEAREST))
+        sides.append((name, image_uri(frame, photograph=True), image_uri(large.astype(crop.dtype))))
+        rows = np.arange(levels.shape[1]) - levels.shape[1] // 2
+        for k, colour in enumerate(_COLOURS if len(levels) == 3 else ["tab:gray"]):
+            axes.plot(rows, levels[k], style, color=colour, label=None if k else name)
     axes.set(xlabel="Pixels across the stripe", ylabel="Grey level")
     axes.legend()
-    page = {"sides": sides, "profiles": figure_uri(figure), "tolerance": TOLERANCE}
-    write_report("fit.html", path, force, found=found, **page)
+    page = {"sides": sides, "profiles": chart_uri(figure)}
+    write_report("fit.html", path, force, found=found, statistics=STATISTICS, **page)
 
 
-def _close_up(sample: Sample, piece: Piece) -> str:
-    left, top = (max(int(at) - side // 2, 0) for at, side in zip(piece.pixel, _CROP, strict=True))
-    crop = sample.image[top : top + _CROP[1], left : left + _CROP[0]]
-    large = cv2.resize(crop, None, fx=6, fy=6, interpolation=cv2.INTER_NEAREST)
-    return image_uri(np.asarray(large, crop.dtype))
+def typical_piece(
+    samples: Sequence[Sample], size: tuple[int, int] = _CROP
+) -> tuple[IntArray, IntArray, FloatArray]:
+    """The frame and the crop whose profile is nearest the median one, and that median."""
+    strips = cut(samples, reach_in(samples[0].image.shape))
+    if strips is None:
+        raise ValueError("no frame has an unbroken length of stripe")
+    levels = profile(strips)
+    levels = np.hstack([levels[:, :0:-1], levels])
+    errors = np.square(strips.stripe - levels[..., None]).sum(axis=(1, 2, 3))
+    number, u, v = strips.places[errors.argmin()].astype(int)
+    frame = samples[number].image
+    left, top = (
+        max(min(at - side // 2, whole - side), 0)
+        for at, side, whole in zip((u, v), size, frame.shape[1::-1], strict=True)
+    )
+    return frame, frame[top : top + size[1], left : left + size[0]], levels

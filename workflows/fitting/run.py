@@ -1,8 +1,10 @@
-"""From real frames to a scene file and its report."""
+"""From real frames to a scene file."""
 
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,19 @@ from ...core.io.notices import ignoring, warn
 from ...core.io.signatures import Kind
 from ...core.progress import Progress, silent
 from ...scenes.safety import laser_warning
-from ...scenes.scene import FORMAT, load_scene
-from .appearance import Appearance, Sample, appearance
+from ...scenes.scene import FORMAT, Scene, load_scene, shipped_scenes
+from .appearance import OF_COLOUR, Appearance, appearance, mismatch
 from .footage import Footage, gather
-from .parameters import fixed_keys, mismatch, render, tune
+from .parameters import frame_keys, stand_in_keys
+from .search import render, tune
+from .strips import Sample
 
 TOLERANCE = 0.15
-_PREFACE = "# A scene from stripescan fit.\n"
+_PREFACE = """\
+# A scene from stripescan fit. These keys reproduce a look; they are not measurements.
+# The laser's power is that of `base`, as frames cannot tell it from the camera's sensitivity.
+"""
+_NO_BASE = "# That is a stand-in: set laser.power_mw before you rely on the laser's class.\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +37,7 @@ class Fit:
     """A scene that was fitted to every other frame, and checked on the rest."""
 
     keys: dict[str, Any]
-    """What the scene changes in `reference`."""
+    """What the scene changes in its base."""
     footage: Footage
     fitted: Appearance
     """Of the real frames that the fit saw."""
@@ -38,17 +46,33 @@ class Fit:
     simulated: Appearance
     """Of frames rendered from the scene, with another seed than the fit's."""
     rendered: list[Sample]
+    sources: tuple[Path, ...]
+    base: str | None
+    """The design that was kept, if one was given."""
 
     @property
     def differences(self) -> dict[str, float]:
-        """Simulated less real, as a share of real."""
+        """Simulated less real, as `mismatch` gives it."""
         shares = mismatch(self.simulated, self.held_out or self.fitted)
-        return dict(zip(Appearance._fields, shares.tolist(), strict=True))
+        pairs = zip(Appearance._fields, shares.tolist(), strict=True)
+        colour = self.footage.samples[0].image.ndim == 3
+        return {name: share for name, share in pairs if colour or name not in OF_COLOUR}
 
     @property
     def misses(self) -> list[str]:
-        """The statistics that differ by more than `TOLERANCE`."""
-        return [name for name, share in self.differences.items() if abs(share) > TOLERANCE]
+        """The statistics that differ by more than `TOLERANCE`, the worst first."""
+        worst = sorted(self.differences.items(), key=lambda each: -abs(each[1]))
+        return [name for name, share in worst if abs(share) > TOLERANCE]
+
+    @property
+    def conclusion(self) -> str:
+        count, within = len(self.differences), f"within {100 * TOLERANCE:.0f} % of the real frames"
+        if not self.misses:
+            return f"The scene is {within} on all {count} statistics."
+        return (
+            f"The scene is {within} on {count - len(self.misses)} of {count} statistics. "
+            f"It differs most in {self.misses[0].replace('_', ' ')}."
+        )
 
 
 def fit(
@@ -58,36 +82,66 @@ def fit(
     seed: int = 0,
     force: bool = False,
     progress: Progress = silent,
+    base: str | Path | None = None,
 ) -> Fit:
     """Write a scene whose frames look like those of some captures, folders, videos or images.
 
-    The captures' rig, if there is one, is written beside the scene.
+    It is the scene `base`, a file or a shipped scene, with another look and nothing else changed.
+    The captures' rig, if there is one, is written beside it.
     """
-    check_target(output, force, kind=Kind.FITTED_SCENE, inputs=[*sources, off])
-    rig_path = output.with_suffix(".rig.toml")
+    with ignoring():
+        design = load_scene(base or "reference")
+    inputs, rig_path = [*sources, off, *design.files], output.with_suffix(".rig.toml")
+    check_target(output, force, kind=Kind.FITTED_SCENE, inputs=inputs)
     if any((source / MANIFEST).exists() for source in sources):
-        check_target(rig_path, force, kind=Kind.RIG)
+        check_target(rig_path, force, kind=Kind.RIG, inputs=inputs)
     footage = gather(sources, off, progress)
     fitted, held_out = (appearance(footage.samples[k::2], footage.channel) for k in (0, 1))
     if fitted is None:
         raise InputError(f"{sources[0]}: the stripe is too short or too broken to measure")
-    keys = fixed_keys(footage)
+    keys = frame_keys(footage, fitted, design) | ({} if base else stand_in_keys(footage))
     with ExitStack() as stack:
         draft, geometry = stack.enter_context(writing(output, force)), {}
         if footage.rig:
             geometry["rig"] = stack.enter_context(writing(rig_path, force, kind=Kind.RIG))
             footage.rig.save(geometry["rig"])
         with ignoring():
-            keys |= tune(footage, fitted, keys | geometry, seed, progress)
-            scene = load_scene("reference", keys | geometry)
+            scene, draw = load_scene(design, keys | geometry), partial(render, seed=seed)
+            keys = _changes(design, keys | tune(footage, fitted, scene, draw, progress, not base))
+            scene = load_scene(design, keys | geometry)
         warn(lambda: laser_warning(scene, str(output)))
         rendered = render(scene, seed + 1)
         simulated = appearance(rendered, footage.channel)
         if simulated is None:
             raise InputError(f"{sources[0]}: the simulator draws no stripe as faint as this")
-        head = {"format": FORMAT, "base": "reference"} | dict.fromkeys(geometry, rig_path.name)
-        draft.write_text(_PREFACE + tomli_w.dumps(head | _tables(keys)), encoding="utf-8")
-    return Fit(keys, footage, fitted, held_out, simulated, rendered)
+        head = {"format": FORMAT, "base": _named_from(output, base or "reference")}
+        tables = head | dict.fromkeys(geometry, rig_path.name) | _tables(keys)
+        draft.write_text(_PREFACE + _NO_BASE * (not base) + tomli_w.dumps(tables), encoding="utf-8")
+    given = tuple(sources), str(base) if base else None
+    return Fit(keys, footage, fitted, held_out, simulated, rendered, *given)
+
+
+def _changes(design: Scene, keys: dict[str, Any]) -> dict[str, Any]:
+    """Without the keys that say what the design already does."""
+    usual, varying = design.typical.model_dump(mode="json"), {at[:2] for at in design.varying}
+
+    def is_new(table: str, name: str, value: Any) -> bool:
+        return (
+            usual[table][name] != value or (table, name) in varying or (table, "preset") in varying
+        )
+
+    return {key: value for key, value in keys.items() if is_new(*key.split("."), value=value)}
+
+
+def _named_from(output: Path, base: str | Path) -> str:
+    """How the output names its base, so that the two can be moved together."""
+    if str(base) in shipped_scenes():
+        return str(base)
+    try:
+        path = Path(os.path.relpath(Path(base).resolve(), output.parent.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return str(Path(base).resolve())
+    return f"./{path}" if path in shipped_scenes() else path
 
 
 def _tables(keys: dict[str, Any]) -> dict[str, Any]:
