@@ -100,14 +100,14 @@ def mismatch(found: Appearance, goal: Appearance) -> FloatArray:
 def profile(strips: Strips) -> FloatArray:
     """The level (channels, rows) from the stripe's centre outwards.
 
-    It is the median over the third of the strips' sides that have least else in view.
+    It is the median over those sides of the strips that have little else in view.
     """
     reach = strips.stripe.shape[2] // 2
     sides = np.concatenate([strips.stripe[:, :, reach:], strips.stripe[:, :, reach::-1]])
     means, outer = sides.mean(axis=3), sides[:, :, reach // 5 :].mean(axis=1)
     rough = np.abs(outer[:, 3:] - outer[:, :-3]).max(axis=1).mean(axis=1)
-    plain = np.argsort(rough / means[:, :, :3].mean(axis=(1, 2)).clip(1))[: -(-len(sides) // 3)]
-    return np.median(means[plain], axis=0)
+    rough /= outer.mean(axis=(1, 2)).clip(0) + 0.1 * max(means[:, :, 0].mean(), 1)
+    return np.median(means[rough <= 1.5 * np.quantile(rough, 0.2) + 0.01], axis=0)
 
 
 def grey(pixels: FloatArray, channel: int) -> FloatArray:

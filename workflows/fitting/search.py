@@ -13,7 +13,7 @@ from ...scenes.scene import Scene, load_scene
 from ...scenes.schema.imaging import SensorSettings
 from ...scenes.schema.settings import Settings
 from ...sim.imaging.camera.tone import linear
-from ...sim.shot import Shot
+from ...sim.scanner import shot_of
 from .appearance import Appearance, appearance, mismatch
 from .footage import Footage, samples_of
 from .parameters import light_keys
@@ -35,18 +35,19 @@ _EFFECTS = {
 _WORTH = 0.03  # the least that an effect must take off the cost
 _SCALINGS, _CORRECTIONS = 5, 4
 _CLOSE_ENOUGH = 0.04
-_PIXELS = 3e6  # in the frames of one drawing
+_PIXELS, _MOST_FRAMES = 3e6, 12  # in one drawing
 
 
 def render(scene: Scene, seed: int = 0) -> list[Sample]:
     """Some frames of a scene's typical scan, with the stripes that the extractor finds in them."""
     rig = build_rig(scene.typical)
-    count = min(max(round(_PIXELS / np.prod(rig.camera.size)), 3), rig.lines)
-    if scene.typical.laser.mechanism != "projector":  # whose lines share its power
+    count = min(max(round(_PIXELS / np.prod(rig.camera.size)), 3), _MOST_FRAMES)
+    # Other rigs draw only the frames that are asked for, and a projector's lines share its power.
+    if rig.is_plain and rig.lines > count and scene.typical.laser.mechanism != "projector":
         lines = ((np.arange(count) + 0.5) * rig.lines / count).astype(int).tolist()
         with ignoring():
             scene = load_scene(scene, {"rig": rig.head(0, lines)})
-    return samples_of(Shot(scene.typical, seed, 0, scene=scene).capture, count)
+    return samples_of(shot_of(scene.typical, seed, 0, scene=scene).capture, count)
 
 
 def tune(
