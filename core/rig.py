@@ -244,6 +244,14 @@ class Rig(_Versioned):
         return self.camera, *self.other_cameras
 
     @property
+    def lasers(self) -> tuple[tuple[int, ...], ...]:
+        """The lines of each laser."""
+        lines: dict[int, list[int]] = {}
+        for line, sheet in enumerate(self.sheets):
+            lines.setdefault(sheet.laser, []).append(line)
+        return tuple(map(tuple, lines.values()))
+
+    @property
     def is_plain(self) -> bool:
         """Whether it has one camera and no stage."""
         return not (self.other_cameras or self.stage)

@@ -113,12 +113,9 @@ def _together(laser: LaserSettings, rig: Rig, aperture: Aperture) -> float:
 
     Beside the worst laser, each other one adds what it would from as near as it can then be.
     """
-    lines: dict[int, list[int]] = {}
-    for line, sheet in enumerate(rig.sheets):
-        lines.setdefault(sheet.laser, []).append(line)
-    if len(lines) == 1:
+    if not rig.lasers[1:]:
         return collected(laser, rig, aperture)
-    heads = [rig.head(0, each) for each in lines.values()]
+    heads = [rig.head(0, lines) for lines in rig.lasers]
 
     @cache
     def share(head: Rig, distance: float) -> float:

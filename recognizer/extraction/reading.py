@@ -24,6 +24,13 @@ def read(capture: Capture, method: str = DEFAULT_METHOD) -> Reading:
     return read_batches([batch], capture.off, capture.rig, capture.lines, empty, method)
 
 
+def read_frame(capture: Capture, frame: int, method: str = DEFAULT_METHOD) -> Stripes:
+    """The stripes of one lit frame of any capture: a trace for each line that is lit in it."""
+    lit, camera, _, _ = capture.exposure(frame)
+    image, vertical = capture.frames[frame][None], capture.rig.head(camera, lit).vertical
+    return extract(image, capture.off_for(frame), vertical, len(lit), method=method)
+
+
 def _read_room(room: Capture, method: str) -> Reading:
     """A scanner gives all its captures the same empty room, which is read only once."""
     known = _ROOMS.setdefault(room, {})

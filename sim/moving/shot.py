@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ...scenes.schema.stage import StageSettings
 from .. import pipeline
 from ..imaging import speckle
 from ..imaging.shading import Shader
+from ..meshes.mesh import Mesh
 from ..people.casting import Casting
 from ..rooms.plan import FloorPlan
 from ..shot import FrameBatch, Shot
@@ -26,6 +28,8 @@ from ..truth.people import SeenPerson
 from .mechanics import ErrorMotion, moved_mesh, moved_subject, platter, transformed
 from .schedule import Schedule, schedule
 from .truth import FrameTruth, MovingTruth
+
+_GOLDEN = 0.618034  # its multiples fall evenly, and in step with no cycle of heads
 
 _Subjects = Callable[[float], tuple[Subject, ...]]
 
@@ -86,7 +90,8 @@ class MovingShot(Shot):
     """A `Shot` whose frames are drawn when they are asked for, and are not kept.
 
     Its subjects and its truth are in the subject's frame. With `like`, the frames have the lines,
-    cameras, times and poses of that capture's, in place of the scene's own.
+    cameras, times and poses of that capture's, in place of the scene's own. Any `room` given
+    replaces the scene's, and the platter.
     """
 
     def __init__(
@@ -97,18 +102,21 @@ class MovingShot(Shot):
         subjects: Sequence[Subject] | None = None,
         scene: Scene | None = None,
         like: Capture | None = None,
+        room: Sequence[Mesh] | None = None,
     ) -> None:
         super().__init__(settings, seed, index, subjects, scene)
         rig, period = self.rig, settings.sensor.period
         self.schedule = Schedule.like(like, period) if like else schedule(settings, rig)
         self.lines = self.schedule.lines
         plan = self.setup.plan
-        if table := platter(rig.stage, has_floor=len(plan.shell) > 1 or plan.is_enclosed):
+        if room is not None:
+            plan = replace(plan, shell=tuple(room), items=())
+        elif table := platter(rig.stage, has_floor=len(plan.shell) > 1 or plan.is_enclosed):
             plan = replace(plan, shell=plan.shell + table)
         self._bare, self.room = self.setup, plan.meshes
         self.setup = replace(self.setup, plan=plan, lines=self.lines)
-        self._stage = settings.stage or StageSettings()
-        self._errors = rig.stage and ErrorMotion(rig.stage, self._stage, seed, index)
+        self.stage_settings = settings.stage or StageSettings()
+        self._errors = rig.stage and ErrorMotion(rig.stage, self.stage_settings, seed, index)
         self._heads = lru_cache(None)(lambda *which: Head(self.setup, *which))
         self._latest: dict[int, tuple[object, FrameShot]] = {}
 
@@ -141,7 +149,7 @@ class MovingShot(Shot):
         if self.rig.stage and self.rig.stage.carries == "heads":
             setup = replace(setup, plan=self._passing_room(self.placement(number)))
         sways = self._given is None and subject.moves
-        moves = sways or self._stage.continuous
+        moves = sways or self.stage_settings.continuous
         shot = FrameShot(head, setup, lambda delay: self._posed(exposure, delay, sways), moves)
         moment = pose, time if sways else None
         if (latest := self._latest.get(camera)) and latest[0] == moment:
@@ -184,6 +192,13 @@ class MovingShot(Shot):
         """The numbers of the frames that have a laser on."""
         return [number for number, line in enumerate(self.lines) if line >= ALL_LINES]
 
+    def sample(self, count: int) -> list[FrameShot]:
+        """Up to `count` lit frames that show a subject, spread over the poses and the heads."""
+        lit = self.lit_frames
+        turns = dict.fromkeys(int(k * _GOLDEN % 1 * len(lit)) for k in range(1, 4 * count + 1))
+        shots = (self.at(lit[turn]) for turn in turns)
+        return list(islice((shot for shot in shots if shot.truth.tallies.any()), count))
+
     @property
     def prepared_bytes(self) -> int:
         return 2**30  # nothing is gained by preparing several
@@ -206,7 +221,7 @@ class MovingShot(Shot):
     def _speed(self) -> float:
         """The stage's, while it moves during exposures."""
         _, _, times, poses = self.schedule
-        if not (self._stage.continuous and poses and times[-1] > times[0]):
+        if not (self.stage_settings.continuous and poses and times[-1] > times[0]):
             return 0.0
         return (poses[-1] - poses[0]) / (times[-1] - times[0])
 

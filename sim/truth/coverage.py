@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
-from ...core.rig import Rig
+from ...core.rig import Camera, Rig
 from ..meshes.mesh import Mesh, Position
 from ..tracing.pieces import PIECES, ROOM
 from ..tracing.view import View, view_of
@@ -32,7 +32,7 @@ def reach(body: Mesh, others: Sequence[Mesh], rig: Rig) -> Coverage:
     """Which of a body's triangles a rig can light and see, judged at their middles."""
     a, b, c = body.vertices[body.faces.T].astype(float)
     middles, meshes = (a + b + c) / 3, (body, *others)
-    framed, view, lasers = _framed(rig, middles), view_of(rig), _lasers(rig)
+    inside, view, lasers = framed(rig.camera, middles), view_of(rig), _lasers(rig)
     clear = np.array(
         [_in_sight(rig.sheets[own[0]].origin, middles, meshes, view) for own in lasers]
     )
@@ -40,7 +40,7 @@ def reach(body: Mesh, others: Sequence[Mesh], rig: Rig) -> Coverage:
     by_any = np.logical_or.reduce(swept)
     return Coverage(
         np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2,
-        framed & _in_sight(rig.camera.position, middles, meshes, view),
+        inside & _in_sight(rig.camera.position, middles, meshes, view),
         np.logical_or.reduce(clear & (swept | ~by_any)),
         by_any,
     )
@@ -49,22 +49,23 @@ def reach(body: Mesh, others: Sequence[Mesh], rig: Rig) -> Coverage:
 def lit_and_seen(points: FloatArray, meshes: Sequence[Mesh], rig: Rig) -> BoolArray:
     """Which `points` (N, 3) in the air a laser sweeps and the camera sees, past `meshes`."""
     found, view = np.zeros(len(points), bool), view_of(rig)
-    framed = np.flatnonzero(_framed(rig, points))
-    framed = framed[_clear(rig.camera.position, points[framed], meshes, view)]
+    seen = np.flatnonzero(framed(rig.camera, points))
+    seen = seen[_clear(rig.camera.position, points[seen], meshes, view)]
     for own in _lasers(rig):
-        swept = framed[_swept(rig, own, points[framed])]
+        swept = seen[_swept(rig, own, points[seen])]
         found[swept] |= _clear(rig.sheets[own[0]].origin, points[swept], meshes, view)
     return found
 
 
-def _framed(rig: Rig, points: FloatArray) -> BoolArray:
-    camera, local = rig.camera, rig.camera.local(points)
+def framed(camera: Camera, points: FloatArray) -> BoolArray:
+    """Which `points` (N, 3) fall within a camera's image."""
+    local = camera.local(points)
     # Far outside the frame, distortion's polynomial folds points back into it.
     corners = camera.normalized(np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * camera.size)
-    framed = (np.abs(local[:, :2]) < 1.2 * np.abs(corners).max(axis=0) * local[:, 2:]).all(axis=1)
-    pixels = camera.project(points[framed])
-    framed[framed] = np.all((pixels >= -0.5) & (pixels < np.subtract(camera.size, 0.5)), axis=1)
-    return framed
+    inside = (np.abs(local[:, :2]) < 1.2 * np.abs(corners).max(axis=0) * local[:, 2:]).all(axis=1)
+    pixels = camera.project(points[inside])
+    inside[inside] = np.all((pixels >= -0.5) & (pixels < np.subtract(camera.size, 0.5)), axis=1)
+    return inside
 
 
 def _lasers(rig: Rig) -> list[IntArray]:

@@ -10,8 +10,10 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...scenes.safety import Hazard, hazards
 from ...scenes.scene import Scene
-from ...sim.shot import Shot
+from ...sim.moving.shot import MovingShot
+from ...sim.scanner import shot_of
 from .floor import FloorMap, VisibleLines
+from .moving import SurfaceFigures
 from .precision import LOST, Probe, probes
 from .quality import baseline
 
@@ -35,8 +37,10 @@ class DesignFigures:
     def __init__(self, scene: Scene, seed: int = 0, name: str | None = None) -> None:
         self.scene, self.seed, self.name, self.date = scene, seed, name or scene.name, date.today()
         self.settings = scene.of_group(seed, 0).typical
-        self._shot = Shot(self.settings, seed, 0)
-        self.rig, self.plan = self._shot.rig, self._shot.setup.plan
+        self._shot = shot = shot_of(self.settings, seed, 0)
+        self.rig, self.plan = shot.rig, shot.setup.plan
+        self.surface = SurfaceFigures(shot) if isinstance(shot, MovingShot) else None
+        """For a rig with a stage or several cameras, in place of the floor's `maps`."""
 
     @property
     def hazard(self) -> Hazard:
@@ -73,6 +77,8 @@ class DesignFigures:
     @property
     def exposures(self) -> int:
         """In a scan, with the laser-off one that a lit room needs."""
+        if isinstance(self._shot, MovingShot):
+            return len(set(self._shot.schedule.times))
         return len(self._shot.lines) + bool(self.settings.room.ambient_lux)
 
     @property
@@ -106,7 +112,8 @@ class DesignFigures:
     @cached_property
     def lost_lux_by_lamp(self) -> dict[str, dict[str, float]]:
         """The same under each kind of lamp, in the `usual` clothes and in `black`."""
-        lit = {lamp: self._probes[self._usual].under(lamp) for lamp in LAMPS if self._probes}
+        lamps = LAMPS if self._probes and not self.surface else ()
+        lit = {lamp: self._probes[self._usual].under(lamp) for lamp in lamps}
         return {
             lamp: {"usual": probe.lost_lux(), "black": probe.in_black().lost_lux()}
             for lamp, probe in lit.items()
@@ -115,16 +122,24 @@ class DesignFigures:
     @cached_property
     def maps(self) -> dict[str, FloorMap]:
         """Where a `standing` and a `lying` person would be seen."""
-        return {name: self._survey.map(name == "lying", self._found) for name in POSTURES}
+        postures = () if self.surface else POSTURES
+        return {name: self._survey.map(name == "lying", self._found) for name in postures}
 
     @property
     def coverage(self) -> dict[str, float]:
-        """For each of `maps`, the share of the free floor on which the person is seen."""
+        """For each of `maps`, the share of the free floor on which the person is seen.
+
+        A rig with a stage or several cameras has instead the share of its subject's `surface`.
+        """
+        if self.surface:
+            return {"surface": self.surface.covered}
         return {name: floor.share_of(floor.seen) for name, floor in self.maps.items()}
 
     def as_dict(self) -> dict[str, Any]:
         """Every figure, as `assess --json` prints them."""
         hazard, usual = self.hazard, self.usual
+        keys = ("stage_error_mm", "spacing_mm") if self.surface else ()
+        moving = {key: getattr(self.surface, key) for key in keys}
         rows = zip(self.by_distance, self.lost_lux_by_distance, strict=True)
         return {
             "scene": self.name,
@@ -146,7 +161,7 @@ class DesignFigures:
             "coverage": self.coverage,
             "missed": {name: floor.share_of(floor.missed) for name, floor in self.maps.items()},
             "floor_m2": {name: floor.area for name, floor in self.maps.items()},
-        }
+        } | moving
 
     @cached_property
     def _hazards(self) -> list[Hazard]:
@@ -159,11 +174,16 @@ class DesignFigures:
     @cached_property
     def _probes(self) -> list[Probe]:
         """Where no person would be seen, as on a desk, the scene's own subject serves."""
-        found = probes(self._survey.map(lying=False), self.rig, self.settings, self.seed)
+        floor = None if self.surface else self._survey.map(lying=False)
+        found = probes(floor, self.rig, self.settings, self.seed) if floor else []
         if found or not (own := [each for each in self._shot.subjects if each.meshes]):
             return found
         distance = math.dist(own[0].position, self.rig.camera.position[:2])
-        return [Probe(round(distance, 2), [own], self.settings, self.seed)]
+        if isinstance(self._shot, MovingShot):
+            distance = _range_of(self._shot) or distance
+        return [
+            Probe(round(distance, 2 if distance >= 0.1 else 3), [own], self.settings, self.seed)
+        ]
 
     @cached_property
     def _usual(self) -> int:
@@ -173,6 +193,17 @@ class DesignFigures:
     def _found(self, distances: FloatArray) -> FloatArray:
         known = [(each.distance_m, each.found) for each in self.by_distance] or [(0, 0)]
         return np.interp(distances, *np.transpose(known))
+
+
+def _range_of(shot: MovingShot) -> float | None:
+    """The median distance from a camera to the stripes on the subject, as it may be overhead."""
+    ranges = [
+        np.linalg.norm(
+            each.truth.points[each.truth.instance > 0] - each.rig.camera.position, axis=1
+        )
+        for each in shot.sample(8)
+    ]
+    return float(np.median(np.concatenate(ranges))) if ranges else None
 
 
 def _reach(probe: Probe) -> Reach:

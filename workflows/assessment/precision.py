@@ -9,6 +9,8 @@ import numpy as np
 from ...core.rig import Rig
 from ...scenes.schema.room import Lamp
 from ...scenes.schema.settings import Settings
+from ...sim.moving.shot import MovingShot
+from ...sim.scanner import shot_of
 from ...sim.shot import Shot
 from ...sim.subjects import Subject
 from ..captures.measure import read_shot
@@ -34,11 +36,19 @@ class Probe(NamedTuple):
     takes: Sequence[Sequence[Subject]]
     settings: Settings
     seed: int
+    frames: int = 24
+    """How many are sampled of a moving scan."""
 
     def compared(self) -> Comparison:
         """The stripes of a scan of each take, against the truth."""
-        shots = (Shot(self.settings, self.seed, 0, subjects) for subjects in self.takes)
+        shots = [shot for subjects in self.takes for shot in self._shots(subjects)]
         return joined([compare(shot, read_shot(shot), on_wall=False) for shot in shots])
+
+    def _shots(self, subjects: Sequence[Subject]) -> Sequence[Shot]:
+        shot = shot_of(self.settings, self.seed, 0, subjects)
+        if not isinstance(shot, MovingShot):
+            return [shot]
+        return shot.sample(self.frames) or [shot.at(shot.lit_frames[0])]
 
     def lost_lux(self) -> float:
         """The least room light that loses its stripes, by drowning or by saturating them.
@@ -47,7 +57,7 @@ class Probe(NamedTuple):
         stripes come back in light that saturates all round them.
         """
 
-        first = self._replace(takes=self.takes[:1])
+        first = self._replace(takes=self.takes[:1], frames=3)
 
         def is_lost(lux: float) -> bool:
             return first._with("room", ambient_lux=lux).compared().found < LOST

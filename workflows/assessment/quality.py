@@ -61,7 +61,7 @@ def compare(shot: Shot, reading: Reading, on_wall: bool) -> Comparison:
     depth = rig.camera.local(points)[:, 2]
     missed = rig.camera.local(triangulate(reading.rig, line, pixels))[:, 2] - depth
     found = (np.abs(error) <= NEAR_PX) & np.isfinite(missed)
-    columns = error, missed, depth**2 / abs(parallax(rig)), stripes.intensity[trace, column]
+    columns = error, missed, depth**2 / _parallax(rig), stripes.intensity[trace, column]
     error, missed, lever, signal = (each[found] for each in columns)
     return Comparison(len(line), error, missed, lever, signal)
 
@@ -98,7 +98,13 @@ def background_noise(frame: IntArray, vertical: bool) -> float:
 
 def baseline(rig: Rig) -> float:
     """Metres from the camera to the laser, across the stripes."""
-    return abs(parallax(rig)) / rig.camera.focal[not rig.vertical]
+    return _parallax(rig) / rig.camera.focal[not rig.vertical]
+
+
+def _parallax(rig: Rig) -> float:
+    """Its size, for camera 0 and the first laser that it films."""
+    first = next(lines for lines in rig.lasers if lines[0] in rig.seen_by(0))
+    return abs(parallax(rig if len(first) == rig.lines else rig.head(0, first)))
 
 
 def body_areas(shot: Shot) -> tuple[float, float, float, float]:

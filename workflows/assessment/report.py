@@ -9,14 +9,23 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from ...sim.rooms.plan import turned
+from ..preview.parts import LEGEND, Hidden, hidden_from
+from ..reports.charts import chart_uri, new_chart
 from ..reports.pages import figure_uri, fill, new_figure, write_report
 from . import wording
 from .figures import DesignFigures
 from .floor import ENOUGH_STRIPE, LEAST_STRIPE, FloorMap
+from .moving import SurfaceFigures
 
 _SIGHT = {"missed": "#b2352d", "in part": "#f6c667", "seen": "#5aa9d6"}
 _FURNITURE, _INK = "#8d949e", "#1d2127"
 _WIDTH = 4.6  # inches, at which the lettering can still be read on a phone
+# The coordinates across and up each view, and the way to whoever looks.
+_SIDES = {
+    "from the front": (0, 2, (0, -1, 0)),
+    "from behind": (0, 2, (0, 1, 0)),
+    "from above": (0, 1, (0, 0, 1)),
+}
 _CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 
@@ -31,8 +40,28 @@ def as_html(found: DesignFigures) -> str:
 
 def _values(found: DesignFigures) -> dict[str, Any]:
     pictures = {name: _map_uri(found, floor) for name, floor in found.maps.items() if floor.area}
+    if found.surface and len(found.surface.points):
+        pictures = {side: _side_uri(found.surface, side) for side in _SIDES}
     stripe = {"enough": ENOUGH_STRIPE, "least": LEAST_STRIPE}
     return {"found": found, "say": wording, "pictures": pictures, "stripe": stripe}
+
+
+def _side_uri(surface: SurfaceFigures, side: str) -> str:
+    """The subject's points from one side, the nearest on top."""
+    across, up, towards = _SIDES[side]
+    points = 1000 * surface.points
+    order, kinds = np.argsort(points @ towards), hidden_from(*surface.sight)
+    colours = np.array([LEGEND[Hidden(kind)][1] for kind in range(len(LEGEND))]) / 255
+    figure = new_chart(3.6)
+    axes = figure.subplots()
+    place = points[order, across], points[order, up]
+    axes.scatter(*place, s=5, c=colours[kinds[order]], linewidths=0, rasterized=True)
+    axes.set(aspect="equal", xlabel=f"{'xyz'[across]} (mm)", ylabel=f"{'xyz'[up]} (mm)")
+    axes.set_title(side.capitalize())
+    axes.xaxis.set_inverted(towards[1] > 0)
+    handles = [Patch(color=colours[kind], label=name) for kind, (name, _) in LEGEND.items()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
+    return chart_uri(figure)
 
 
 def _map_uri(found: DesignFigures, floor: FloorMap) -> str:

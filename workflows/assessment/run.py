@@ -54,8 +54,9 @@ def assess(
         check_target(Path(output), force, kind=Kind.REPORT, inputs=chosen.files)
     found = Assessment(chosen, seed, name)
     with blaming(chosen.name):
-        found.rig.check_floor()
-        _ = found.maps
+        if not found.surface:
+            found.rig.check_floor()
+        _ = found.maps, found.usual
     if output:
         found.save(output, force)
     return found

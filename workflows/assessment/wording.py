@@ -28,12 +28,14 @@ def conclusion(found: DesignFigures) -> str:
             f"Do not point it at people: the laser is Class {found.laser_class} by "
             f"estimate, and Class 1 only up to {found.most_power_mw:g} mW."
         )
-    if not found.maps["standing"].area:
+    if found.surface:
+        sight = f"It would scan {percent(found.surface.covered)} of its subject's surface"
+    elif not found.maps["standing"].area:
         return f"{verdict} There is no floor for a person to stand on."
-    standing, lying = map(percent, found.coverage.values())
-    sight = (
-        f"It would see a standing person on {standing} of the free floor and a lying one on {lying}"
-    )
+    else:
+        standing, lying = map(percent, found.coverage.values())
+        sight = f"It would see a standing person on {standing} of the free floor"
+        sight += f" and a lying one on {lying}"
     if not (usual := found.usual) or found.lost_lux is None:
         return f"{verdict} {sight}."
     at = f"at {usual.distance_m:g} m"
@@ -52,9 +54,14 @@ def decider(found: DesignFigures) -> str:
         stop, power = "binoculars of 50 mm at 2 m collect", hazard.telescope_mw
     else:
         stop, power = "a 7 mm pupil at 100 mm collects", hazard.pupil_mw
+    count, enters = len(found.rig.lasers), _ENTERS[hazard.mechanism]
+    lasers = f"the {hazard.power_mw:.4g} mW laser"
+    if count > 1:
+        lasers = f"{'both' if count == 2 else f'all {count}'} lasers of {hazard.power_mw:.4g} mW"
+        enters += ", and as much of the other lasers as could reach it"
     return (
-        f"With the {hazard.power_mw:.4g} mW laser stuck on and still, {stop} {power:.3g} mW: "
-        f"{_ENTERS[hazard.mechanism]}. At {hazard.wavelength_nm:.0f} nm, Class 1 allows "
+        f"With {lasers} stuck on and still, {stop} {power:.3g} mW: "
+        f"{enters}. At {hazard.wavelength_nm:.0f} nm, Class 1 allows "
         f"{hazard.limit_mw:.3g} mW, which holds the laser to {found.most_power_mw:g} mW."
     )
 
@@ -63,12 +70,15 @@ def as_text(found: DesignFigures) -> str:
     """What the command prints."""
     lines = [conclusion(found), "", decider(found)]
     lines.append(f"A scan takes {found.scan_time_s:.3g} s.")
+    if found.surface and found.surface.spacing_mm is not None:
+        gap, error = map(millimetres, (found.surface.spacing_mm, found.surface.stage_error_mm))
+        lines.append(f"Its steps are up to {gap} apart. Runout and the encoder add {error} RMS.")
     if found.by_distance:
         lines += ["", "distance  depth error  found  stripes lost at"]
     for reach, level in zip(found.by_distance, found.lost_lux_by_distance, strict=True):
         error, share = millimetres(reach.depth_error_mm), percent(reach.found)
         lines.append(f"{reach.distance_m:6g} m{error:>13}{share:>7}{lux(level):>17}")
-    if found.usual:
+    if found.usual and found.lost_lux_by_lamp:
         lines += [
             "",
             f"{f'lost at {found.usual.distance_m:g} m in':15}   usual clothes   black clothes",

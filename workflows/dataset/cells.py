@@ -14,11 +14,12 @@ from ...core.capture import ALL_LINES
 from ...core.errors import InputError
 from ...core.labels import Part
 from ...core.reading import Faint, Reading
-from ...core.rig import Rig
+from ...core.rig import MAX_SIDE, Rig
 from ...core.stripes import STEPS_PER_PIXEL, Stripes
 from ...core.validation import validate
 from ...recognizer.methods.example import Example, LabelledPerson
 from ...sim.truth.events import LabelledEvent
+from ..captures.moving_traces import TraceSources, trace_length
 from .columns import MISSING, PERSON, from_steps, numbers
 
 MAX_PEOPLE = 255
@@ -37,17 +38,36 @@ def stored_rig(text: str) -> Rig:
 
 def stored_centres(table: pa.Table, name: str, rig: Rig, row: int = 0) -> FloatArray:
     """The centres (traces, columns) in one cell."""
-    steps = numbers(table, name, rig.camera.size[rig.vertical], row)
+    steps = numbers(table, name, trace_length(rig), row)
     # The middle of a stripe that the frame's edge cuts may lie beyond that edge.
-    furthest = 2 * STEPS_PER_PIXEL * rig.camera.size[not rig.vertical]
+    across = rig.camera.size[not rig.vertical] if rig.is_plain else MAX_SIDE
+    furthest = 2 * STEPS_PER_PIXEL * across
     if steps.min(initial=0) < MISSING or steps.max(initial=0) > furthest:
         raise InputError(f"{name} lie outside the frame")
     return from_steps(steps)
 
 
+def stored_sources(table: pa.Table, rig: Rig, row: int = 0) -> TraceSources | None:
+    """Where each trace of a moving scan comes from. A plain rig's trace i is just line i."""
+    if rig.is_plain:
+        return None
+    cell = table["exposures"][row].values
+    if cell.null_count or any(each.null_count for each in cell.flatten()):
+        raise InputError("exposures holds nulls")
+    sources = TraceSources._make(each.to_numpy(False) for each in cell.flatten())
+    if not len(cell) or len(cell) != len(numbers(table, "lines", 1, row)):
+        raise InputError("exposures and lines differ in length")
+    for name, count in ("line", rig.lines), ("camera", len(rig.cameras)):
+        if not np.isin(getattr(sources, name), range(count)).all():
+            raise InputError(f"each {name} of exposures must be from 0 to {count - 1}")
+    if not np.isfinite(sources.pose).all():
+        raise InputError("each pose of exposures must be finite")
+    return sources
+
+
 def stored_parts(table: pa.Table, rig: Rig, row: int = 0) -> IntArray:
     """The parts (true traces, columns) of one scan."""
-    parts = numbers(table, "true_parts", rig.camera.size[rig.vertical], row)
+    parts = numbers(table, "true_parts", trace_length(rig), row)
     if len(parts) < rig.lines or parts.max() > max(Part):
         raise InputError(f"true_parts must name a part in each column of {rig.lines} lines")
     return parts
@@ -107,6 +127,7 @@ def stored_example(
 ) -> Example:
     """The scan whose plain columns are `row`, and whose arrays are in row `number` of `table`."""
     rig, lines = stored_rig(row["rig"]), numbers(table, "lines", 1, number).ravel().astype(int)
+    rig.check_plain("recognizing postures")
     if lines.tolist() not in ([*range(rig.lines)], [ALL_LINES] * rig.lines):
         raise InputError(f"lines must count the rig's {rig.lines} lines, or all be {ALL_LINES}")
     empty = stored_centres(table, "empty_centres", rig, number)

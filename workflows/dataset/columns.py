@@ -50,6 +50,13 @@ EVENT = pa.struct(
         **dict.fromkeys(["impact", "hidden"], pa.float64()),
     }
 )
+EXPOSURE = pa.struct(
+    {
+        **dict.fromkeys(["frame", "line", "camera"], pa.int16()),
+        **dict.fromkeys(["time", "pose"], pa.float64()),
+        "vertical": pa.bool_(),
+    }
+)
 SCHEMA = pa.schema(
     {
         "index": pa.int64(),
@@ -70,6 +77,7 @@ SCHEMA = pa.schema(
         "people": pa.list_(PERSON),
         "true_instances": pa.binary(),
         "events": pa.list_(EVENT),
+        "exposures": pa.list_(EXPOSURE),
     }
 )
 _PACKED = dict.fromkeys(["true_parts", "true_instances", "faint"], np.dtype("u1"))
@@ -102,7 +110,7 @@ def to_table(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
 
 def to_column(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     """One column of `to_table`, or one field of its people."""
-    if not pa.types.is_list(kind) or kind.value_type == EVENT:
+    if not pa.types.is_list(kind) or kind.value_type in (EVENT, EXPOSURE):
         return pa.array(values, kind)
     if kind.value_type == PERSON:
         people, sizes = [person for each in values for person in each], list(map(len, values))

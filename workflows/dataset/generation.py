@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, silent
 from ...core.validation import plain, suggestion
+from ...scenes.geometry import build_rig
 from ...scenes.scene import SceneLike, load_scene
 from ..jobs.pool import WorkerPool, open_pool
 from .manifest import LAYERS, DatasetSpec
@@ -18,6 +19,8 @@ from .writer import DatasetWriter, open_dataset_writer
 
 SHARD_SCANS = 250
 LAYERED_SHARD_SCANS = 25  # with frames, about 120 MB
+MOVING_SHARD_SCANS = 5
+_MOVING_LAYERS = "frames", "points"  # the others are single pictures
 MAX_SCANS = 10_000_000
 STAGE = "Scanning"
 _LONG_SHARDS = 4  # a run of this many shards gets a forecast
@@ -46,8 +49,14 @@ def generate(
     count, seed, workers = plain([count, seed, workers])
     if not 1 <= count <= MAX_SCANS:
         raise InputError(f"the number of scans must be from 1 to {MAX_SCANS}, not {count}")
-    spec = DatasetSpec.of(load_scene(scene), seed, layers=_chosen({*layers, *["frames"] * frames}))
+    chosen = load_scene(scene)
+    spec = DatasetSpec.of(chosen, seed, layers=_chosen({*layers, *["frames"] * frames}))
     size = LAYERED_SHARD_SCANS if spec.layers else SHARD_SCANS
+    if not (rig := build_rig(chosen.typical)).is_plain:
+        for name in set(spec.layers).difference(_MOVING_LAYERS):
+            with blaming(chosen.name):
+                rig.check_plain(f"the {name} layer")
+        size = 1 if spec.layers else MOVING_SHARD_SCANS
     shards = [range(count)[first : first + size] for first in range(0, count, size)]
     with open_dataset_writer(Path(folder), spec, count, force) as writer:
         writer.resume(shards, progress, notify or (lambda _: None))

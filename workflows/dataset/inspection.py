@@ -9,22 +9,28 @@ from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
+import pyarrow as pa
 
 from ...core.arrays import FloatArray, IntArray
+from ...core.capture import ALL_LINES
 from ...core.errors import InputError, blaming
 from ...core.io.files import check_target, writing
 from ...core.io.images import encode_image
 from ...core.io.signatures import Kind
 from ...core.labels import LEAST_VISIBLE
 from ...core.progress import Progress, counted, silent
+from ...core.rig import Rig
 from ...sim.portraits import contact_sheet
 from .cells import stored_centres, stored_instances, stored_parts, stored_people, stored_rig
-from .columns import SPLITS
+from .columns import SPLITS, numbers
+from .layers.clouds import labelled_cloud, true_traces
 
 if TYPE_CHECKING:
     from .reader import Dataset
 
 _WHOSE = "true_parts", "true_instances", "people"
+_WHENCE = "lines", "true_lines", "exposures"
+_LOOK_DOWN = np.radians(25)
 NO_LABEL = "(none)"
 SHEET_SCANS, _SHEET_COLUMNS, _TILE_WIDTH = 28, 7, 256
 _ROOM, _PAPER = (175, 175, 175), 250
@@ -119,9 +125,11 @@ def draw_sheet(dataset: "Dataset") -> IntArray:
 
 
 def _tile(dataset: "Dataset", index: int) -> IntArray:
-    row = dataset.row(index, ["rig", "centres", "true_centres", *_WHOSE])
+    row = dataset.row(index, ["rig", "centres", "true_centres", *_WHOSE, *_WHENCE])
     with blaming(f"{dataset.folder}#{index}"):
         rig = stored_rig(row["rig"][0].as_py())
+        if not rig.is_plain:
+            return _cloud_tile(row, rig)
         measured, true = (stored_centres(row, name, rig) for name in ("centres", "true_centres"))
         instances = stored_instances(row, stored_parts(row, rig))
         people = stored_people(row, len(dataset.manifest.joints))
@@ -144,3 +152,21 @@ def _tile(dataset: "Dataset", index: int) -> IntArray:
     for instance, colour in zip(order, cycle(_SUBJECTS)):
         tile[stripes & drawn(true, instances == instance, thick + 1)] = colour
     return np.ascontiguousarray(tile.swapaxes(0, 1)) if rig.vertical else tile
+
+
+def _cloud_tile(row: pa.Table, rig: Rig) -> IntArray:
+    """A moving scan's points on its subjects, from the front and above. The nearest are darkest."""
+    truth = true_traces(row, rig)
+    unnumbered = ALL_LINES in numbers(row, "lines")
+    centres = truth.centres[: truth.measured] if unnumbered else stored_centres(row, "centres", rig)
+    cloud, tile = labelled_cloud(centres, truth, rig), np.full((_TILE_WIDTH,) * 2 + (3,), 255, "u1")
+    c, s = np.cos(_LOOK_DOWN), np.sin(_LOOK_DOWN)
+    points = cloud["xyz"][cloud["instance"] > 0] @ np.array([[1, 0, 0], [0, -s, c], [0, -c, -s]])
+    if not len(points):
+        return tile
+    points = points[np.argsort(-points[:, 2])]
+    low, span = points.min(axis=0), np.maximum(np.ptp(points, axis=0), 1e-9)
+    u, v = (((points - low - span / 2)[:, :2] / span[:2].max() * 0.9 + 0.5) * _TILE_WIDTH).T
+    far = (points[:, 2:] - low[2]) / span[2]
+    tile[v.astype(int), u.astype(int)] = (0.6 + 0.4 * far) * _SUBJECTS[0] + far * (40, 190, 190)
+    return tile

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.labels import NOT_A_PERSON, POSTURES, Part
-from .columns import EVENT, PERSON, SCHEMA, numbers
+from .columns import PERSON, SCHEMA, numbers
 
 _COPIED = [field.name for field in PERSON if field.name in SCHEMA.names]
 
@@ -52,10 +52,15 @@ def _people(table: pa.Table) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, people.filter(pa.array(present, pa.bool_())))
 
 
+def _empty_lists(name: str) -> Migration:
+    return Migration(["index"], lambda table: pa.array([[]] * len(table), SCHEMA.field(name).type))
+
+
 ADDED = {
     "faint": Migration(["index"], lambda table: pa.repeat(b"", len(table))),
     "group": Migration(["index"], lambda table: pa.nulls(len(table), pa.int64())),
     "people": Migration([*_COPIED, "true_parts"], _people),
     "true_instances": Migration(["true_parts"], _instances),
-    "events": Migration(["index"], lambda table: pa.array([[]] * len(table), pa.list_(EVENT))),
+    "events": _empty_lists("events"),
+    "exposures": _empty_lists("exposures"),
 }

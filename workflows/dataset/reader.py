@@ -135,13 +135,18 @@ class Dataset:
 
 def check_repeatable(path: Path, count: int, spec: DatasetSpec, row: int = 0) -> None:
     """Refuse a shard if the simulator no longer gives the scan in one of its rows."""
+    from ...sim.moving.shot import MovingShot
     from ..captures.measure import measure
+    from ..captures.moving_traces import measure_moving
 
     place, group = read_group(path, count, row, ["index", *_REPEATED])
     table, scanner = group.slice(place, 1), spec.scanner()
     shot = scanner.shot(table["index"][0].as_py())
-    lines = shot.rig.lines
-    again = shot.truth.traces(lines).centres[:lines], measure(scanner, shot).stripes.centres
+    if isinstance(shot, MovingShot):
+        _, centres, truth = measure_moving(shot)
+    else:
+        centres, truth = measure(scanner, shot).stripes.centres, shot.truth.traces(shot.rig.lines)
+    again = truth.centres[: len(centres)], centres
     for (name, share), fresh in zip(_REPEATED.items(), map(to_steps, again), strict=True):
         stored = numbers(table, name).ravel()[: len(fresh)]
         if len(stored) < len(fresh) or np.mean(abs(fresh - stored) <= 1) < share:

@@ -11,9 +11,10 @@ import pyarrow as pa
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError, blaming
 from ...core.labels import SUPPORTS
-from ...core.rig import MAX_LINES, Camera
+from ...core.rig import Camera
 from ...core.validation import suggestion
 from ...recognizer.methods.example import LabelledPerson
+from ..captures.moving_traces import MAX_TRACES
 from ..jobs.extras import require
 from .cells import MAX_PEOPLE, stored_centres, stored_joints, stored_people, stored_rig
 from .layers.clouds import NO_PART, labelled_cloud, measured_cloud, true_traces
@@ -22,7 +23,7 @@ from .layers.reading import IMAGES, StoredLayers, read_layers
 from .reader import Dataset
 
 _COLUMNS = ["label", "group", "rig", "lines", "centres", "joints", "joints_2d", "people"]
-_COLUMNS += ["true_lines", "true_centres", "true_parts", "true_instances"]
+_COLUMNS += ["true_lines", "true_centres", "true_parts", "true_instances", "exposures"]
 _CLOUDS = ("points", "true_points")
 _STORED = ("frames", *IMAGES, "keypoints")
 # What stands for nothing in each array, where that is not 0.
@@ -62,7 +63,7 @@ class Samples:
         """The name of each joint."""
         self.most_people: int = min(most, MAX_PEOPLE)
         """The length that the arrays of `people` are padded to."""
-        self.most_lines: int = min(lines, MAX_LINES)
+        self.most_lines: int = min(lines, MAX_TRACES)
         """The same for the arrays that have an entry for each line."""
         self._indices = self._dataset.indices
 
@@ -94,20 +95,22 @@ class Samples:
         centres, truth = stored_centres(table, "centres", rig), true_traces(table, rig)
         by_line: dict[str, Any] = {
             "centres": centres,
-            "true_centres": truth.centres[: rig.lines],
-            "true_parts": truth.parts[: rig.lines],
-            "true_instances": truth.instances[: rig.lines],
+            "true_centres": truth.centres[: truth.measured],
+            "true_parts": truth.parts[: truth.measured],
+            "true_instances": truth.instances[: truth.measured],
         }
         if "points" in self._layers:
             by_line["points"] = measured_cloud(table, centres, truth, rig)
         if "true_points" in self._layers:
             by_line["true_points"] = labelled_cloud(by_line["true_centres"], truth, rig)
-        if len(stored.images.get("frames", ())) > 1:
+        if truth.sources:
+            by_line["exposures"] = truth.sources._asdict()
+        elif len(stored.images.get("frames", ())) > 1:
             by_line["frames"] = stored.images["frames"]
         sample = {
             "label": _number(label, self.labels),
             "group": -1 if group is None else group,
-            "lines": rig.lines,
+            "lines": truth.measured,
             "joints": _joints(table, "joints", (joints, 3)),
             "joints_2d": _joints(table, "joints_2d", (joints, 2)),
             "people": self._people(stored_people(table, joints), rig.camera),

@@ -13,13 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.reading import Reading
 from ...core.rig import Rig
+from ...sim.moving.shot import MovingShot
 from ...sim.scanner import VirtualScanner
 from ...sim.shot import Shot
 from ...sim.subjects import Subject
+from ...sim.truth.traces import Layout
 from ..captures.measure import measure
+from ..captures.moving_traces import MovingTraces, measure_moving
 from .columns import open_writer, split_of, to_steps, to_table
 from .manifest import DatasetSpec, Shard
 
@@ -63,8 +67,13 @@ def write_shard(job: ShardJob, tick: Callable[[], None] | None = None) -> Writte
             archive = stack.enter_context(tarfile.TarFile(paths[1], "w", copybufsize=2**20))
         rows, held = [], 0
         for shot, facts in _described(scanner, indices):
-            reading = measure(scanner, shot)
-            rows.append(_labels(shot, facts) | _stripes(shot, reading))
+            if isinstance(shot, MovingShot):
+                reading = measure_moving(shot)
+                stripes = _moving_stripes(shot, reading, scanner.empty_room(shot))
+            else:
+                reading = measure(scanner, shot)
+                stripes = _stripes(shot, reading)
+            rows.append(_labels(shot, facts) | stripes)
             held += len(rows[-1]["centres"])
             if archive:
                 from .layers.writing import add_sample
@@ -162,16 +171,32 @@ def _held_out_with(shot: Shot) -> str:
 
 def _stripes(shot: Shot, reading: Reading) -> Row:
     """The other columns."""
-    true_lines, true_centres, true_parts = shot.truth.traces(shot.rig.lines)
-    return {
-        "lines": reading.lines,
-        "centres": to_steps(reading.stripes.centres),
-        "true_lines": true_lines,
-        "true_centres": to_steps(true_centres),
-        "true_parts": true_parts.tobytes(),
-        "true_instances": shot.truth.instances(shot.rig.lines).tobytes(),
+    truth = Layout(*shot.truth.traces(shot.rig.lines), shot.truth.instances(shot.rig.lines))
+    return _traces(reading.lines, reading.stripes.centres, truth) | {
+        "exposures": [],
         "empty_centres": _as_bytes(reading.empty) if reading.empty else b"",
         "faint": np.packbits(reading.faint).tobytes() if reading.faint else b"",
+    }
+
+
+def _moving_stripes(shot: MovingShot, traces: MovingTraces, empty: Shot | None) -> Row:
+    sources, centres, truth = traces
+    rows = zip(*(column.tolist() for column in sources), strict=True)
+    return _traces(np.take(shot.lines, sources.frame), centres, truth) | {
+        "exposures": list(rows),
+        "empty_centres": _empty_traces(empty) if isinstance(empty, MovingShot) else b"",
+        "faint": b"",
+    }
+
+
+def _traces(lines: IntArray, centres: FloatArray, truth: Layout) -> Row:
+    return {
+        "lines": lines,
+        "centres": to_steps(centres),
+        "true_lines": truth.line,
+        "true_centres": to_steps(truth.centres),
+        "true_parts": truth.parts.tobytes(),
+        "true_instances": truth.instances.tobytes(),
     }
 
 
@@ -187,4 +212,13 @@ def _as_json(rig: Rig) -> str:
 
 @lru_cache(maxsize=1)
 def _as_bytes(empty: Reading) -> bytes:
-    return np.asarray(to_steps(empty.stripes.centres), "<i4").tobytes()
+    return _packed(empty.stripes.centres)
+
+
+@lru_cache(maxsize=1)
+def _empty_traces(empty: MovingShot) -> bytes:
+    return _packed(measure_moving(empty).centres)
+
+
+def _packed(centres: FloatArray) -> bytes:
+    return np.asarray(to_steps(centres), "<i4").tobytes()

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntFlag
+from itertools import chain
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.labels import Part
-from ...core.rig import Rig
+from ...core.rig import Camera, Rig
 from ...scenes.schema.room import Furniture, RoomSettings
 from ...scenes.schema.settings import Settings
 from ...sim.meshes.mesh import Mesh
@@ -67,7 +68,7 @@ def scan_parts(
     far = float(np.quantile(points[:, 1], 0.98)) if len(points) else 4.0
     wall = float(room.outline[:, 1].max()) if room else far
     eye, enclosed = np.array(rig.camera.position), room if room and room.is_enclosed else None
-    fans, frame = _fans(rig, wall), _ends(eye, rig.camera.rays(_border(rig)), wall)
+    fans, frame = _fans(rig, wall), _ends(eye, rig.camera.rays(border(rig.camera)), wall)
     if enclosed:
         fans, frame = _confined(fans[:, :1], fans, enclosed), _confined(eye, frame, enclosed)
     things = [item.mesh for item in room.items] if room else []
@@ -81,25 +82,33 @@ def scan_parts(
     if position and not subject:
         focus = np.add((*position, 0), _PERSON)
 
-    shapes = _room(meshes, box) | _devices(rig, margin / _MARGIN)
+    shapes = room_shapes(meshes, box) | devices(rig, margin / _MARGIN)
     shapes |= _subject(subject, things, rig) | _stripes(points, lines, eye, focus)
+    shapes["frustum"] = Lines(frustum(eye, frame), CAMERA, 1.2)
+    return Parts(shapes | sheets(fans), box, focus)
+
+
+def frustum(eye: FloatArray, frame: FloatArray) -> FloatArray:
+    """Segments (N, 2, 3) round the ends of the rays of `border`, and to its corners."""
     outline = _lifted(frame, eye).reshape(4, -1, 3)
     edges = np.stack([outline[:, :-1], outline[:, 1:]], axis=2).reshape(-1, 2, 3)
-    corners = np.stack(np.broadcast_arrays(eye, outline[:, 0]), axis=1)
-    shapes["frustum"] = Lines(np.concatenate([edges, corners]), CAMERA, 1.2)
-    return Parts(shapes | _sheets(fans), box, focus)
+    return np.concatenate([edges, np.stack(np.broadcast_arrays(eye, outline[:, 0]), axis=1)])
 
 
 def hidden(body: Mesh, others: Sequence[Mesh], rig: Rig) -> IntArray:
     """`Hidden` for each of a body's triangles: occluded, or outside the rig's field."""
     found = reach(body, others, rig)
-    unlit = ~(found.unshaded & found.swept)
-    return unlit * int(Hidden.FROM_LASER) + ~found.seen * int(Hidden.FROM_CAMERA)
+    return hidden_from(found.unshaded & found.swept, found.seen)
 
 
-def _border(rig: Rig) -> FloatArray:
+def hidden_from(lit: BoolArray, seen: BoolArray) -> IntArray:
+    """The two as `Hidden`."""
+    return ~lit * int(Hidden.FROM_LASER) + ~seen * int(Hidden.FROM_CAMERA)
+
+
+def border(camera: Camera) -> FloatArray:
     """Pixels along each of the image's four edges in turn, which a lens may bend."""
-    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * rig.camera.size - 0.5
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * camera.size - 0.5
     return np.linspace(corners, np.roll(corners, -1, axis=0), _RAYS, axis=1).reshape(-1, 2)
 
 
@@ -124,16 +133,21 @@ def _confined(origins: FloatArray, ends: FloatArray, room: FloorPlan) -> FloatAr
 
 def _fans(rig: Rig, wall: float) -> FloatArray:
     """Each sheet's origin and then the ends of its rays, as (sheets, 1 + rays, 3)."""
+    origins, rays = fan_rays(rig)
+    return np.concatenate([origins, _ends(origins, rays, wall)], axis=1)
+
+
+def fan_rays(rig: Rig) -> tuple[FloatArray, FloatArray]:
+    """The origins (sheets, 1, 3) of some of the sheets, and their rays (sheets, rays, 3)."""
     chosen = np.linspace(0, rig.lines - 1, min(rig.lines, _MOST_SHEETS)).round().astype(int)
     fan, cone = np.radians([(rig.sheets[n].fan, rig.sheets[n].cone) for n in chosen]).T[..., None]
     turn = fan * np.linspace(-0.5, 0.5, _RAYS)
     local = np.cos(cone) * np.sin(turn), np.sin(cone) + 0 * turn, np.cos(cone) * np.cos(turn)
-    origins = rig.origins[chosen, None]
-    ends = _ends(origins, np.stack(local, axis=2) @ rig.axes[chosen], wall)
-    return np.concatenate([origins, ends], axis=1)
+    return rig.origins[chosen, None], np.stack(local, axis=2) @ rig.axes[chosen]
 
 
-def _sheets(fans: FloatArray) -> dict[str, Surface | Lines]:
+def sheets(fans: FloatArray) -> dict[str, Surface | Lines]:
+    """Each sheet as its origin and the ends of its rays, made a see-through fan."""
     # Lowest first, as a viewer above the laser must meet see-through surfaces from back to front.
     rays = fans[:, 1 + _RAYS // 2] - fans[:, 0]
     fans = fans[np.argsort(rays[:, 2] / np.linalg.norm(rays, axis=1))]
@@ -146,7 +160,8 @@ def _sheets(fans: FloatArray) -> dict[str, Surface | Lines]:
     }
 
 
-def _room(meshes: Sequence[Mesh], box: FloatArray) -> dict[str, Surface | Lines]:
+def room_shapes(meshes: Sequence[Mesh], box: FloatArray) -> dict[str, Surface | Lines]:
+    """The walls, the floor and the things, squeezed into a box."""
     shapes: dict[str, Surface | Lines] = {}
     (vertices, faces), parts = _merged(meshes), np.concatenate([mesh.parts for mesh in meshes])
     for part, (name, colour) in _ROOM.items():
@@ -163,11 +178,16 @@ def _room(meshes: Sequence[Mesh], box: FloatArray) -> dict[str, Surface | Lines]
 def _subject(meshes: Sequence[Mesh], things: list[Mesh], rig: Rig) -> dict[str, Surface | Lines]:
     if not meshes:
         return {}
-    vertices, faces = _merged(meshes)
     everything = [*meshes, *things]
     kinds = np.concatenate(
         [hidden(mesh, [m for m in everything if m is not mesh], rig) for mesh in meshes]
     )
+    return coloured(meshes, kinds)
+
+
+def coloured(meshes: Sequence[Mesh], kinds: IntArray) -> dict[str, Surface | Lines]:
+    """The meshes in the colours of `LEGEND`, given `Hidden` for each triangle."""
+    vertices, faces = _merged(meshes)
     return {
         name: Surface(*_used(vertices, faces[kinds == kind]), colour, smooth=True)
         for kind, (name, colour) in LEGEND.items()
@@ -175,20 +195,20 @@ def _subject(meshes: Sequence[Mesh], things: list[Mesh], rig: Rig) -> dict[str, 
     }
 
 
-def _devices(rig: Rig, scale: float) -> dict[str, Surface | Lines]:
-    """A box for the camera and one for the laser, on a stand."""
+def devices(rig: Rig, scale: float) -> dict[str, Surface | Lines]:
+    """A box for each camera and for each laser, on a stand."""
     size = scale * np.array([0.13, 0.1, 0.2])
     local = (_CUBE.vertices - (0, 0, 1)) * size
-    middle = rig.lines // 2
+    middles = [lines[len(lines) // 2] for lines in rig.lasers]
     poses = {
-        "camera": (np.array(rig.camera.position), np.array(rig.camera.rotation), CAMERA),
-        "laser": (rig.origins[middle], rig.axes[middle], LASER),
+        "camera": [(np.array(each.position), np.array(each.rotation)) for each in rig.cameras],
+        "laser": [(rig.origins[line], rig.axes[line]) for line in middles],
     }
-    shapes: dict[str, Surface | Lines] = {
-        name: Surface(place + local @ axes, _CUBE.faces, colour)
-        for name, (place, axes, colour) in poses.items()
-    }
-    tops = np.array([place - size[2] / 2 * axes[2] for place, axes, _ in poses.values()])
+    shapes: dict[str, Surface | Lines] = {}
+    for (name, each), colour in zip(poses.items(), (CAMERA, LASER), strict=True):
+        boxes = [replace(_CUBE, vertices=place + local @ axes) for place, axes in each]
+        shapes[name] = Surface(*_merged(boxes), colour)
+    tops = np.array([place - size[2] / 2 * axes[2] for place, axes in chain(*poses.values())])
     return shapes | {"stand": Lines(np.stack([tops, tops * (1, 1, 0)], axis=1), STAND, 3)}
 
 
@@ -201,19 +221,21 @@ def _stripes(
         near = ((focus[0] + (0, 0, 1e-3) < points) & (points < focus[1])).all(axis=1)
     kinds = {"stripes": (near, LASER, 1.3), "room's stripes": (~near, _FAINT, 1.0)}
     return {
-        name: Lines(_lifted(_joined(points[chosen], lines[chosen], eye), eye), colour, width)
+        name: Lines(stripe_segments(points[chosen], lines[chosen], eye), colour, width)
         for name, (chosen, colour, width) in kinds.items()
     }
 
 
-def _joined(points: FloatArray, lines: IntArray, eye: FloatArray) -> FloatArray:
+def stripe_segments(
+    points: FloatArray, lines: IntArray, eye: FloatArray, most: int = _MOST_SEGMENTS
+) -> FloatArray:
     """Segments (N, 2, 3) between points that follow one another on a stripe."""
-    step = len(points) // _MOST_SEGMENTS + 1
+    step = len(points) // most + 1
     points, lines = points[::step], lines[::step]
     ends = np.stack([points[:-1], points[1:]], axis=1)
     length = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
     near = length < (0.01 + 0.002 * step) * np.linalg.norm(ends[:, 0] - eye, axis=1)
-    return ends[near & (lines[:-1] == lines[1:])]
+    return _lifted(ends[near & (lines[:-1] == lines[1:])], eye)
 
 
 def _lifted(points: FloatArray, eye: FloatArray) -> FloatArray:

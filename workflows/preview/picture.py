@@ -14,7 +14,8 @@ from ...core.io.signatures import Kind
 from ...core.rig import Camera
 from ...sim.shot import Shot
 from ..jobs.extras import require
-from .parts import KEY, LEGEND, scan_parts
+from .moving import shot_parts
+from .parts import KEY, LEGEND
 from .renderer import get_ready, render
 from .shapes import Lines, Surface, axes_towards, box_round, viewpoint
 
@@ -44,8 +45,7 @@ def preview(
     if not 1 <= frames <= (most := MAX_PIXELS // (size[0] * size[1])):
         raise InputError(f"a preview of this size may have 1 to {most} frames, not {frames}")
     get_ready()
-    truth, room = shot.truth, shot.setup.plan
-    parts = scan_parts(shot.rig, truth.points, truth.line, room, shot.subject.meshes)
+    parts = shot_parts(shot)
     yaws, (width, height) = yaw + np.linspace(0, 360, frames, endpoint=False), size
     side = 0 if parts.subject is None else round(_CLOSE_UP * width)
     views = [_views(parts.shapes, yaws, 20, (width - side, height), width)]

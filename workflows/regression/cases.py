@@ -15,7 +15,7 @@ from ...core.errors import InputError, blaming
 from ...core.io.files import natural_order
 from ...core.io.images import IMAGE_SUFFIXES, read_image
 from ...hardware.cameras.recording import VIDEO_SUFFIXES, Recording
-from ...recognizer.extraction.reading import read
+from ...recognizer.extraction.reading import read, read_frame
 from ...recognizer.geometry.health import in_pixels
 from ...recognizer.methods.recognizer import Recognizer
 from ...recognizer.methods.result import FoundPerson, Result
@@ -25,6 +25,7 @@ from ..inputs.labelled_scans import find_captures
 from .baseline import FrameRecord, PersonRecord, Record
 
 _DIGEST = 10  # hexadecimal digits
+_UNLIT = FrameRecord(count=0, step=1)
 _SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 
 
@@ -54,6 +55,8 @@ class Case:
 
     def _run_capture(self, recognizer: Recognizer | None) -> Record:
         capture = Capture.load(self.path)
+        if not capture.rig.is_plain:
+            return self._run_moving(capture, recognizer)
         with blaming(self.path):
             reading = recognizer.method.read(capture) if recognizer else read(capture)
             result = recognizer and recognizer.classify(reading)
@@ -66,6 +69,23 @@ class Case:
             room=_digest([capture.off, *rooms]),
             frames=tuple(FrameRecord.of(reading.stripes, k) for k in range(len(capture.frames))),
             **(_answer(result, capture) if result else {}),
+        )
+
+    def _run_moving(self, capture: Capture, recognizer: Recognizer | None) -> Record:
+        """Its stripes alone, a frame at a time. No model can answer it."""
+        if recognizer:
+            with blaming(self.path):
+                capture.rig.check_plain("recognizing postures")
+        frames, digest = [], hashlib.sha256()
+        for number, image in enumerate(capture.frames):
+            digest.update(image.tobytes())
+            lit = capture.exposure(number).lines
+            frames.append(FrameRecord.of(read_frame(capture, number), 0) if lit else _UNLIT)
+        return Record(
+            digest=digest.hexdigest()[:_DIGEST],
+            rig=_rig_digest(capture),
+            room=_digest([capture.off]),
+            frames=tuple(frames),
         )
 
 
@@ -96,7 +116,9 @@ def _rig_digest(capture: Capture) -> str:
     """Defaults are left out, so that a key which a later release adds changes nothing."""
     text = capture.rig.model_dump_json(exclude_defaults=True)
     tables = json.loads(text, parse_float=lambda number: round(float(number) * 1e6))
-    text = json.dumps([tables, capture.lines], sort_keys=True)
+    del tables["format"]
+    more = [] if capture.rig.is_plain else [capture.cameras, capture.poses]
+    text = json.dumps([tables, capture.lines, *more], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST]
 
 

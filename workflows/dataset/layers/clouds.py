@@ -9,9 +9,8 @@ from ....core.arrays import FloatArray, IntArray
 from ....core.capture import ALL_LINES
 from ....core.errors import InputError
 from ....core.rig import Rig
-from ....core.stripes import Stripes
-from ....core.triangulation import triangulate
-from ..cells import stored_centres, stored_instances, stored_parts
+from ...captures.moving_traces import TraceSources
+from ..cells import stored_centres, stored_instances, stored_parts, stored_sources
 from ..columns import numbers
 
 NO_PART = 255
@@ -25,6 +24,9 @@ class TrueTraces(NamedTuple):
     centres: FloatArray
     parts: IntArray
     instances: IntArray
+    measured: int
+    """How many traces were measured. As many true ones come first, in the same order."""
+    sources: TraceSources | None
 
 
 def true_traces(table: pa.Table, rig: Rig) -> TrueTraces:
@@ -36,9 +38,16 @@ def true_traces(table: pa.Table, rig: Rig) -> TrueTraces:
     parts = stored_parts(table, rig)
     if not len(lines) == len(centres) == len(parts):
         raise InputError("true_lines, true_centres and true_parts differ in length")
-    if lines.min() < 0 or lines.max() >= rig.lines:
-        raise InputError(f"true_lines must be from 0 to {rig.lines - 1}")
-    return TrueTraces(lines, centres, parts, stored_instances(table, parts))
+    sources = stored_sources(table, rig)
+    count = len(sources.line) if sources else rig.lines
+    if lines.min() < 0 or lines.max() >= count:
+        raise InputError(f"true_lines must be from 0 to {count - 1}")
+    return TrueTraces(lines, centres, parts, stored_instances(table, parts), count, sources)
+
+
+def _still(rig: Rig) -> TraceSources:
+    lines, zeros = np.arange(rig.lines), np.zeros(rig.lines)
+    return TraceSources(lines, lines, 0 * lines, zeros, zeros, np.full(rig.lines, rig.vertical))
 
 
 def measured_cloud(
@@ -53,11 +62,9 @@ def measured_cloud(
 
 def labelled_cloud(centres: FloatArray, truth: TrueTraces, rig: Rig) -> dict[str, np.ndarray]:
     """A point for each of `centres` (lines, columns), labelled by the nearest true one there."""
-    if len(centres) != rig.lines:
-        raise InputError(f"there are centres for {len(centres)} lines, but the rig has {rig.lines}")
-    xyz, found = np.full((*centres.shape, 3), np.nan, np.float32), ~np.isnan(centres)
-    line, pixels = Stripes(centres, centres, np.arange(rig.lines), rig.vertical).points()
-    xyz[found] = triangulate(rig, line, pixels)
+    if len(centres) != (count := truth.measured):
+        raise InputError(f"there are centres for {len(centres)} lines, but the rig has {count}")
+    xyz = (truth.sources or _still(rig)).points(rig, centres)
     mask = np.isfinite(xyz[..., 0])
     xyz[~mask] = 0
     part, instance = np.full(mask.shape, NO_PART, np.uint8), np.zeros(mask.shape, np.uint8)

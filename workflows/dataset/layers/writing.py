@@ -4,6 +4,7 @@ import io
 import json
 import tarfile
 from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ....core.io.png import encode_png
 from ....core.reading import Reading
 from ....sim.shot import Shot
 from ....sim.truth.maps import surfaces
+from ...captures.moving_traces import MovingTraces
 from ...captures.point_clouds import points_of
 from ..manifest import Layer, sample_key
 from .coco import annotate
@@ -24,7 +26,7 @@ _DEEPEST = 65.535  # metres, in 16 bits of millimetres
 def add_sample(
     archive: tarfile.TarFile,
     shot: Shot,
-    reading: Reading,
+    reading: Reading | MovingTraces,
     row: Mapping[str, Any],
     layers: Collection[Layer],
 ) -> None:
@@ -32,13 +34,15 @@ def add_sample(
     labels = {key: row[key] for key in ("index", "label", "subject", "split", "group")}
     labels |= {"people": [each.summary for each in shot.people]}
     files = [("json", json.dumps(labels | {"lines": shot.lines}).encode())]
-    for suffix, data in [*files, *_files(shot, reading, layers)]:
+    for suffix, data in chain(files, _files(shot, reading, layers)):
         entry = tarfile.TarInfo(f"{sample_key(shot.index)}.{suffix}")
         entry.size = len(data)
         archive.addfile(entry, io.BytesIO(data))
 
 
-def _files(shot: Shot, reading: Reading, layers: Collection[Layer]) -> Iterator[tuple[str, bytes]]:
+def _files(
+    shot: Shot, reading: Reading | MovingTraces, layers: Collection[Layer]
+) -> Iterator[tuple[str, bytes]]:
     if "frames" in layers:
         for number, frame in enumerate(shot.frames):
             yield f"{number:03}.png", encode_png(frame)
@@ -51,8 +55,7 @@ def _files(shot: Shot, reading: Reading, layers: Collection[Layer]) -> Iterator[
         yield "true_points.npy", _npy(np.column_stack([truth.points, truth.line, truth.part]))
         yield "true_instances.npy", _npy(truth.instance, np.uint8)
         if ALL_LINES not in shot.lines:
-            cloud = points_of(reading)
-            yield "points.npy", _npy(np.column_stack([cloud.points, cloud.line]))
+            yield "points.npy", _npy(_measured_points(shot, reading))
     if {"parts", "instances", "depth", "keypoints"}.isdisjoint(layers):
         return
     depth, parts, instances = maps = surfaces(shot)
@@ -67,6 +70,16 @@ def _files(shot: Shot, reading: Reading, layers: Collection[Layer]) -> Iterator[
         name = f"{sample_key(shot.index)}.scan.png"
         yield "scan.png", encode_png(shot.frames.max(axis=0))
         yield "coco.json", json.dumps(annotate(shot, name, maps)).encode()
+
+
+def _measured_points(shot: Shot, reading: Reading | MovingTraces) -> np.ndarray:
+    """x, y, z and the line of each."""
+    if isinstance(reading, Reading):
+        cloud = points_of(reading)
+        return np.column_stack([cloud.points, cloud.line])
+    points = reading.sources.points(shot.rig, reading.centres)
+    found = np.isfinite(points[..., 0])
+    return np.column_stack([points[found], reading.sources.line[np.nonzero(found)[0]]])
 
 
 def _stripe_mask(shot: Shot) -> IntArray:
