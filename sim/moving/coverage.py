@@ -64,7 +64,7 @@ def sight_of(shot: MovingShot, surface: SurfacePoints) -> Sight:
         heads = [rig.head(camera) for camera in range(len(rig.cameras))]
         both = np.any([_from_outside(head, surface, (*own, *shot.room)) for head in heads], axis=0)
         return Sight(both, both)
-    subject, room = _Obstacles(own, view), _Obstacles(shot.room, view)
+    subject, room = Occluders(own, view), Occluders(shot.room, view)
 
     def clear(eye: Sequence[float], which: IntArray, poses: FloatArray) -> tuple[BoolArray, ...]:
         """Whether points can be seen from a place on the rig, and from which side."""
@@ -85,7 +85,9 @@ def sight_of(shot: MovingShot, surface: SurfacePoints) -> Sight:
     return Sight(best >= 2, best % 2 == 1)
 
 
-class _Obstacles:
+class Occluders:
+    """Meshes that may block a line of sight. Any `view` near them will do."""
+
     def __init__(self, meshes: Sequence[Mesh], view: View) -> None:
         self._view, self._tree = view, hierarchy_of(gather(meshes, view))
 

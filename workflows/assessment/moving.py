@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import FloatArray
-from ...sim.moving.coverage import Sight, SurfacePoints, sight_of
+from ...core.arrays import BoolArray, FloatArray
+from ...sim.moving.coverage import Occluders, Sight, SurfacePoints, sight_of
 from ...sim.moving.mechanics import transformed
 from ...sim.moving.shot import MovingShot
 
@@ -30,6 +30,11 @@ class SurfaceFigures:
         if not self._meshes:
             return Sight(*np.empty((2, 0), bool))
         return sight_of(self._shot, self._surface)
+
+    def facing(self, direction: tuple[float, float, float]) -> BoolArray:
+        """Which of `points` show when the subject is looked at from far off in a direction."""
+        eyes = self.points + 2 * np.ptp(self.points) * np.array(direction)
+        return Occluders(self._meshes, self._shot.setup.view).spare(eyes, self.points)
 
     @property
     def covered(self) -> float:

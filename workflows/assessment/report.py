@@ -47,20 +47,21 @@ def _values(found: DesignFigures) -> dict[str, Any]:
 
 
 def _side_uri(surface: SurfaceFigures, side: str) -> str:
-    """The subject's points from one side, the nearest on top."""
+    """The subject's points from one side."""
     across, up, towards = _SIDES[side]
     points = 1000 * surface.points
-    order, kinds = np.argsort(points @ towards), hidden_from(*surface.sight)
+    shown, kinds = surface.facing(towards), hidden_from(*surface.sight)
     colours = np.array([LEGEND[Hidden(kind)][1] for kind in range(len(LEGEND))]) / 255
     figure = new_chart(3.6)
     axes = figure.subplots()
-    place = points[order, across], points[order, up]
-    axes.scatter(*place, s=5, c=colours[kinds[order]], linewidths=0, rasterized=True)
+    place = points[shown, across], points[shown, up]
+    axes.scatter(*place, s=12, c=colours[kinds[shown]], linewidths=0, rasterized=True)
     axes.set(aspect="equal", xlabel=f"{'xyz'[across]} (mm)", ylabel=f"{'xyz'[up]} (mm)")
     axes.set_title(side.capitalize())
     axes.xaxis.set_inverted(towards[1] > 0)
     handles = [Patch(color=colours[kind], label=name) for kind, (name, _) in LEGEND.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
+    tight = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 0.8}
+    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False, **tight)
     return chart_uri(figure)
 
 
