@@ -12,6 +12,7 @@ from ..core.caching import memoized
 from ..core.errors import InputError
 from ..core.io.files import modified
 from ..core.rig import MAX_LINES, Camera, Rig, Sheet
+from .bench import aimed
 from .depth_frames import DepthRoom, depth_room
 from .schema.imaging import LensSettings
 from .schema.instrument import CameraSettings, LaserSettings
@@ -79,6 +80,8 @@ def _single(settings: Settings) -> Rig:
     if settings.mounting:
         walled = settings.room.mesh or settings.room.interior
         own, laser = _mounted(own, laser, settings.mounting, walled and walled.ceiling)
+    if settings.room.bench:
+        own, laser = aimed(own, laser, settings.room.bench)
     rig = _head(_camera(own, settings.lens, settings.sensor.pixel_um), laser)
     depth = settings.room.depth
     return _carried(rig, depth_room(depth)) if depth and depth.carries_rig else rig

@@ -18,6 +18,7 @@ from .imaging.shading import Shader
 from .imaging.splat import splat
 from .imaging.tiles import runs
 from .meshes.mesh import Mesh
+from .textures import textures_of
 from .tracing.bounds import affected_columns
 from .tracing.sheets import LightSheets, emit_sheets
 from .tracing.trace import trace_sheets
@@ -38,7 +39,10 @@ class RoomBackdrop:
         self._reaches = [
             affected_columns([mesh], view, self.sheets.origin)[:2] for mesh in self._room
         ]
-        lit = trace_sheets(gather(self._room, view), self.sheets, view)
+        world = gather(self._room, view)
+        lit = trace_sheets(world, self.sheets, view)
+        if textures := textures_of(room, world):
+            lit = textures.tinted(lit, view, settings)
         self.truth = RoomTruth(crossings(lit, self.sheets, view), rig.lines, width)
 
         line = self.sheets.line

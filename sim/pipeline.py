@@ -32,6 +32,7 @@ from .meshes.mesh import Mesh
 from .rooms.plan import FloorPlan
 from .rooms.room import floor_plan
 from .subjects import Subject
+from .textures import textures_of
 from .tracing.bounds import affected_columns
 from .tracing.sheets import LightSheets, emit_sheets
 from .tracing.trace import Lit, trace_sheets
@@ -68,6 +69,11 @@ class Setup:
     def has_indirect_light(self) -> bool:
         return has_indirect_light(self.settings)
 
+    @property
+    def group(self) -> tuple[int, int]:
+        """The seed and the number of the group, by which the room and its lamps are drawn."""
+        return self.seed, self.settings.group_of(self.index)
+
     def key(self, purpose: str) -> tuple[int, int, str]:
         return self.seed, self.index, f"empty room {purpose}" if self.empty else purpose
 
@@ -99,6 +105,10 @@ class Instant(NamedTuple):
     """The same at the last row of a rolling shutter, if they move."""
     blur: tuple["Instant", ...] = ()
     """The poses before and after, if they move far enough within an exposure to blur."""
+
+    @property
+    def meshes(self) -> list[Mesh]:
+        return [mesh for subject in self.subjects for mesh in subject.meshes]
 
 
 class Traced(NamedTuple):
@@ -203,13 +213,22 @@ def trace(setup: Setup, light: Illumination, instant: Instant) -> Traced:
     posed = [each for step in steps for each in step.subjects + (step.after_readout or ())]
     window, view, room = _region_of_interest(setup, light, sum((each.meshes for each in posed), ()))
     sheets = light.sheets if ALL_LINES in setup.lines else light.sheets.of_lines(instant.exposures)
-    lit = [traced_on(room, view, sheets, step) for step in steps]
+    lit = [_tinted(setup, room, view, sheets, step) for step in steps]
     return Traced(instant, window, sheets, lit[0], tuple(lit[1:]))
 
 
 def traced_on(room: Sequence[Mesh], view: View, sheets: LightSheets, instant: Instant) -> Lit:
     """What the sheets light of a room, and of the subjects in one pose."""
     return trace_sheets(_world(room, view, instant), sheets, view)
+
+
+def _tinted(
+    setup: Setup, room: Sequence[Mesh], view: View, sheets: LightSheets, instant: Instant
+) -> Lit:
+    """The same, with the colours of any textures."""
+    world = _world(room, view, instant)
+    lit, textures = trace_sheets(world, sheets, view), textures_of([*room, *instant.meshes], world)
+    return textures.tinted(lit, view, setup.settings) if textures else lit
 
 
 def _world(room: Sequence[Mesh], view: View, instant: Instant) -> World:
@@ -284,7 +303,8 @@ def _line_lights(
     from .imaging.bounce.light import SecondBounce
 
     world, sheets = _world(setup.room, setup.view, traced.instant), traced.sheets
-    bounce = SecondBounce(setup.settings, setup.view, world, camera.shader.beam)
+    textures = textures_of([*setup.room, *traced.instant.meshes], world)
+    bounce = SecondBounce(setup.settings, setup.view, world, camera.shader.beam, textures)
     for line in setup.lines[exposures.start : exposures.stop]:
         own = sheets if line == ALL_LINES else sheets.of_lines(range(line, line + 1))
         yield line, bounce, bounce.emitters(own)
@@ -311,8 +331,7 @@ def shade_ambient(
         return AmbientCharge(sensor.dark, unchanged)
     electrons, charges = optics.ambient_electrons(settings, setup.view.camera), []
     for step in (instant, *instant.blur):
-        meshes = [mesh for subject in step.subjects for mesh in subject.meshes]
-        pictures = ambient(setup.room, meshes, setup.view, settings)
+        pictures = ambient(setup.plan, step.meshes, setup.view, settings, setup.group)
         charges.append(sensor.background(*pictures, electrons))
     charge = np.mean(charges, axis=0) if instant.blur else charges[0]
     changed = brighter(charge, off.charge, sensor.electronics.faint) if off else unchanged

@@ -16,6 +16,7 @@ from ..scenes.scene import Scene
 from ..scenes.schema.settings import Settings
 from ..scenes.schema.subject import SubjectSettings
 from . import pipeline
+from .imaging.ambient import lamplit
 from .imaging.camera.isp import deliver, has_isp
 from .imaging.tiles import mask_of, whole
 from .people.casting import Casting, Motion, cast, episode_of
@@ -175,6 +176,16 @@ class Shot:
                 for k, kinds in enumerate(pipeline.shade_indirect(setup, camera, traced, some)):
                     images[1:, some[k]] = kinds
         return LaserLight(*(images.swapaxes(2, 3) if self.rig.vertical else images))
+
+    def room_light(self) -> FloatArray:
+        """The laser-off picture (height, width, 3) in linear RGB, before the sensor.
+
+        A white surface that faces the lamps gives 1. The scene must have a `look`.
+        """
+        setup = self.setup
+        seen = setup.plan, self.instants[0].meshes, setup.view, self.settings, setup.group
+        picture = lamplit(*seen)
+        return np.asarray(cv2.transpose(picture)) if setup.view.vertical else picture
 
     def batches(self, also: IntArray | None = None) -> Iterator[FrameBatch]:
         """The frames, a few at a time.

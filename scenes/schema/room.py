@@ -7,6 +7,7 @@ from pydantic import Field, StrictBool, model_validator
 
 from ...core.validation import Count, Number, Point, Section
 from .instrument import Share, Turn
+from .look import BenchSettings
 from .materials import MAX_MATERIALS, Colour, MaterialSettings, SurfaceMaterials
 from .sources import DepthCamera
 from .subject import Axis, Units
@@ -136,6 +137,8 @@ class RoomSettings(Section):
     """Your own room as a mesh, in place of any other."""
     depth: RoomDepthSettings | None = None
     """Your own room as a depth frame, in place of any other."""
+    bench: BenchSettings | None = None
+    """A workbench at close range, drawn for each `group`, at which the rig is aimed."""
     furniture: tuple[Furniture, ...] = Field(default=(), max_length=1000)
     """What else stands in the room."""
     ambient_lux: Number = Field(default=0, ge=0, le=2e5)
@@ -151,6 +154,8 @@ class RoomSettings(Section):
     def _has_one_source(self) -> Self:
         if self.mesh and self.depth:
             raise ValueError("give mesh or depth, not both")
+        if self.bench and (self.mesh or self.depth or self.interior):
+            raise ValueError("bench does not go with mesh, depth or interior")
         return self
 
     @model_validator(mode="after")
@@ -227,3 +232,4 @@ class Palette(NamedTuple):
 
     surface: SurfaceSettings
     furniture: tuple[MaterialSettings, ...]
+    """Its own materials, and then any that lie under textures."""

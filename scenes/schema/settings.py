@@ -12,6 +12,7 @@ from ...core.validation import Count, Section
 from .crowd import MAX_PEOPLE, CrowdSettings, PersonSettings
 from .imaging import LensSettings, SensorSettings
 from .instrument import CameraSettings, LaserSettings
+from .look import OPAQUE_STOCK, STOCK, LookSettings
 from .room import MountingSettings, Palette, RoomSettings, SurfaceSettings, materials_of
 from .stage import HeadSettings, StageSettings, grouped
 from .subject import SubjectSettings
@@ -23,7 +24,7 @@ SET_BY_RIG = frozenset(
 )
 SET_BY_MOUNTING = frozenset({"camera.position", "laser.position"})
 _OF_GROUP = re.compile(
-    r"(rig|mounting|stage|heads|laser|camera|lens|sensor|room(?!\.\w+_lux)"
+    r"(rig|mounting|stage|heads|laser|camera|lens|sensor|look(?!\.clothes)|room(?!\.\w+_lux)"
     r"|surface\.(infrared\.|material\.)?(wall|floor|things|specular|mottle|mottle_mm))\b"
 )
 
@@ -58,6 +59,8 @@ class Settings(Section):
     sensor: SensorSettings = SensorSettings()
     room: RoomSettings = RoomSettings()
     surface: SurfaceSettings = SurfaceSettings()
+    look: LookSettings | None = None
+    """Photographic frames: textures, and lamps that cast shadows. Any of its keys turns it on."""
     subject: SubjectSettings = SubjectSettings()
     people: tuple[PersonSettings, ...] = Field(default=(), max_length=MAX_PEOPLE)
     """People who are placed one by one, in place of the subject or the crowd."""
@@ -97,6 +100,16 @@ class Settings(Section):
         """Whether anything moves enough to blur an exposure."""
         return self.subject.moves_fast or bool(self.stage and self.stage.continuous)
 
+    @model_validator(mode="after")
+    def _bench_has_what_it_needs(self) -> Self:
+        if self.room.bench and not self.look:
+            raise ValueError("room.bench needs a [look] table")
+        if self.room.bench and (self.mounting or self.rig or self.heads):
+            raise ValueError(
+                "room.bench aims the rig, so it does not go with mounting, rig or heads"
+            )
+        return self
+
     @property
     def has_company(self) -> bool:
         """Whether the subjects are the `people`, the `crowd` or those of daily life."""
@@ -108,11 +121,20 @@ class Settings(Section):
         """The settings that decide the room's shape, and where in it the rig is."""
         room = self.room
         shell = room.wall, room.width, room.height, room.floor
-        return shell, room.furniture, room.interior, room.mesh, room.depth, self.mounting
+        return (
+            shell,
+            room.furniture,
+            room.interior,
+            room.mesh,
+            room.depth,
+            room.bench,
+            self.mounting,
+        )
 
     @property
     def palette(self) -> Palette:
-        return Palette(self.surface, materials_of(self.room.furniture))
+        stock = (STOCK if self.surface.second_bounce else OPAQUE_STOCK) if self.look else ()
+        return Palette(self.surface, materials_of(self.room.furniture) + stock)
 
     def group_of(self, index: int) -> int:
         """The number of a scan's group. Without groups it is 0."""

@@ -9,25 +9,31 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.caching import memoized
+from ...core.errors import InputError
 from ...scenes.schema.settings import Settings
 from ..meshes.mesh import Mesh
+from ..rooms.plan import FloorPlan
 from ..tracing.bounds import Box, footprint
 from ..tracing.view import View
 from . import optics
 from .camera.colour import CROSSTALK, dye_response, mosaic
 from .gbuffer import GBuffer, draw
-from .surface import RGB_NM, albedo
+from .surface import RGB_NM, albedo, band_weights
 
 _NOTHING = 255
 
 
 def ambient(
-    room: tuple[Mesh, ...], subject: Sequence[Mesh], view: View, settings: Settings
+    plan: FloorPlan, subject: Sequence[Mesh], view: View, settings: Settings, key: tuple[int, int]
 ) -> tuple[FloatArray, FloatArray, tuple[slice, ...]]:
     """The empty room before the lens's fall-off, the patch that the subject changes, and where.
 
-    A white surface that faces the lamps gives 1.
+    A white surface that faces the lamps gives 1. `key` is the seed and the number of the group.
     """
+    if settings.look:  # a shadow may fall anywhere, so the picture is drawn whole
+        picture = _sensed(plan, subject, view, settings, key)
+        return picture, picture[:0, :0], (slice(0, 0),) * 2
+    room = plan.meshes
     layers, empty = _empty_room(room, view, settings), _empty_picture(room, view, settings)
     # Beyond the blur's reach from the subject nothing changes, but the blur reads that far again.
     pad, box = _blur(settings, view)[0], footprint(subject, view)
@@ -44,6 +50,42 @@ def ambient(
         patch[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
         inner,
     )
+
+
+def lamplit(
+    plan: FloorPlan,
+    subject: Sequence[Mesh],
+    view: View,
+    settings: Settings,
+    key: tuple[int, int],
+    bands: tuple[float, float, float] = RGB_NM,
+) -> FloatArray:
+    """The picture (height, width, 3) of a scene with a `look`, at the wavelengths `bands`."""
+    from ..lighting.lamps import lights_of
+    from ..lighting.rendering import defocused, render
+
+    if not settings.look:
+        raise InputError("the scene has no [look] table; set look.textures to give it one")
+    lights = lights_of(settings, settings.look, plan, view, key)
+    sharp = render([*plan.meshes, *subject], view, settings, settings.look, lights, bands)
+    return defocused(sharp, optics.blur(settings, view.camera), settings.room.antialiasing)
+
+
+def _sensed(
+    plan: FloorPlan, subject: Sequence[Mesh], view: View, settings: Settings, key: tuple[int, int]
+) -> FloatArray:
+    """That picture through the filter and any colour mosaic."""
+    middle, light = optics.ambient_wavelength(settings), optics.room_light(settings, view.camera)
+    bands = (middle, middle, middle) if settings.lens.filter_nm else RGB_NM
+    picture = lamplit(plan, subject, view, settings, key, bands)
+    if light or settings.lens.filter_nm:
+        spectrum = zip(light.wavelengths, light.shares, strict=True) if light else [(middle, 1)]
+        dye = dye_response if settings.sensor.colour else lambda _: 1.0
+        response = sum(share * np.outer(dye(nm), band_weights(nm)) for nm, share in spectrum)
+    else:
+        response = CROSSTALK if settings.sensor.colour else np.full((1, 3), 1 / 3)
+    sensed = np.asarray(cv2.transform(picture, np.asarray(response)))
+    return mosaic(sensed, sensed.shape[:2]) if settings.sensor.colour else sensed
 
 
 def _padded(box: Box, pad: int, shape: tuple[int, ...]) -> tuple[slice, ...]:

@@ -105,12 +105,15 @@ def _shade(
 ) -> np.ndarray:
     spots = np.empty(len(lit.pieces) * PITCH * (2 if surfaces.translucent else 1), SPOT)
     scratch, count = np.empty(1, _WORK), np.uintp(0)
-    for own in lit.pieces:
+    for block, own in enumerate(lit.pieces):
         s, work = own.sheet, scratch[0]  # a record does not keep its array alive
         _look_up(own, lit, sheets.power[s], float(sheets.reach[s]), surfaces, work)
+        if len(lit.tints):
+            for k in range(own.count):
+                work.diffuse[k] *= lit.tints[block, k]
         _reflect(own, single(row(sheets.origin, s)), _f(beam.electrons), work)
         if surfaces.glossy:
-            _shine(own, surfaces, work)
+            _shine(own, surfaces, lit.tints[block : block + 1], work)
         _spread(own, single(row(sheets.normal, s)), sheets.spread, beam, blur, lens, work)
         _on_top(own, speckle[sheets.line[s]], surfaces, work)
         for layer in range(2 if surfaces.translucent else 1):
@@ -224,12 +227,15 @@ def _reflect(own: Any, origin: Vector, electrons: Real, work: Any) -> None:
 
 
 @inlined
-def _shine(own: Any, surfaces: Reflectances, work: Any) -> None:
+def _shine(own: Any, surfaces: Reflectances, tints: FloatArray, work: Any) -> None:
     """The same for the gloss. Built-in materials' lobes have Kelemen's visibility, not Smith's."""
     for k in range(own.count):
         material = np.uint32(work.material[k])
         work.gloss[k], work.rough[k] = surfaces.gloss[material], surfaces.alpha[material]
         work.given[k] = surfaces.given[material]
+        if len(tints):
+            tint = _f(1) + surfaces.metalness[material] * (tints[0, k] - _f(1))
+            work.gloss[k] *= tint
     for k in range(own.count):
         sight, gloss, rough2 = _sight(own, k)[0], work.gloss[k], work.rough[k] * work.rough[k]
         half = moved(at(work.ray, k), sight, _f(1) / np.sqrt(dot(sight, sight)))

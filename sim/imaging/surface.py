@@ -10,7 +10,7 @@ from ...core.arrays import BoolArray, FloatArray
 from ...core.caching import memoized
 from ...core.jit.kernels import inlined
 from ...scenes.schema.materials import MaterialSettings
-from ...scenes.schema.room import Palette
+from ...scenes.schema.room import Palette, materials_of
 from ...scenes.schema.settings import Settings
 from ..meshes.mesh import FURNISHINGS, PAINTS, Material
 
@@ -54,6 +54,7 @@ class Reflectances(NamedTuple):
     albedo: FloatArray  # diffuse
     gloss: FloatArray  # at normal incidence
     alpha: FloatArray  # of the gloss's GGX lobe
+    metalness: FloatArray
     given: BoolArray  # whether the scene gives the material
     translucency: FloatArray  # the share of the diffuse light that travels under the surface
     travel: FloatArray  # the standard deviation of how far, in metres
@@ -77,6 +78,11 @@ def given_materials(palette: Palette) -> dict[int, MaterialSettings]:
     return {int(number): each for number, each in named.items() if each} | listed
 
 
+def first_stock(settings: Settings) -> int:
+    """The number of the first of the materials that lie under textures."""
+    return len(Material) + len(materials_of(settings.room.furniture))
+
+
 def has_indirect_light(settings: Settings) -> bool:
     """Whether any laser light leaves a surface far from where it fell, skin aside."""
     given = given_materials(settings.palette).values()
@@ -86,7 +92,7 @@ def has_indirect_light(settings: Settings) -> bool:
 @memoized(8)
 def reflectances(palette: Palette, wavelength: float) -> Reflectances:
     surface, diffuse = palette.surface, albedo(palette, wavelength).copy()
-    gloss, alpha, translucency, travel = np.zeros((4, len(diffuse)), np.float32)
+    gloss, alpha, metalness, translucency, travel = np.zeros((5, len(diffuse)), np.float32)
     gloss[: len(Material)], alpha[: len(Material)] = _SHINE * np.float32(surface.specular), _ALPHA
     travel[_SKINS] = _at(wavelength).travel * surface.subsurface_mm / 1000
     translucency[_SKINS] = _BENEATH if surface.subsurface_mm else 0
@@ -96,11 +102,13 @@ def reflectances(palette: Palette, wavelength: float) -> Reflectances:
         gloss[number] = coat + each.metalness * diffuse[number]
         diffuse[number] *= 1 - each.metalness - coat
         alpha[number], given[number] = max(each.roughness**2, _SMOOTHEST), True
+        metalness[number] = each.metalness
         translucency[number], travel[number] = each.translucency, each.translucency_mm / 1000
     return Reflectances(
         diffuse,
         gloss,
         alpha,
+        metalness,
         given,
         translucency,
         travel,
@@ -137,6 +145,18 @@ def albedo(palette: Palette, wavelength: float) -> FloatArray:
         visible = r * red + g * green + b * blue
         table[material] = visible + infrared * fades * max(_UNDYED - visible, 0)
     return table
+
+
+def dyed(colours: FloatArray, fades: FloatArray, wavelength: float) -> FloatArray:
+    """The reflectances (N,) of `colours` (N, 3), which fade so far in the infrared."""
+    spectrum = _at(wavelength)
+    visible = colours @ np.array(spectrum.weights, colours.dtype)
+    return visible + spectrum.infrared * fades * np.maximum(_UNDYED - visible, 0)
+
+
+def band_weights(wavelength: float) -> tuple[float, ...]:
+    """How much a colour's red, green and blue each count at a wavelength."""
+    return _at(wavelength).weights
 
 
 class _Spectrum(NamedTuple):

@@ -3,13 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.labels import Part
+
+if TYPE_CHECKING:
+    from ..textures.appearance import Appearance
 
 Position = tuple[float, float, float]
 
@@ -56,6 +59,7 @@ class Mesh:
     parts: IntArray  # (F,) uint8, each a `Part`
     materials: IntArray  # (F,) uint8, each a `Material`, or a later number
     inverted_faces: bool = False  # whether part is inside out, which rules out back-face culling
+    appearance: "Appearance | None" = None  # its textures, in a scene that has a `look`
 
     @classmethod
     def uniform(cls, vertices: FloatArray, faces: IntArray, part: Part, material: int) -> Self:

@@ -7,8 +7,10 @@ from ...core.io.files import modified
 from ...core.labels import Part
 from ...scenes.depth_frames import depth_room
 from ...scenes.geometry import Station, build_rig, station
+from ...scenes.schema.look import BenchSettings, LookSettings
 from ...scenes.schema.room import Furniture, InteriorSettings, materials_of
 from ...scenes.schema.settings import Settings
+from ..imaging.surface import first_stock
 from ..meshes.loading import load_mesh
 from ..meshes.mesh import Material, Mesh
 from .imported import depth_plan, mesh_plan
@@ -47,6 +49,9 @@ def floor_plan(settings: Settings, seed: int, index: int, empty: bool = False) -
     """
     room = settings.room
     listed = _listed(room.furniture, tuple(modified(e.mesh) for e in room.furniture if e.mesh))
+    if room.bench and settings.look:
+        key = seed, settings.group_of(index)
+        return _bench(room.bench, settings.look, listed, first_stock(settings), key)
     if room.depth:
         return depth_plan(depth_room(room.depth), listed)
     if room.mesh:
@@ -66,6 +71,19 @@ def _drawn(
     from .interior.drawing import draw_interior
 
     return draw_interior(interior, place, listed, key)
+
+
+@memoized(2)
+def _bench(
+    bench: BenchSettings,
+    look: LookSettings,
+    listed: tuple[Item, ...],
+    stock: int,
+    key: tuple[int, int],
+) -> FloorPlan:
+    from .bench.drawing import draw_bench
+
+    return draw_bench(bench, look, listed, stock, key)
 
 
 @memoized(4)

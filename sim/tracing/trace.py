@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import IntArray, Records
+from ...core.arrays import FloatArray, IntArray, Records
 from ...core.jit.kernels import inlined, kernel
 from .broad_phase import GROUP, candidates
 from .cut import cut
-from .pieces import PIECES, ROOM
+from .pieces import PIECES, PITCH, ROOM
 from .sampling import project, sample
 from .shadows import lit_stretches
 from .sheets import LightSheets, frame_of
@@ -24,10 +24,12 @@ class Lit(NamedTuple):
     parts: IntArray  # of each face
     materials: IntArray
     instances: IntArray
+    tints: FloatArray = np.empty((0, PITCH), np.float32)
+    """Each piece's base colour over its material's, as (blocks, `PITCH`), if there are textures."""
 
     def of_sheets(self, first: int, stop: int) -> "Lit":
-        sheet = self.pieces["sheet"]
-        return self._replace(pieces=self.pieces[slice(*sheet.searchsorted((first, stop)))])
+        blocks = slice(*self.pieces["sheet"].searchsorted((first, stop)))
+        return self._replace(pieces=self.pieces[blocks], tints=self.tints[blocks])
 
 
 def trace_sheets(world: World, sheets: LightSheets, view: View) -> Lit:

@@ -29,10 +29,13 @@ EMITTER = record(
         ("gloss", "f8"),
         ("alpha", "f8"),
         ("material", "i8"),
+        ("face", "i8"),  # under its middle
         ("strands", "i8"),  # how many of the next emitters are this one again, split lengthwise
     ]
 )
-_HIT = record([("point", "f8", 3), ("normal", "f8", 3), ("flux", "f8"), ("material", "i8")])
+_HIT = record(
+    [("point", "f8", 3), ("normal", "f8", 3), ("flux", "f8"), ("material", "i4"), ("face", "i4")]
+)
 
 
 @inlined
@@ -76,7 +79,7 @@ def emitters_of(
         _fit(run, row(sheets.origin, s), row(sheets.normal, s), beam, own)
         own.albedo, own.material = surfaces.albedo[run[0].material], run[0].material
         own.gloss, own.alpha = surfaces.gloss[own.material], surfaces.alpha[own.material]
-        own.strands = len(_STRANDS)
+        own.face, own.strands = run[len(run) // 2].face, len(_STRANDS)
         for k in range(len(_STRANDS)):
             emitters[i, 1 + k] = own
             strand, thickness = emitters[i, 1 + k], vector(own.thickness)
@@ -98,7 +101,7 @@ def _fan(
         hit, share = hits[i], (i + 0.5) / RAYS
         ray = moved(moved(forward, side, reach * (2 * share - 1)), up, _read(lift, share))
         face, distance = nearest_hit(tree, origin, ray, np.inf, stack)
-        hit.material = -1
+        hit.material, hit.face = -1, face
         if face >= 0:
             normal = row(normals, face)
             _store(hit.point, moved(origin, ray, distance))

@@ -10,6 +10,7 @@ from ....core.caching import memoized
 from ....core.jit.kernels import kernel
 from ....core.rig import Camera
 from ....scenes.schema.settings import Settings
+from ...textures.lookup import Points, Textures
 from ...tracing.secondary.hierarchy import hierarchy_of
 from ...tracing.secondary.rays import normal_facing
 from ...tracing.sheets import LightSheets
@@ -40,7 +41,15 @@ class IndirectLight(NamedTuple):
 class SecondBounce:
     """Draws the indirect light of a world's stripes, in the view's frame."""
 
-    def __init__(self, settings: Settings, view: View, world: World, beam: Beam) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        view: View,
+        world: World,
+        beam: Beam,
+        textures: Textures | None = None,
+    ) -> None:
+        self._textures = textures
         self._settings, self._view, self._beam = settings, view, beam
         self._surfaces = surfaces = reflectances(settings.palette, settings.laser.wavelength_nm)
         self._tree, lens = hierarchy_of(world), view.projection
@@ -48,6 +57,10 @@ class SecondBounce:
         (faces,), rays = rasterize(world, view, nearness), pixel_rays(view.camera, view.vertical, 1)
         albedo = np.append(surfaces.albedo[world.materials], np.float32(0)).take(faces)
         rays = rays.reshape(2, *faces.shape)
+        if textures:
+            hit = faces >= 0
+            sights = np.column_stack([rays[0][hit], rays[1][hit], 1 / nearness[0][hit]])
+            albedo[hit] *= textures.tints_of_sights(faces[hit], sights, 1 / lens.fx, settings)
         if surfaces.mottle:
             depth = 1 / np.where(faces < 0, np.float32(1), nearness[0])
             mottle(surfaces, rays[0].ravel(), rays[1].ravel(), depth.ravel(), albedo.ravel())
@@ -62,9 +75,19 @@ class SecondBounce:
         power = sheets.power.reshape(-1, slices, sheets.power.shape[1]).sum(axis=1)
         whole, pixel = sheets.centres()._replace(power=power), 1 / self._view.projection.fx
         scene = self._tree, sight.normals, sight.materials, self._surfaces
-        return np.concatenate(
+        emitters = np.concatenate(
             [emitters_of(*scene, whole, s, self._beam, pixel) for s in range(len(power))]
         )
+        if self._textures:
+            length = emitters["length"].astype(np.float32)
+            middles = (emitters["start"] + emitters["along"] * length[:, None] / 2).astype(
+                np.float32
+            )
+            points = Points(emitters["face"].astype(np.int32), middles, length)
+            tints = self._textures.tints(points, self._settings)
+            emitters["albedo"] *= tints
+            emitters["gloss"] *= 1 + self._surfaces.metalness[emitters["material"]] * (tints - 1)
+        return emitters
 
     def draw(self, emitters: Records, grain: int) -> IndirectLight:
         """The light of one exposure. `grain` is where its speckle pattern starts."""

@@ -1,0 +1,1 @@
+"""Lamps, their shadows and highlights, and the photograph of a scene under them."""

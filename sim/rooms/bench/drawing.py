@@ -1,0 +1,134 @@
+"""A workbench at random: a top at z = 0 in a small room, with things on it and clutter behind."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....core.labels import Part
+from ....core.streams import stream
+from ....scenes.schema.look import BenchSettings, LookSettings, Pattern
+from ...meshes.mesh import Mesh
+from ...textures.appearance import Appearance, Coat
+from ...textures.catalogue import between
+from ..interior.joinery import Rng, pick
+from ..plan import FloorPlan, Item, solids_between
+from .distractors import DISTRACTORS
+from .shapes import Shape, block, turn
+from .things import CLUTTER, FACING, SCANNED, Maker, coat_among
+
+UNITS = 2.6  # from the camera to the middle of the bench, in those of `things`
+_ROOM = 9.0  # the same, from the middle to a wall, at most
+_CLEARANCE = 1.1  # the same, round the camera and the laser
+
+_TOPS: tuple[Pattern, ...] = (
+    *("wood", "wood", "wood", "planks", "planks", "plain", "plain", "plain", "plaster", "plaster"),
+    *("tiles", "terrazzo", "marble", "concrete", "carpet", "carpet", "brushed_metal", "rust"),
+    *("perforated", "slats", "cloth", "checks", "ruled"),
+)
+_WALLS: tuple[Pattern, ...] = (
+    *("plaster",) * 7,
+    *("dead_leaves",) * 4,
+    *("brick", "tiles", "planks", "slats", "perforated", "cloth", "stripes", "flowers", "concrete"),
+)
+
+
+def draw_bench(
+    bench: BenchSettings,
+    look: LookSettings,
+    listed: tuple[Item, ...],
+    stock: int,
+    key: tuple[int, int],
+) -> FloorPlan:
+    """`stock` is the first stock material, and `key` the seed and the number of the group."""
+    rng, metres = stream(*key, "bench"), bench.distance / UNITS
+    back, yaw = between(rng, 1.2, _ROOM), rng.uniform(-0.6, 0.6)
+    walls, top = _room(rng, look, back, yaw)
+    shell = [_mesh(each, metres, Part.WALL, stock) for each in walls]
+    shell += [_mesh(each, metres, Part.FLOOR, stock) for each in top]
+    items = []
+    for kind, shapes in _arranged(rng, bench, back, yaw):
+        for shape in shapes:
+            mesh = _mesh(shape, metres, Part.FURNITURE, stock)
+            ends = mesh.vertices.min(0, keepdims=True), mesh.vertices.max(0, keepdims=True)
+            items.append(Item(kind, mesh, solids_between(*ends)))
+    corners = np.array([[-_ROOM, -_ROOM], [_ROOM, -_ROOM], [_ROOM, back], [-_ROOM, back]])
+    outline = corners @ turn(yaw)[:2, :2].T * metres
+    return FloorPlan(outline, _ROOM * metres, tuple(shell), (*listed, *items), kind="bench")
+
+
+def _mesh(shape: Shape, metres: float, part: Part, stock: int) -> Mesh:
+    count = len(shape.faces)
+    return Mesh(
+        (shape.vertices * metres).astype(np.float32),
+        shape.faces,
+        np.full(count, part, np.uint8),
+        np.full(count, stock + (shape.coat.stock or 0), np.uint8),
+        appearance=Appearance((shape.coat,), np.zeros(count, np.int32), shape.uv),
+    )
+
+
+def _room(rng: Rng, look: LookSettings, back: float, yaw: float) -> tuple[list[Shape], list[Shape]]:
+    """Four walls; and a floor, or a table's top and the floor under it."""
+
+    def coat(given: Pattern | None, usual: tuple[Pattern, ...]) -> Coat:
+        drawn = coat_among(rng, (given,) if given else usual)
+        fading = np.float32(max(1.6 * rng.random() - 0.6, 0))  # large surfaces are seldom vivid
+        palette = drawn.palette + (drawn.palette.mean(axis=0) - drawn.palette) * fading
+        tile = drawn.tile * between(rng, 0.35, 1)
+        return drawn._replace(palette=palette, tile=tile, translucent=False)
+
+    drop, span = 3.5, 2 * _ROOM
+    far, others = (block(span, 0.1, span, coat(look.wall, e)) for e in (_WALLS, ("dead_leaves",)))
+    walls = []
+    for side, away in enumerate((back, _ROOM, _ROOM, _ROOM)):
+        facing, wall = turn(yaw + side * math.pi / 2), far if side < 2 else others
+        walls.append(wall.moved(facing @ (0, away + 0.05, -drop), facing))
+    if rng.random() < 0.5:
+        floor = block(3 * _ROOM, 3 * _ROOM, 0.2, coat(look.floor, _TOPS))
+        return walls, [floor.moved((0, 0, -0.2), turn(rng.uniform(0, math.tau)))]
+    floor = block(3 * _ROOM, 3 * _ROOM, 0.2, coat(None, _TOPS)).moved((0, 0, -drop))
+    front = between(rng, 1, 4)
+    table = block(span, front + back, 0.2, coat(look.floor, _TOPS), 0.02)
+    return walls, [table.moved(turn(yaw) @ (0, (back - front) / 2, -0.2), turn(yaw)), floor]
+
+
+def _arranged(
+    rng: Rng, bench: BenchSettings, back: float, yaw: float
+) -> Iterator[tuple[str, list[Shape]]]:
+    """Each thing's kind and its shapes, in place. What would crowd the rig is left out."""
+    taken: list[tuple[float, float, float]] = []
+    dip, room = math.radians(bench.elevation), turn(yaw)
+    ahead = np.array([0, math.cos(dip), -math.sin(dip)])
+
+    def place(make: Maker, size: float, spots: np.ndarray, footprint: float) -> list[Shape]:
+        for x, y, _ in (spots @ room.T).tolist():
+            if all(math.hypot(x - a, y - b) > footprint + r for a, b, r in taken) or not footprint:
+                break
+        else:
+            return []
+        heading = rng.normal(0, 0.45) if make in FACING else rng.uniform(0, math.tau)
+        shapes = [each.moved((x, y, 0), size * turn(heading)) for each in make(rng)]
+        if any((each.vertices @ ahead).min() < _CLEARANCE - UNITS for each in shapes[:1]):
+            return shapes if make in DISTRACTORS else []
+        if footprint:
+            taken.append((x, y, footprint))
+        return shapes
+
+    def spots(across: float, near: float, far: float) -> np.ndarray:
+        return rng.uniform((-across, near, 0), (across, far, 0), (6, 3))
+
+    for number in range(bench.things):
+        make, size = pick(rng, SCANNED), between(rng, 0.45, 1.1) * (1 if number else 1.3)
+        reach = 1.4 if number else 0.3
+        yield make.__name__, place(make, size, spots(reach, -reach / 2, reach / 2), 0.45 * size)
+    for _ in range(bench.clutter):
+        make, size = pick(rng, CLUTTER), between(rng, 0.6, 1.2 + 0.15 * back)
+        behind = spots(2 + 0.6 * back, 0.5 + 0.1 * back, back - 0.2)
+        yield make.__name__, place(make, size, behind, 0.4 * size)
+    for _ in range(bench.distractors):
+        make = pick(rng, DISTRACTORS)
+        yield (
+            make.__name__,
+            place(make, between(rng, 0.7, 1.3), spots(1.6, -0.7, min(back, 2.5)), 0),
+        )
