@@ -34,7 +34,7 @@ class LampSettings(Section):
     kind: Literal["point", "area", "directional"] = "point"
     """A bulb; a panel or window that faces `aim`; or the sun, which shines through walls."""
     position: Point
-    """Where it is, in metres. A directional lamp is far off, on the line from `aim` through this."""
+    """Where it is, in metres. A directional one is far off, on the line from `aim` through this."""
     aim: Point = (0, 0, 0)
     """Where it gives its `share`."""
     share: Number = Field(default=1, gt=0, le=1000)

@@ -21,7 +21,7 @@ from .lamps import Lights, arriving, sky
 from .normals import facing
 
 BOUNCED, MIRRORED, SHADOWS = 0, 3, 6
-"""A probe's first channels of diffuse light, of reflected radiance, and of each lamp's visibility."""
+"""Where a probe's channels start: diffuse light, reflected radiance, each lamp's visibility."""
 
 _f = np.float32
 _WALL = int(Part.WALL)
@@ -217,7 +217,7 @@ def likeness(
 
 @kernel
 def filtered(probes: Probes, pitch: float, stride: int, channels: int) -> Probes:
-    """The first `channels` in the mean over three by three probes, `stride` apart, that are alike."""
+    """The first `channels` in the mean over three by three like probes, `stride` apart."""
     (rows, columns, _), light, u = probes.light.shape, probes.light.copy(), np.uintp
     for y in range(rows):
         for x in range(columns):

@@ -1,4 +1,4 @@
-"""The radiance of each pixel: the lamps' diffuse light and highlights, and what the probes found."""
+"""Each pixel's radiance: the lamps' diffuse light and highlights, and what the probes found."""
 
 from typing import NamedTuple
 
