@@ -22,6 +22,7 @@ from ..scenes.schema.settings import Settings
 from .backdrop import RoomBackdrop, room_backdrop
 from .imaging import optics, speckle
 from .imaging.ambient import ambient
+from .imaging.camera.overlay import overlay_of
 from .imaging.camera.readout import Underlay
 from .imaging.camera.sensor import Sensor
 from .imaging.shading import SPOT, Shader, reach
@@ -161,7 +162,9 @@ def imager(setup: Setup) -> Imager:
     electrons = optics.laser_electrons(settings, view.camera)
     shader = Shader(settings, view, electrons, speckle.starts(seed, setup.index, setup.rig.lines))
     keys = words(*setup.key("noise"), 2 * len(setup.lines) + 2).reshape(-1, 2)
-    return Imager(shader, Sensor(settings, view, seed), keys)
+    return Imager(
+        shader, Sensor(settings, view, seed, overlay_of(settings, view, setup.index)), keys
+    )
 
 
 def pose(
@@ -327,6 +330,8 @@ def shade_ambient(
     """Room light on the room and the subjects. `off` is the laser-off frame's, if this is later."""
     settings, sensor = setup.settings, camera.sensor
     unchanged = np.zeros(sensor.shape[0], np.int64)
+    if sensor.overlay:
+        return AmbientCharge(sensor.overlay.electrons + sensor.dark, unchanged)
     if not settings.room.ambient_lux:
         return AmbientCharge(sensor.dark, unchanged)
     electrons, charges = optics.ambient_electrons(settings, setup.view.camera), []

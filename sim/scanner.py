@@ -16,9 +16,11 @@ from ..core.io.images import encode_image
 from ..scenes.geometry import build_rig
 from ..scenes.scene import Scene, SceneLike, load_scene
 from ..scenes.schema.settings import Settings
+from .imaging.camera.overlay import photograph_of
 from .moving.shot import MovingShot
 from .shot import Shot
 from .subjects import Subject
+from .truth.masks import FrameMasks
 from .truth.people import SeenPerson
 from .truth.points import Truth
 from .truth.subject_file import save_labels
@@ -37,13 +39,17 @@ class Scan:
     """Whose label the scan has: the only subject, or the most visible person, or nobody."""
     people: tuple[SeenPerson, ...] = ()
     """Everyone in the room, seen or not, with the most visible first."""
+    masks: FrameMasks | None = None
+    """If asked for: each frame's `mask` and `centres`, drawn as they are iterated over."""
 
     def save(self, folder: str | Path, force: bool = False) -> None:
-        """Write a labelled capture folder with its `truth.csv` and `subject.json`."""
+        """Write a labelled capture folder with its `truth.csv`, `subject.json` and any masks."""
         with writing(Path(folder), force, MANIFEST) as draft:
             self.capture.save(draft, self.subject.label, self.subject.identity)
             self.truth.save(draft / "truth.csv")
             save_labels(self.subject, self.people, self.capture.rig.camera, draft / "subject.json")
+            if self.masks:
+                self.masks.save(draft / "masks")
 
     def __repr__(self) -> str:
         return f"<Scan of {self.subject.label or self.subject.identity}: {self.capture}>"
@@ -88,10 +94,11 @@ class VirtualScanner:
         self._next += 1
         return self.capture_of(self.shot(self._next - 1))
 
-    def scan(self, index: int) -> Scan:
-        """Any subject, with the truth."""
+    def scan(self, index: int, masks: bool = False) -> Scan:
+        """Any subject, with the truth, and if asked with the `masks` of its stripes."""
         shot = self.shot(index)
-        return Scan(self.capture_of(shot), shot.truth, shot.subject, shot.people)
+        labels = FrameMasks(shot) if masks else None
+        return Scan(self.capture_of(shot), shot.truth, shot.subject, shot.people, labels)
 
     def shot(self, index: int) -> Shot:
         """A scan that is not yet drawn, for when its truth or part of its frames is enough."""
@@ -121,7 +128,10 @@ class VirtualScanner:
             typical = self.scene.of_group(self.seed, first).typical
             self._empty = shot_of(typical, self.seed, first, subjects=())
         empty = self._empty
-        usual, own = ((s.rig, s.lines, s.settings.layout) for s in (empty, shot))
+        usual, own = (
+            (s.rig, s.lines, s.settings.layout, photograph_of(s.settings, s.index))
+            for s in (empty, shot)
+        )
         return empty if usual == own else shot_of(settings, self.seed, shot.index, subjects=())
 
     def capture_of(self, shot: Shot) -> Capture:

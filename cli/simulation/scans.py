@@ -33,6 +33,9 @@ def scan(
         float | None, typer.Option(help="The moment of the clip to hold.", metavar="SECONDS")
     ] = None,
     index: Annotated[int, typer.Option(min=0, help="Which scan of the seed to make.")] = 0,
+    masks: Annotated[
+        bool, typer.Option("--masks", help="Also write each frame's mask and sub-pixel centres.")
+    ] = False,
     seed: Seed = 0,
     overrides: Overrides = None,
     force: Force = False,
@@ -62,7 +65,7 @@ def scan(
     if posture and chosen.typical.subject.source:
         cause = "its subjects come from files or actions, which --posture cannot pose"
         raise InputError(f"{scene}: {cause}")
-    made = scanner.scan(index)
+    made = scanner.scan(index, masks)
     made.save(output, force)
     frames, label = len(made.capture.frames), made.subject.label
     value = {"output": str(output), "frames": frames, "label": label}
@@ -79,7 +82,7 @@ def generate(
         typer.Option(
             "--layer",
             metavar="NAME",
-            help="Also keep frames, stripes, parts, instances, depth, points or keypoints. "
+            help="Also keep frames, masks, stripes, parts, instances, depth, points or keypoints. "
             "May be repeated.",
         ),
     ] = None,

@@ -141,6 +141,8 @@ class RoomSettings(Section):
     """A workbench at close range, drawn for each `group`, at which the rig is aimed."""
     furniture: tuple[Furniture, ...] = Field(default=(), max_length=1000)
     """What else stands in the room."""
+    photograph: Path | None = None
+    """A laser-off photograph, or a folder of them, seen in place of the lit room."""
     ambient_lux: Number = Field(default=0, ge=0, le=2e5)
     """The light on a surface that faces the lamps. 0 is a dark room."""
     lamp: Lamp = "flat"

@@ -20,7 +20,7 @@ from .writer import DatasetWriter, open_dataset_writer
 SHARD_SCANS = 250
 LAYERED_SHARD_SCANS = 25  # with frames, about 120 MB
 MOVING_SHARD_SCANS = 5
-_MOVING_LAYERS = "frames", "points"  # the others are single pictures
+_MOVING_LAYERS = "frames", "masks", "points"  # the others are single pictures
 MAX_SCANS = 10_000_000
 STAGE = "Scanning"
 _LONG_SHARDS = 4  # a run of this many shards gets a forecast

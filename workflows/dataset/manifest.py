@@ -16,7 +16,7 @@ FORMAT = 1
 KEYPOINTS = "keypoints.json"
 SHARD_NAME = r"^(scans-[0-9]+\.parquet|frames-[0-9]+\.tar)$"
 
-Layer = Literal["frames", "stripes", "parts", "instances", "depth", "points", "keypoints"]
+Layer = Literal["frames", "stripes", "parts", "instances", "depth", "points", "keypoints", "masks"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 
 

@@ -25,7 +25,7 @@ from .reader import Dataset
 _COLUMNS = ["label", "group", "rig", "lines", "centres", "joints", "joints_2d", "people"]
 _COLUMNS += ["true_lines", "true_centres", "true_parts", "true_instances", "exposures"]
 _CLOUDS = ("points", "true_points")
-_STORED = ("frames", *IMAGES, "keypoints")
+_STORED = ("frames", "masks", *IMAGES, "keypoints")
 # What stands for nothing in each array, where that is not 0.
 _FILLS: dict[str, float] = {"label": -1, "support": -1, "part": NO_PART, "parts": NO_PART}
 _FILLS |= dict.fromkeys(["centres", "true_centres", "joints", "joints_2d"], np.nan)
@@ -34,9 +34,9 @@ _FILLS |= dict.fromkeys(["centres", "true_centres", "joints", "joints_2d"], np.n
 class Samples:
     """`samples[i]` is a dict of numbers and NumPy arrays, whose shapes suit the default collation.
 
-    `layers` adds `points` and `true_points` of any dataset, and those of `frames`, `stripes`,
-    `parts`, `instances`, `depth` and `keypoints` that it has. No file stays open, so it can be
-    forked or sent to worker processes.
+    `layers` adds `points` and `true_points` of any dataset, and those of `frames`, `masks`,
+    `stripes`, `parts`, `instances`, `depth` and `keypoints` that it has. No file stays open, so it
+    can be forked or sent to worker processes.
     """
 
     def __init__(
@@ -105,8 +105,9 @@ class Samples:
             by_line["true_points"] = labelled_cloud(by_line["true_centres"], truth, rig)
         if truth.sources:
             by_line["exposures"] = truth.sources._asdict()
-        elif len(stored.images.get("frames", ())) > 1:
-            by_line["frames"] = stored.images["frames"]
+        else:
+            stacks = ((name, stored.images.get(name, ())) for name in ("frames", "masks"))
+            by_line |= {name: stack for name, stack in stacks if len(stack) > 1}
         sample = {
             "label": _number(label, self.labels),
             "group": -1 if group is None else group,

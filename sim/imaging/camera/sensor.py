@@ -20,6 +20,7 @@ from .colour import fringed, laser_response, mosaic
 from .glare import add_halo, glare
 from .isp import has_isp
 from .metering import exposure
+from .overlay import Overlay
 from .readout import UNSEEN, Electronics, Patterns, Underlay, digitize_whole, draw_light, expose
 
 _UNIFORM = np.empty((0, 0), np.float32)
@@ -28,8 +29,10 @@ _UNIFORM = np.empty((0, 0), np.float32)
 class Sensor:
     """Everything here is in the view's frame, with stripes along the rows."""
 
-    def __init__(self, settings: Settings, view: View, seed: int) -> None:
-        sensor = settings.sensor
+    def __init__(
+        self, settings: Settings, view: View, seed: int, overlay: Overlay | None = None
+    ) -> None:
+        sensor, self.overlay = settings.sensor, overlay
         self.shape = view.projection.height, view.projection.width
         self._settings, self.dtype = settings, raw_type(sensor)
         self.electronics = _electronics(sensor, view.vertical)
@@ -71,7 +74,7 @@ class Sensor:
         frames: IntArray,
     ) -> IntArray:
         """Draw raw frames, as `readout.expose` does."""
-        if self._settings.lens.halo or self._settings.sensor.varies_exposure:
+        if self.overlay or self._settings.lens.halo or self._settings.sensor.varies_exposure:
             return self._expose_whole(spots, underlay, background, keys, frames)
         sources = spots, underlay, self._patterns, background, self.electronics
         return expose(*sources, keys, changed, wanted, _light(self.shape, get_ident()), frames)
@@ -79,10 +82,15 @@ class Sensor:
     def light(self, spots: np.ndarray, underlay: Underlay, images: FloatArray) -> None:
         """Draw each frame's laser light, as it reaches the sensor, in `images` of zeros."""
         bounds = spots["frame"].searchsorted(np.arange(len(images) + 1))
-        grains, lit = self._patterns.speckle, np.zeros(self.shape[0], np.int64)
         for k, image in enumerate(images):
             own = spots[bounds[k] : bounds[k + 1]]
-            draw_light(own, underlay, k, grains, self.electronics.bright, image, lit)
+            self._draw(own, underlay, k, image)
+
+    def _draw(self, spots: np.ndarray, underlay: Underlay, frame: int, light: FloatArray) -> None:
+        grains, lit = self._patterns.speckle, np.zeros(self.shape[0], np.int64)
+        draw_light(spots, underlay, frame, grains, self.electronics.bright, light, lit)
+        if self.overlay:
+            light *= self.overlay.reflectance
 
     def _expose_whole(
         self,
@@ -93,18 +101,14 @@ class Sensor:
         frames: IntArray,
     ) -> IntArray:
         """For when each pixel depends on all the others, so that there is light everywhere."""
-        patterns, electronics, (count, height, width) = (
-            self._patterns,
-            self.electronics,
-            frames.shape,
-        )
-        camera = self._settings.lens, self._settings.sensor, electronics.transposed
+        (count, height, width), response = frames.shape, self._patterns.response
+        camera = self._settings.lens, self._settings.sensor, self.electronics.transposed
         bounds = spots["frame"].searchsorted(np.arange(count + 1))
-        light, lit = np.empty(self.shape, np.float32), np.zeros(height, np.int64)
+        light = np.empty(self.shape, np.float32)
         for k, frame in enumerate(frames):
-            light[:], own = 0, spots[bounds[k] : bounds[k + 1]]
-            draw_light(own, underlay, k, patterns.speckle, electronics.bright, light, lit)
-            read_frame(light, patterns.response, background, *camera, keys[k], frame)
+            light[:] = 0
+            self._draw(spots[bounds[k] : bounds[k + 1]], underlay, k, light)
+            read_frame(light, response, background, *camera, keys[k], frame)
         spans = np.zeros((count * height, 4), np.int32)
         spans[:, 0], spans[:, 1] = np.divmod(np.arange(len(spans)), height)
         spans[:, 3] = width

@@ -32,7 +32,7 @@ class StoredLayers(NamedTuple):
 def read_layers(
     path: Path, checksum: str, index: int, layers: Collection[str], joints: int
 ) -> StoredLayers:
-    """Any of `IMAGES`, `frames` and `keypoints`, for skeletons of that many `joints`."""
+    """Any of `IMAGES`, `frames`, `masks` and `keypoints`, for skeletons of that many `joints`."""
     try:
         return _decoded(path, _contents(path, checksum)[sample_key(index)], layers, joints)
     except (InputError, PermissionError):
@@ -59,6 +59,8 @@ def _decoded(
         images = {name: image(name) for name in layers if name in IMAGES}
         if "frames" in layers:
             images["frames"] = np.stack([image(name) for name in places if name.isdecimal()])
+        if "masks" in layers:
+            images["masks"] = np.stack([image(name) for name in places if name.startswith("mask")])
         people = annotations_in(json.loads(member("coco"))) if "keypoints" in layers else ()
     flags = {
         int(each["instance"]): np.array(each["joint_visibility"], int).reshape(joints)

@@ -15,6 +15,7 @@ from ....core.io.png import encode_png
 from ....core.reading import Reading
 from ....sim.shot import Shot
 from ....sim.truth.maps import surfaces
+from ....sim.truth.masks import FrameMasks
 from ...captures.moving_traces import MovingTraces
 from ...captures.point_clouds import points_of
 from ..manifest import Layer, sample_key
@@ -50,6 +51,12 @@ def _files(
             yield "off.png", encode_png(shot.off)
     if "stripes" in layers:
         yield "stripes.png", encode_png(_stripe_mask(shot))
+    if "masks" in layers:
+        centres = []
+        for number, each in enumerate(FrameMasks(shot)):
+            centres.append(each.centres)
+            yield f"mask{number:03}.png", encode_png(each.mask)
+        yield "centres.npy", _npy(np.concatenate(centres))
     if "points" in layers:
         truth = shot.truth
         yield "true_points.npy", _npy(np.column_stack([truth.points, truth.line, truth.part]))
