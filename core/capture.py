@@ -119,6 +119,11 @@ class Capture:
             raise InputError(f"lines must be from {least} to {rig.lines - 1} for this rig")
         if not all(0 <= camera < len(rig.cameras) for camera in self.cameras or ()):
             raise InputError(f"cameras must be from 0 to {len(rig.cameras) - 1} for this rig")
+        for frame, line in enumerate(self.lines if rig.other_cameras else ()):
+            camera = self.cameras[frame] if self.cameras else 0
+            if line >= 0 and camera not in (rig.sheets[line].cameras or (camera,)):
+                cause = f"has line {line}, which its camera {camera} does not film"
+                raise InputError(f"frame {frame} {cause}")
         if rig.stage and self.poses is None:
             raise InputError("the rig has a stage, so each frame needs its pose")
         if self.poses and not rig.stage:

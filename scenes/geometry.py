@@ -66,7 +66,7 @@ def subject_size(settings: Settings, rig: Rig) -> tuple[float, float]:
         return settings.subject.size
     camera, place, stage = rig.camera, settings.subject.position, rig.stage
     field = math.dist(camera.position, place) * float(max(np.divide(camera.size, camera.focal)))
-    least, most = min(_LEAST_SHARE * field, PERSON_SIZE[0]), max(1.1 * field, PERSON_SIZE[1])
+    least, most = min(_LEAST_SHARE * field, PERSON_SIZE[0]), max(field, PERSON_SIZE[1])
     if stage:
         moves = settings.stage or StageSettings()
         travel = abs(moves.steps * moves.stride(stage)) if stage.kind == "linear" else 0

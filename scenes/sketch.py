@@ -25,11 +25,13 @@ def sketch(settings: Settings) -> IntArray:
     depth = float(outline[:, 1].max()) if len(outline) else room.wall
     beams = _beams(build_rig(settings))
     shapes = [(_corners(item), _THING, 1.0) for item in room.furniture]
-    for (origin, rays), colour in zip(beams, (_CAMERA, _LASER), strict=True):
+    for origin, rays, colour in beams:
         shapes.append((np.vstack([origin, origin + 4 * depth * rays]), colour, 0.2))
-    shapes.append((_CORNERS * (0.45, 0.25, subject.stature) + subject.position, _INK, 0.8))
-    near = min(origin[1] for origin, _ in beams)
-    scale = 0.84 * _SIDE / max(depth - near, 2 * abs(outline[:, 0]).max(initial=0), 0.01)
+    size = subject.part_size if subject.part else (0.45, 0.25, subject.stature)
+    shapes.append((_CORNERS * size + subject.position, _INK, 0.8))
+    _, near, _ = np.min([origin for origin, *_ in beams], axis=0)
+    wide = 2 * max(abs(outline[:, 0]).max(initial=0), *(abs(origin[0]) for origin, *_ in beams))
+    scale = 0.84 * _SIDE / max(depth - near, wide, 0.01)
     wall = round(0.92 * _SIDE)
 
     def flattened(points: FloatArray, up: int, level: float) -> np.ndarray:
@@ -76,11 +78,13 @@ def _fan(angle: float, cone: float) -> FloatArray:
     return np.column_stack([np.sin(turns), np.cos(turns), np.full_like(turns, rise)])
 
 
-def _beams(rig: Rig) -> list[tuple[FloatArray, FloatArray]]:
-    """Where the camera and the laser are, each with the rays at the edges of its reach."""
-    corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * rig.camera.size
-    ends = [
-        _fan(rig.sheets[n].fan, rig.sheets[n].cone)[:, [0, 2, 1]] @ rig.axes[n] for n in (0, -1)
-    ]
-    swept = np.vstack(ends)
-    return [(np.array(rig.camera.position), rig.camera.rays(corners)), (rig.origins[0], swept)]
+def _beams(rig: Rig) -> list[tuple[FloatArray, FloatArray, tuple[int, int, int]]]:
+    """Where each camera and laser is, with the rays at the edges of its reach, and its colour."""
+    beams, corners = [], np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+    for camera in rig.cameras:
+        beams.append((np.array(camera.position), camera.rays(corners * camera.size), _CAMERA))
+    for lines in rig.lasers:
+        sheets = ((rig.sheets[n], rig.axes[n]) for n in (lines[0], lines[-1]))
+        ends = [_fan(sheet.fan, sheet.cone)[:, [0, 2, 1]] @ axes for sheet, axes in sheets]
+        beams.append((rig.origins[lines[0]], np.vstack(ends), _LASER))
+    return beams

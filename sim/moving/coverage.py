@@ -18,7 +18,8 @@ from .shot import MovingShot
 
 _TURN_STEP = 5.0  # degrees between the poses that bracket a crossing
 _MOST_LINES = 16
-_CLEAR = 1e-4  # of a ray's length, which keeps it off the surface that it ends on
+_OFF = 1e-3  # of the way to the camera, which puts a point in the air
+_CLEAR = 1e-5  # of a ray's length, which keeps it off the surface that it ends on
 
 
 class Sight(NamedTuple):
@@ -104,7 +105,7 @@ def _corners(meshes: Sequence[Mesh]) -> FloatArray:
 def _from_outside(head: Rig, surface: SurfacePoints, meshes: Sequence[Mesh]) -> BoolArray:
     """`lit_and_seen` of points just off the surface, on the camera's side."""
     rays = head.camera.position - surface.points
-    return lit_and_seen(surface.points + 10 * _CLEAR * rays, meshes, head)
+    return lit_and_seen(surface.points + _OFF * rays, meshes, head)
 
 
 def _crossings(

@@ -1,7 +1,7 @@
 """A scan by a rig with a stage or several cameras, as one small `Shot` for each frame."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.capture import ALL_LINES, Capture, Exposure
+from ...core.errors import InputError
 from ...core.frames import lazy_frames
 from ...core.streams import key, words
 from ...scenes.scene import Scene
@@ -34,15 +35,26 @@ _GOLDEN = 0.618034  # its multiples fall evenly, and in step with no cycle of he
 _Subjects = Callable[[float], tuple[Subject, ...]]
 
 
+@dataclass(frozen=True, eq=False)
+class FrameSetup(pipeline.Setup):
+    """Its seed is its camera's and its index its frame's, so that each has noise of its own."""
+
+    whole: pipeline.Setup
+
+    @property
+    def group(self) -> tuple[int, int]:
+        return self.whole.group
+
+
 class Head:
     """One camera and the lines that are lit for it: what its frames share."""
 
     def __init__(self, whole: pipeline.Setup, camera: int, lines: tuple[int, ...]) -> None:
         settings, laser, self.lines = whole.settings, whole.settings.laser, lines
         rig = whole.rig.head(camera, lines or None)
-        # Each camera has fixed patterns of its own.
         seed = key(whole.seed, camera, "camera") if camera else whole.seed
-        self.setup = replace(whole, seed=seed, rig=rig, view=view_of(rig), lines=(ALL_LINES,))
+        own = {"seed": seed, "rig": rig, "view": view_of(rig), "lines": (ALL_LINES,)}
+        self.setup = FrameSetup(**vars(whole) | own, whole=whole)
         self.imager = pipeline.imager(self.setup)
         # All the sheets are emitted, so that each has the same faults for every camera.
         every = emit_sheets(whole.rig, laser, settings.room.wall, (whole.seed, 0, "beam"), rig)
@@ -133,6 +145,10 @@ class MovingShot(Shot):
     def off(self) -> IntArray | None:
         """Its laser-off frames are among `frames`."""
         return None
+
+    @cached_property
+    def instants(self) -> list[pipeline.Instant]:
+        raise InputError("a moving scan has a pose for each frame; ask shot.at(frame) for that one")
 
     def frame(self, number: int) -> IntArray:
         return self.at(number).picture()

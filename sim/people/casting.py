@@ -204,7 +204,9 @@ def _listed(casting: Casting, rng: np.random.Generator) -> list[Placed]:
     def entry(number: int) -> PersonSettings:
         if casting.scene is None:
             return people[number]
-        other = casting.scene.redraw("people", casting.own_seed, casting.number, f"take {next(takes)}")
+        other = casting.scene.redraw(
+            "people", casting.own_seed, casting.number, f"take {next(takes)}"
+        )
         keys = ("position", "yaw") if len(other) == len(people) else ()
         return people[number].model_copy(update={key: getattr(other[number], key) for key in keys})
 
