@@ -19,7 +19,7 @@ from ...tracing.visibility.raster import rasterize
 from ...tracing.world import World
 from .. import optics, speckle
 from ..shading import Beam
-from ..surface import mottle, reflectances
+from ..surface import Reflectances, mottle, reflectances
 from .emitters import emitters_of
 from .quadtree import Sight, gather_image
 from .transport import GLOSS, GLOW, SUBSURFACE
@@ -63,7 +63,7 @@ class SecondBounce:
             albedo[hit] *= textures.tints_of_sights(faces[hit], sights, 1 / lens.fx, settings)
         if surfaces.mottle:
             depth = 1 / np.where(faces < 0, np.float32(1), nearness[0])
-            mottle(surfaces, rays[0].ravel(), rays[1].ravel(), depth.ravel(), albedo.ravel())
+            _mottle(surfaces, rays.reshape(2, -1), depth.ravel(), albedo.ravel())
         self._sight = Sight(rays, nearness[0], faces, albedo, _normals(world), world.materials)
         self._gain = _pixel_areas(view.camera, view.vertical) * np.float32(beam.electrons)
         seen = nearness[0, ::8, ::8][faces[::8, ::8] >= 0]
@@ -124,6 +124,13 @@ def _pixel_areas(camera: Camera, vertical: bool) -> FloatArray:
     """Each pixel's area in x/z and y/z, which distortion varies."""
     (xv, yv), (xu, yu) = np.gradient(pixel_rays(camera, vertical, 1)[:, 0], axis=(1, 2))
     return abs(xu * yv - xv * yu)
+
+
+@kernel
+def _mottle(
+    surfaces: Reflectances, rays: FloatArray, depth: FloatArray, albedo: FloatArray
+) -> None:
+    mottle(surfaces, rays[0], rays[1], depth, albedo)
 
 
 @kernel
