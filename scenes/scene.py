@@ -191,6 +191,10 @@ def _loaded(scene: SceneLike, overrides: Overrides) -> Scene:
         if tables.get("mounting") and ".".join(key.split(".")[:2]) in SET_BY_MOUNTING:
             cause = "as `mounting` sets it; change mounting.height or mounting.baseline"
             raise InputError(f"{scene}: {key} would have no effect, {cause}")
+        benched = isinstance(room := tables.get("room"), dict) and room.get("bench")
+        if benched and ".".join(key.split(".")[:2]) in SET_BY_MOUNTING:
+            cause = "as room.bench sets it; change its distance, elevation or baseline"
+            raise InputError(f"{scene}: {key} would have no effect, {cause}")
     name = f"{scene} with overrides" if keys else str(scene)
     try:
         tables = _anchored(tables, Path(), name)

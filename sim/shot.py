@@ -77,7 +77,7 @@ class Shot:
         scene: Scene | None = None,
     ) -> None:
         self.settings, self.seed, self.index, self.scene = settings, seed, index, scene
-        self._given = None if subjects is None else tuple(subjects)
+        self._given = None if subjects is None else self._dressed(tuple(subjects))
         self.setup = setup = pipeline.set_up(settings, seed, index, empty=self._given == ())
         self.rig, self.room, self.lines = setup.rig, setup.room, setup.lines
 
@@ -223,7 +223,15 @@ class Shot:
 
     @cached_property
     def _cast(self) -> tuple[tuple[Subject, ...], Motion]:
-        return cast(self._casting)
+        subjects, motion = cast(self._casting)
+        return self._dressed(subjects), lambda time: self._dressed(motion(time))
+
+    def _dressed(self, subjects: tuple[Subject, ...]) -> tuple[Subject, ...]:
+        if not self.settings.look:
+            return subjects
+        from .textures.people import dressed_subjects
+
+        return dressed_subjects(subjects, self.settings, self.scene, self.seed, self.index)
 
     @property
     def _casting(self) -> Casting:

@@ -1,5 +1,6 @@
 """Image files. In memory, colour is RGB."""
 
+import io
 import struct
 import warnings
 from collections.abc import Iterator
@@ -33,10 +34,20 @@ PILLOW_DAMAGE = (
 
 def read_image(path: Path) -> IntArray:
     """Pixels of 8 or 16 bits, (height, width) or (height, width, 3), turned upright by EXIF."""
-    check_header(path)
-    data = np.frombuffer(with_widest_window(path.read_bytes()), np.uint8)
+    check_file(path, MAX_IMAGE_BYTES)
+    return decode_image(path.read_bytes(), path)
+
+
+def decode_image(data: bytes, path: Path | str, upright: bool = True) -> IntArray:
+    """The same from a file's bytes. `path` is what an error calls them."""
+    _check_size(io.BytesIO(data), path)
+    form = (
+        cv2.IMREAD_ANYDEPTH
+        | cv2.IMREAD_ANYCOLOR
+        | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    )
     with opencv_silenced():
-        image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+        image = cv2.imdecode(np.frombuffer(with_widest_window(data), np.uint8), form)
     if image is None:
         raise InputError(f"{path}: the image is truncated or damaged")
     if image.dtype not in (np.uint8, np.uint16):
@@ -61,7 +72,7 @@ def opencv_silenced() -> Iterator[None]:
         cv2.utils.logging.setLogLevel(level)
 
 
-def check_side(pixels: float, path: Path) -> None:
+def check_side(pixels: float, path: Path | str) -> None:
     """Refuse an image whose longer side is over the limit."""
     if pixels > MAX_SIDE:
         raise InputError(f"{path}: the image is over {MAX_SIDE} pixels on a side, the limit")
@@ -70,8 +81,12 @@ def check_side(pixels: float, path: Path) -> None:
 def check_header(path: Path) -> None:
     """Pillow reads the size without decoding, and finds a short PNG without printing about it."""
     check_file(path, MAX_IMAGE_BYTES)
+    _check_size(path, path)
+
+
+def _check_size(file: Path | io.BytesIO, path: Path | str) -> None:
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
             size = image.size
             image.verify()
     except UnidentifiedImageError:

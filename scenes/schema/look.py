@@ -6,15 +6,10 @@ from pydantic import Field, StrictBool, model_validator
 
 from ...core.validation import Count, Number, Point, Section
 from .instrument import Share
-from .materials import Colour, MaterialSettings
+from .materials import Colour, MaterialSettings, Pattern
 
 MAX_LAMPS = 16
 
-Pattern = Literal[
-    "plain", "wood", "planks", "tiles", "brick", "plaster", "concrete", "terrazzo", "marble",
-    "carpet", "brushed_metal", "rust", "perforated", "slats", "cloth", "stripes", "checks",
-    "flowers", "text", "label", "dead_leaves", "chessboard", "circles", "ruled",
-]  # fmt: skip
 LampSide = Annotated[Number, Field(ge=0, le=100)]
 
 ROUGHNESSES = 0.04, 0.08, 0.13, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1.0
@@ -60,14 +55,8 @@ class LookSettings(Section):
 
     textures: StrictBool = True
     """Whether rooms and people have procedural textures. Meshes show their own regardless."""
-    wall: Pattern | None = None
-    """The walls' pattern. This and the next three are drawn if they are unset."""
-    floor: Pattern | None = None
-    """The floor's."""
-    things: Pattern | None = None
-    """That of furniture and objects, other than upholstery."""
     clothes: Pattern | None = None
-    """That of tops and bottoms."""
+    """The pattern of tops and bottoms. Unset, each person draws their own."""
     lamps: tuple[LampSettings, ...] = Field(default=(), max_length=MAX_LAMPS)
     """Without any, some are drawn to suit the room."""
     fill: Share = 0.35

@@ -1,6 +1,6 @@
 """Materials that a scene gives to its surfaces."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -8,6 +8,12 @@ from ...core.validation import Number, Section
 from .instrument import Share
 
 MAX_MATERIALS = 200  # of furniture; a triangle's material is one byte
+
+Pattern = Literal[
+    "plain", "wood", "planks", "tiles", "brick", "plaster", "concrete", "terrazzo", "marble",
+    "carpet", "brushed_metal", "rust", "perforated", "slats", "cloth", "stripes", "checks",
+    "flowers", "text", "label", "dead_leaves", "chessboard", "circles", "ruled",
+]  # fmt: skip
 
 
 def _grey(value: Any) -> Any:
@@ -22,6 +28,10 @@ class MaterialSettings(Section):
 
     colour: Colour | None = None
     """The diffuse reflectance, or a metal's specular one. Unset, it is as `[surface]` says."""
+    texture: Pattern | None = None
+    """A procedural pattern, whose mean colour is `colour`. It needs a `look`."""
+    texture_m: Number | None = Field(default=None, ge=0.001, le=100)
+    """The metres after which the pattern repeats. Unset, it has its natural size."""
     roughness: Share = 0.5
     """From 0, a mirror, to 1: polished is 0.1, and machined 0.3. GGX's alpha is its square."""
     metalness: Share = 0

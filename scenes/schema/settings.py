@@ -101,9 +101,11 @@ class Settings(Section):
         return self.subject.moves_fast or bool(self.stage and self.stage.continuous)
 
     @model_validator(mode="after")
-    def _bench_has_what_it_needs(self) -> Self:
-        if self.room.bench and not self.look:
-            raise ValueError("room.bench needs a [look] table")
+    def _look_is_there_if_needed(self) -> Self:
+        materials = *dict(self.surface.material).values(), *materials_of(self.room.furniture)
+        if not self.look and (self.room.bench or any(each and each.texture for each in materials)):
+            need = "room.bench" if self.room.bench else "a material's texture"
+            raise ValueError(f"{need} needs a [look] table; set look.textures = true")
         if self.room.bench and (self.mounting or self.rig or self.heads):
             raise ValueError(
                 "room.bench aims the rig, so it does not go with mounting, rig or heads"

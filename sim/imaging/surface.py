@@ -24,6 +24,7 @@ _DERMIS = (
 _EPIDERMIS_CM = 0.006
 _UNDYED = 0.7  # the near-infrared reflectance of fibres and wood
 _DYES_END_NM = (680, 800)  # over which dyes stop absorbing
+_DEEP_NM = 900.0
 _SKINS = [Material.SKIN, Material.MESH]
 _BENEATH = 0.5  # of skin's diffuse light comes out away from where it went in
 _DIELECTRIC = 0.04  # the gloss of a refractive index of 1.5
@@ -152,6 +153,12 @@ def dyed(colours: FloatArray, fades: FloatArray, wavelength: float) -> FloatArra
     spectrum = _at(wavelength)
     visible = colours @ np.array(spectrum.weights, colours.dtype)
     return visible + spectrum.infrared * fades * np.maximum(_UNDYED - visible, 0)
+
+
+def fading(palette: Palette) -> FloatArray:
+    """For each material, the fade by which `dyed` gives its own reflectance in the infrared."""
+    red = albedo(palette, RGB_NM[0])
+    return np.clip((albedo(palette, _DEEP_NM) - red) / np.maximum(_UNDYED - red, 1e-6), 0, 1)
 
 
 def band_weights(wavelength: float) -> tuple[float, ...]:

@@ -19,7 +19,7 @@ from ...core.io.files import check_file
 from .sanitizing import MAX_MESH_BYTES, check_counts
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6  # modes; those below are points and lines
 _MOST_ATTRIBUTES = 8  # of a vertex, when a file's size is judged
 # Quantisation is read, and the others change only how a surface looks.
@@ -32,7 +32,11 @@ class Document:
 
     def __init__(self, path: Path, most_nodes: int) -> None:
         check_file(path, MAX_MESH_BYTES)
-        self.path, self._buffers, self._beside = path, dict[int, bytes](), _Buffers(path)
+        self.path, self._decoded, self._beside = (
+            path,
+            dict[str, bytes](),
+            FilesBeside(path, "buffer"),
+        )
         data = path.read_bytes()
         with self.reading("not a sound glTF 2 file"):
             self.tables, self._binary = _split(data)
@@ -122,8 +126,8 @@ class Document:
                     inside.add(node)
             return [n for n, node in enumerate(self.nodes) if n in inside and "mesh" in node]
 
-    def surfaces(self, node: int) -> Iterator[tuple[dict[str, int], FloatArray, IntArray]]:
-        """The attributes, morphed points and faces of each of a node's primitives that has area."""
+    def surfaces(self, node: int) -> Iterator[tuple[dict[str, Any], FloatArray, IntArray]]:
+        """Each of a node's primitives that has area, with its morphed points and its faces."""
         mesh = self.item("meshes", self.nodes[node]["mesh"])
         weights = self.nodes[node].get("weights", mesh.get("weights", ()))
         for primitive in mesh["primitives"]:
@@ -139,7 +143,7 @@ class Document:
                 raise ValueError(
                     f"a face uses vertex {wrong:.0f}, but there are only {len(points)}"
                 )
-            yield attributes, points, _faces(corners.astype(int), mode)
+            yield primitive, points, _faces(corners.astype(int), mode)
 
     def _morphed(self, primitive: dict[str, Any], weights: Sequence[float]) -> FloatArray:
         points = self.array(primitive["attributes"]["POSITION"], "VEC3")
@@ -183,8 +187,7 @@ class Document:
     ) -> FloatArray:
         """The numbers at a buffer view and an offset."""
         view = self.item("bufferViews", source["bufferView"])
-        data = memoryview(self._buffer(view["buffer"]))[view.get("byteOffset", 0) :]
-        data = data[source.get("byteOffset", 0) : view["byteLength"]]
+        data = self._viewed(view)[source.get("byteOffset", 0) :]
         (count, width), step = shape, np.dtype(dtype).itemsize
         stride = max(view.get("byteStride", 0), width * step)
         if count < 1 or (count - 1) * stride + width * step > len(data):
@@ -195,15 +198,24 @@ class Document:
             raise ValueError(f"{name} holds NaN or infinity")
         return values.astype(float)
 
-    def _buffer(self, number: int) -> bytes:
-        uri = self.item("buffers", number).get("uri")
-        if uri is None:
-            return self._binary
+    def image_bytes(self, number: int) -> bytes:
+        """The file of one of its images."""
+        image = self.item("images", number)
+        if "uri" in image:
+            return self._at(image["uri"])
+        return bytes(self._viewed(self.item("bufferViews", image["bufferView"])))
+
+    def _viewed(self, view: dict[str, Any]) -> memoryview:
+        uri = self.item("buffers", view["buffer"]).get("uri")
+        data = memoryview(self._binary if uri is None else self._at(uri))
+        return data[view.get("byteOffset", 0) :][: view["byteLength"]]
+
+    def _at(self, uri: str) -> bytes:
         if not uri.startswith("data:"):
-            return self._beside[uri]
-        if number not in self._buffers:
-            self._buffers[number] = base64.b64decode(uri.partition(",")[2])
-        return self._buffers[number]
+            return self._beside[unquote(uri)]
+        if uri not in self._decoded:
+            self._decoded[uri] = base64.b64decode(uri.partition(",")[2])
+        return self._decoded[uri]
 
 
 def _matrix(node: dict[str, Any]) -> FloatArray:
@@ -243,21 +255,21 @@ def _split(data: bytes) -> tuple[dict[str, Any], bytes]:
     return json.loads(data[20 : 20 + length]), data[28 + length :]
 
 
-class _Buffers(dict[str, bytes]):
-    """The files that a glTF file names, by their URIs. None may lie outside its folder."""
+class FilesBeside(dict[str, bytes]):
+    """The files of one kind that a mesh file names. None may lie outside its folder."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, kind: str) -> None:
+        self._path, self._kind = path, kind
 
     def __missing__(self, uri: str) -> bytes:
-        name = Path(unquote(uri).replace("\\", "/"))
+        name = Path(uri.replace("\\", "/"))
         if name.anchor or ".." in name.parts or ":" in str(name):
             raise InputError(
-                f"{self._path}: a buffer must be in the file's folder, not at {uri:.80}"
+                f"{self._path}: a {self._kind} must be in the file's folder, not at {uri:.80}"
             )
         if sum(map(len, self.values())) > MAX_MESH_BYTES:
             raise InputError(
-                f"{self._path}: its buffers are over {MAX_MESH_BYTES >> 20} MB, the limit"
+                f"{self._path}: its {self._kind}s are over {MAX_MESH_BYTES >> 20} MB, the limit"
             )
         check_file(self._path.parent / name, MAX_MESH_BYTES)
         self[uri] = (self._path.parent / name).read_bytes()

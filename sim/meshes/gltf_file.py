@@ -38,9 +38,9 @@ def _placed(
     file: Document, node: int, matrices: FloatArray
 ) -> Iterator[tuple[FloatArray, IntArray]]:
     with file.reading(file.describe(node)):
-        for attributes, points, faces in file.surfaces(node):
+        for primitive, points, faces in file.surfaces(node):
             if "skin" in file.nodes[node]:
-                yield _skinned(file, node, attributes, points, matrices)[0], faces
+                yield _skinned(file, node, primitive["attributes"], points, matrices)[0], faces
             else:
                 yield points @ matrices[node, :3, :3].T + matrices[node, :3, 3], faces
 
@@ -57,8 +57,10 @@ def read_skinned(path: Path) -> Skinned:
     def pieces() -> Iterator[tuple[FloatArray, IntArray]]:
         for node in skinned:
             with file.reading(file.describe(node)):
-                for attributes, points, faces in file.surfaces(node):
-                    vertices, shares = _skinned(file, node, attributes, points, matrices)
+                for primitive, points, faces in file.surfaces(node):
+                    vertices, shares = _skinned(
+                        file, node, primitive["attributes"], points, matrices
+                    )
                     joints.update(file.item("skins", file.nodes[node]["skin"])["joints"])
                     weights.append(shares)
                     yield vertices, faces

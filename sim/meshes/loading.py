@@ -34,9 +34,12 @@ _COLLADA_UPRIGHT = {
     "Y_UP": UPRIGHT["y"],
     "Z_UP": UPRIGHT["z"],
 }
-_GLTF = (".glb", ".gltf")
+GLTF_SUFFIXES = (".glb", ".gltf")
 _ROUNDING = 1e-5
 _FAR = FARTHEST / 10
+
+Source = tuple[io.BytesIO, dict[str, bytes]]
+"""A file's bytes, and those of the others that trimesh may ask for."""
 
 
 def load_mesh(
@@ -53,7 +56,7 @@ def load_mesh(
     """
     check_file(path, MAX_MESH_BYTES)
     metres, upright = METRES[units], UPRIGHT[up]
-    if path.suffix.lower() in _GLTF:
+    if path.suffix.lower() in GLTF_SUFFIXES:
         from .gltf_file import read_static
 
         with np.errstate(invalid="ignore", over="ignore"):
@@ -67,7 +70,7 @@ def load_mesh(
     if not max(-vertices.min(), vertices.max()) * metres <= _FAR:
         vertices = _without_strays(path, vertices, faces, metres)
     mesh = Mesh.uniform(vertices @ (upright * metres), faces, part, material)
-    return replace(mesh, inverted_faces=has_inverted_faces(mesh.vertices, mesh.faces))
+    return replace(mesh, inverted_faces=has_inverted_faces(mesh.vertices, mesh.faces), source=path)
 
 
 def load_subject_mesh(
@@ -83,12 +86,12 @@ def load_subject_mesh(
     used[mesh.faces] = True
     (least, most), longest = size, float(np.ptp(mesh.vertices[used], axis=0).max())
     advice = f'check subject.units (now "{units}") and subject.up (now "{up}")'
-    if path.suffix.lower() in _GLTF:
+    if path.suffix.lower() in GLTF_SUFFIXES:
         advice = "glTF is read as metres with Y up, whatever subject.units and subject.up say"
     elif path.suffix.lower() == ".dae":
         advice += ", whose defaults give way to the file's <unit> and <up_axis>"
     length = f"{longest:.4g} m"
-    if units == "auto" and longest > most and path.suffix.lower() not in _GLTF:
+    if units == "auto" and longest > most and path.suffix.lower() not in GLTF_SUFFIXES:
         mesh = replace(mesh, vertices=mesh.vertices * np.float32(METRES["mm"]))
         length, longest = f"{longest:.4g} m or mm", longest * METRES["mm"]
     if not least * (1 - _ROUNDING) <= longest <= most * (1 + _ROUNDING):
@@ -127,7 +130,17 @@ def _without_strays(path: Path, vertices: FloatArray, faces: IntArray, metres: f
 
 def _instances(path: Path) -> Iterator[tuple[FloatArray, IntArray]]:
     """Every instance of every triangle mesh in the file, with its node's transform applied."""
-    scene = _parse(path)
+    for piece, transform in pieces_of(path):
+        points = np.asarray(piece.vertices)
+        if not np.array_equal(transform, np.eye(4)):
+            with np.errstate(invalid="ignore", over="ignore"):
+                points = points @ transform[:3, :3].T + transform[:3, 3]
+        yield points, np.asarray(piece.faces)
+
+
+def pieces_of(path: Path, source: Source | None = None) -> Iterator[tuple[Any, FloatArray]]:
+    """The same as trimesh's meshes, each with its transform. A `source` stands in for the file."""
+    scene = _parse(path, source)
     for node in scene.graph.nodes_geometry:
         transform, name = scene.graph[node]
         piece = scene.geometry[name]
@@ -142,14 +155,10 @@ def _instances(path: Path) -> Iterator[tuple[FloatArray, IntArray]]:
             raise InputError(
                 f"{path}: a face uses vertex {wrong}, but there are only {len(piece.vertices)}"
             )
-        points = np.asarray(piece.vertices)
-        if not np.array_equal(transform, np.eye(4)):
-            with np.errstate(invalid="ignore", over="ignore"):
-                points = points @ transform[:3, :3].T + transform[:3, 3]
-        yield points, corners
+        yield piece, transform
 
 
-def _parse(path: Path) -> Any:
+def _parse(path: Path, source: Source | None) -> Any:
     import trimesh
 
     kind = path.suffix.lower()[1:]
@@ -159,8 +168,8 @@ def _parse(path: Path) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             # No other file is to be opened, such as a material's or a texture's.
-            data, others = io.BytesIO(mesh_bytes(path)), dict[str, bytes]()
-            return trimesh.load_scene(data, kind, others, process=False, skip_materials=True)
+            data, others = source or (io.BytesIO(mesh_bytes(path)), {})
+            return trimesh.load_scene(data, kind, others, process=False, skip_materials=not others)
     except (InputError, MemoryError, PermissionError):
         raise
     except ImportError as error:

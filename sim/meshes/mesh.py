@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import cv2
@@ -60,6 +61,7 @@ class Mesh:
     materials: IntArray  # (F,) uint8, each a `Material`, or a later number
     inverted_faces: bool = False  # whether part is inside out, which rules out back-face culling
     appearance: "Appearance | None" = None  # its textures, in a scene that has a `look`
+    source: Path | None = None  # the file that it came from, which may hold its colours
 
     @classmethod
     def uniform(cls, vertices: FloatArray, faces: IntArray, part: Part, material: int) -> Self:

@@ -33,7 +33,7 @@ def mesh_bytes(path: Path) -> bytes:
     kind = path.suffix.lower()
     if kind == ".3mf":
         return _3mf(path)
-    tidy = {".dae": _dae, ".obj": _obj, ".off": _off, ".ply": _ply, ".stl": _stl}
+    tidy = {".dae": _dae, ".obj": obj_bytes, ".off": _off, ".ply": _ply, ".stl": _stl}
     return tidy[kind](path, path.read_bytes())
 
 
@@ -91,23 +91,28 @@ def _text(data: bytes) -> bytes:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read().encode()
 
 
-def _obj(path: Path, data: bytes) -> bytes:
+def obj_bytes(path: Path, data: bytes, textured: bool = False) -> bytes:
+    """A tidy OBJ file. Unless it is `textured`, it may lose its texture coordinates."""
     text = b"\n" + _text(data).replace(b"\t", b" ")
     text = re.sub(rb"\n +", b"\n", re.sub(rb"#.*", b"", text))
     check_counts(path, text.count(b"\nf "), text.count(b"\nv "))
-    return _absolute(text) if re.search(rb"\nf [^\n-]*-", text) else text
+    return _absolute(text, textured) if re.search(rb"\nf [^\n-]*-", text) else text
 
 
-def _absolute(text: bytes) -> bytes:
+def _absolute(text: bytes, textured: bool) -> bytes:
     """An OBJ file's faces without indices that count back. trimesh counts from the file's end."""
-    lines, count = text.replace(b"\\\n", b" ").split(b"\n"), 0
+    lines, count, places = text.replace(b"\\\n", b" ").split(b"\n"), 0, 0
     for number, line in enumerate(lines):
-        count += line.startswith(b"v ")
+        count, places = count + line.startswith(b"v "), places + line.startswith(b"vt ")
         if line.startswith(b"f "):
             corners = [int(word.partition(b"/")[0]) for word in line.split()[1:]]
             if min(corners) < -count:
                 raise IndexError(f"vertex {min(corners)} of {count}")
-            lines[number] = b"f" + b"".join(b" %d" % (n + (count + 1) * (n < 0)) for n in corners)
+            words = [b"%d" % (n + (count + 1) * (n < 0)) for n in corners]
+            uvs = [int(n) for n in re.findall(rb" -?\d+/(-?\d+)", line)] if textured else []
+            for k, n in enumerate(uvs):
+                words[k] += b"/%d" % (n + (places + 1) * (n < 0))
+            lines[number] = b" ".join([b"f", *words])
     return b"\n".join(lines)
 
 

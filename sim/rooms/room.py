@@ -7,10 +7,10 @@ from ...core.io.files import modified
 from ...core.labels import Part
 from ...scenes.depth_frames import depth_room
 from ...scenes.geometry import Station, build_rig, station
-from ...scenes.schema.look import BenchSettings, LookSettings
+from ...scenes.schema.look import BenchSettings
 from ...scenes.schema.room import Furniture, InteriorSettings, materials_of
 from ...scenes.schema.settings import Settings
-from ..imaging.surface import first_stock
+from ..imaging.surface import first_stock, given_materials
 from ..meshes.loading import load_mesh
 from ..meshes.mesh import Material, Mesh
 from .imported import depth_plan, mesh_plan
@@ -47,11 +47,28 @@ def floor_plan(settings: Settings, seed: int, index: int, empty: bool = False) -
 
     Scans that share a room get the same object.
     """
+    plan = _bare_plan(settings, seed, index, empty)
+    return _dressed(plan, settings, (seed, settings.group_of(index))) if settings.look else plan
+
+
+def _looks(plan: FloorPlan, settings: Settings, key: tuple[int, int]) -> tuple:
+    textures = settings.look and settings.look.textures
+    return plan, textures, settings.surface.of_room, settings.palette.furniture, key
+
+
+@memoized(8, _looks)
+def _dressed(plan: FloorPlan, settings: Settings, key: tuple[int, int]) -> FloorPlan:
+    from ..textures.dressing import dressed_plan
+
+    return dressed_plan(plan, settings, key)
+
+
+def _bare_plan(settings: Settings, seed: int, index: int, empty: bool) -> FloorPlan:
     room = settings.room
     listed = _listed(room.furniture, tuple(modified(e.mesh) for e in room.furniture if e.mesh))
-    if room.bench and settings.look:
-        key = seed, settings.group_of(index)
-        return _bench(room.bench, settings.look, listed, first_stock(settings), key)
+    if room.bench:
+        stock, given = first_stock(settings), frozenset(given_materials(settings.palette))
+        return _bench(room.bench, listed, stock, given, (seed, settings.group_of(index)))
     if room.depth:
         return depth_plan(depth_room(room.depth), listed)
     if room.mesh:
@@ -76,14 +93,14 @@ def _drawn(
 @memoized(2)
 def _bench(
     bench: BenchSettings,
-    look: LookSettings,
     listed: tuple[Item, ...],
     stock: int,
+    given: frozenset[int],
     key: tuple[int, int],
 ) -> FloorPlan:
     from .bench.drawing import draw_bench
 
-    return draw_bench(bench, look, listed, stock, key)
+    return draw_bench(bench, listed, stock, given, key)
 
 
 @memoized(4)

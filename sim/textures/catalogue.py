@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.caching import memoized
 from ...core.streams import stream
-from ...scenes.schema.look import Pattern
+from ...scenes.schema.materials import Pattern
 from . import grains, prints
 from .appearance import Coat, flat
 from .grains import Rng
@@ -94,7 +94,7 @@ def _dyed(rng: Rng) -> tuple[Rgb, ...]:
 
 
 def _painted(rng: Rng) -> tuple[Rgb, ...]:
-    return _shades(neutral(rng, 0.7) if rng.random() < 0.7 else any_colour(rng), 0.8, 0.1)
+    return _shades(neutral(rng, 0.7) if rng.random() < 0.7 else any_colour(rng), 0.87, 0.1)
 
 
 def _three(rng: Rng) -> tuple[Rgb, ...]:
@@ -156,6 +156,13 @@ def grime_image() -> Mipmap:
     """Broad stains, whose mean is a half."""
     stains = 0.5 + 0.17 * grains.noise(stream(0, 0, "grime"), 3, 1, 1.6)
     return Mipmap.of(np.dstack([stains] * 3))
+
+
+def faded(coat: Coat, share: float) -> Coat:
+    """A share of the way to grey, as large surfaces mostly are."""
+    palette = coat.palette
+    grey = palette.mean(axis=0) if coat.image else flat([palette.trace() / 3] * 3)
+    return coat._replace(palette=palette + np.float32(share) * (grey - palette))
 
 
 def draw_coat(pattern: Pattern, rng: Rng) -> Coat:

@@ -10,7 +10,6 @@ from ...core.arrays import FloatArray, IntArray, Real
 from ...core.jit.kernels import inlined, kernel
 from ..vectors import Vector, between
 
-LARGEST = 2048  # texels along a side; a larger image is reduced
 _FULL = 65535
 _f = np.float32  # a plain number would widen the arithmetic
 _STAIN_SCALE = _f(0.23)  # no simple ratio, so that stains hide where a pattern repeats
@@ -28,8 +27,7 @@ class Mipmap:
         """From linear values (height, width, 3). (u, v) = (0, 0) is the lower left corner."""
         level, images = np.ascontiguousarray(image[::-1], np.float32).clip(0, 1), []
         while not images or images[-1].size > 3:
-            if max(level.shape[:2]) <= LARGEST:
-                images.append(level)
+            images.append(level)
             half = max(level.shape[1] // 2, 1), max(level.shape[0] // 2, 1)
             level = np.asarray(cv2.resize(level, half, interpolation=cv2.INTER_AREA))
         sizes = np.array([each.shape[1::-1] for each in images])

@@ -4,7 +4,7 @@ For vertical stripes x and y trade places. All of tracing and imaging works in t
 finished frames are transposed back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -163,7 +163,6 @@ def pixel_rays(camera: Camera, vertical: bool, samples: int = 1) -> FloatArray:
     A pixel's samples are spread evenly over it, and their mean is its centre.
     """
     from scipy.interpolate import make_interp_spline  # slow, and a dark room has no need of it
-    from threadpoolctl import threadpool_limits
 
     width, height = camera.size
     steps = np.arange(samples)
@@ -174,9 +173,17 @@ def pixel_rays(camera: Camera, vertical: bool, samples: int = 1) -> FloatArray:
     us, vs = (np.linspace(-1, side, min(side // 2, _NODES)) for side in camera.size)
     nodes = np.nan_to_num(camera.normalized(np.stack(np.meshgrid(us, vs), axis=2).reshape(-1, 2)))
     nodes = nodes.clip(-_WIDEST, _WIDEST).T.reshape(2, len(vs), len(us))
-    for sample, (right, down) in enumerate(offsets):
-        across = make_interp_spline(us, np.eye(len(us)))(np.arange(width) + right)
-        rows = make_interp_spline(vs, nodes, axis=1)(np.arange(height) + down)
-        with threadpool_limits(1):  # idle BLAS threads would spin for ten times as long as this
-            rays[:, sample] = rows @ across.T
+    across, rows = make_interp_spline(us, np.eye(len(us))), make_interp_spline(vs, nodes, axis=1)
+    # Idle BLAS threads would spin for ten times as long as this.
+    with _thread_pools().limit(limits=1):
+        for sample, (right, down) in enumerate(offsets):
+            rays[:, sample] = rows(np.arange(height) + down) @ across(np.arange(width) + right).T
     return np.ascontiguousarray(rays[::-1].swapaxes(2, 3) if vertical else rays)
+
+
+@memoized(1)
+def _thread_pools() -> Any:
+    """Finding them takes milliseconds."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ....core.labels import Part
 from ....core.streams import stream
-from ....scenes.schema.look import BenchSettings, LookSettings, Pattern
-from ...meshes.mesh import Mesh
+from ....scenes.schema.look import BenchSettings
+from ....scenes.schema.materials import Pattern
+from ...meshes.mesh import Material, Mesh
 from ...textures.appearance import Appearance, Coat
-from ...textures.catalogue import between
+from ...textures.catalogue import between, faded
 from ..interior.joinery import Rng, pick
 from ..plan import FloorPlan, Item, solids_between
 from .distractors import DISTRACTORS
@@ -35,21 +37,32 @@ _WALLS: tuple[Pattern, ...] = (
 
 def draw_bench(
     bench: BenchSettings,
-    look: LookSettings,
     listed: tuple[Item, ...],
     stock: int,
+    given: frozenset[int],
     key: tuple[int, int],
 ) -> FloorPlan:
-    """`stock` is the first stock material, and `key` the seed and the number of the group."""
+    """`stock` is the first stock material, and `key` the seed and the number of the group.
+
+    The materials that the scene has `given` replace the coats of the walls, the top or the things.
+    """
     rng, metres = stream(*key, "bench"), bench.distance / UNITS
+
+    def meshed(shape: Shape, part: Part, material: Material) -> Mesh:
+        vertices, faces, uv, coat = shape
+        if material in given:
+            return Mesh.uniform(vertices * metres, faces, part, material)
+        mesh = Mesh.uniform(vertices * metres, faces, part, stock + (coat.stock or 0))
+        return replace(mesh, appearance=Appearance((coat,), np.zeros(len(faces), np.int32), uv))
+
     back, yaw = between(rng, 1.2, _ROOM), rng.uniform(-0.6, 0.6)
-    walls, top = _room(rng, look, back, yaw)
-    shell = [_mesh(each, metres, Part.WALL, stock) for each in walls]
-    shell += [_mesh(each, metres, Part.FLOOR, stock) for each in top]
+    walls, top = _room(rng, back, yaw)
+    shell = [meshed(each, Part.WALL, Material.WALL) for each in walls]
+    shell += [meshed(each, Part.FLOOR, Material.FLOOR) for each in top]
     items = []
     for kind, shapes in _arranged(rng, bench, back, yaw):
         for shape in shapes:
-            mesh = _mesh(shape, metres, Part.FURNITURE, stock)
+            mesh = meshed(shape, Part.FURNITURE, Material.THING)
             ends = mesh.vertices.min(0, keepdims=True), mesh.vertices.max(0, keepdims=True)
             items.append(Item(kind, mesh, solids_between(*ends)))
     corners = np.array([[-_ROOM, -_ROOM], [_ROOM, -_ROOM], [_ROOM, back], [-_ROOM, back]])
@@ -57,39 +70,25 @@ def draw_bench(
     return FloorPlan(outline, _ROOM * metres, tuple(shell), (*listed, *items), kind="bench")
 
 
-def _mesh(shape: Shape, metres: float, part: Part, stock: int) -> Mesh:
-    count = len(shape.faces)
-    return Mesh(
-        (shape.vertices * metres).astype(np.float32),
-        shape.faces,
-        np.full(count, part, np.uint8),
-        np.full(count, stock + (shape.coat.stock or 0), np.uint8),
-        appearance=Appearance((shape.coat,), np.zeros(count, np.int32), shape.uv),
-    )
-
-
-def _room(rng: Rng, look: LookSettings, back: float, yaw: float) -> tuple[list[Shape], list[Shape]]:
+def _room(rng: Rng, back: float, yaw: float) -> tuple[list[Shape], list[Shape]]:
     """Four walls; and a floor, or a table's top and the floor under it."""
 
-    def coat(given: Pattern | None, usual: tuple[Pattern, ...]) -> Coat:
-        drawn = coat_among(rng, (given,) if given else usual)
-        fading = np.float32(max(1.6 * rng.random() - 0.6, 0))  # large surfaces are seldom vivid
-        palette = drawn.palette + (drawn.palette.mean(axis=0) - drawn.palette) * fading
-        tile = drawn.tile * between(rng, 0.35, 1)
-        return drawn._replace(palette=palette, tile=tile, translucent=False)
+    def coat(patterns: tuple[Pattern, ...]) -> Coat:
+        drawn = faded(coat_among(rng, patterns), max(1.6 * rng.random() - 0.6, 0))
+        return drawn._replace(tile=drawn.tile * between(rng, 0.35, 1), translucent=False)
 
     drop, span = 3.5, 2 * _ROOM
-    far, others = (block(span, 0.1, span, coat(look.wall, e)) for e in (_WALLS, ("dead_leaves",)))
+    far, others = (block(span, 0.1, span, coat(e)) for e in (_WALLS, ("dead_leaves",)))
     walls = []
     for side, away in enumerate((back, _ROOM, _ROOM, _ROOM)):
         facing, wall = turn(yaw + side * math.pi / 2), far if side < 2 else others
         walls.append(wall.moved(facing @ (0, away + 0.05, -drop), facing))
     if rng.random() < 0.5:
-        floor = block(3 * _ROOM, 3 * _ROOM, 0.2, coat(look.floor, _TOPS))
+        floor = block(3 * _ROOM, 3 * _ROOM, 0.2, coat(_TOPS))
         return walls, [floor.moved((0, 0, -0.2), turn(rng.uniform(0, math.tau)))]
-    floor = block(3 * _ROOM, 3 * _ROOM, 0.2, coat(None, _TOPS)).moved((0, 0, -drop))
+    floor = block(3 * _ROOM, 3 * _ROOM, 0.2, coat(_TOPS)).moved((0, 0, -drop))
     front = between(rng, 1, 4)
-    table = block(span, front + back, 0.2, coat(look.floor, _TOPS), 0.02)
+    table = block(span, front + back, 0.2, coat(_TOPS), 0.02)
     return walls, [table.moved(turn(yaw) @ (0, (back - front) / 2, -0.2), turn(yaw)), floor]
 
 

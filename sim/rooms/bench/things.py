@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ....scenes.schema.look import Pattern
+from ....scenes.schema.materials import Pattern
 from ...textures.appearance import Coat, flat
 from ...textures.catalogue import between, draw_coat, hued, neutral
 from ..interior.joinery import Rng, pick
