@@ -14,7 +14,7 @@ from .design import assess, preview, studio, sweep
 from .real import calibrate, captures, extract, fit, regress, rigs
 from .recognition import detect, models, reproduce
 from .simulation import bodies, datasets, demo, init, scans
-from .surfaces import export
+from .surfaces import compare, export
 
 HEADINGS = {
     "Start": (demo.demo, init.init),
@@ -44,7 +44,7 @@ HEADINGS = {
         fit.fit,
         regress.regress,
     ),
-    "Measure a surface": (export.export,),
+    "Measure a surface": (export.export, compare.compare, compare.measure),
     "Drive a scanner": (
         hardware.check,
         hardware.capture,

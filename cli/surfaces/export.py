@@ -1,32 +1,78 @@
 """`export`."""
 
-import math
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...core.errors import InputError
-from ..common import AsJson, Force, answer
+from ..common import AsJson, Force, answer, progress_bars
+
+CaptureFolder = Annotated[Path, typer.Argument(metavar="CAPTURE", help="A capture folder.")]
+
+
+class ExportForm(StrEnum):
+    cloud = "cloud"
+    mesh = "mesh"
+    range = "range"
 
 
 def export(
-    capture: Annotated[Path, typer.Argument(help="A capture folder.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The PLY file to write.")],
+    capture: CaptureFolder,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            help="The file to write: a cloud (.ply), a mesh (.stl, .obj) or a range image "
+            "(.tiff, .png).",
+        ),
+    ],
+    form: Annotated[
+        ExportForm | None,
+        typer.Option("--as", help="What to write, such as a mesh in a .ply file."),
+    ] = None,
+    units: Annotated[str, typer.Option(metavar="UNIT", help="Of the file: m, cm, mm or in.")] = "m",
+    everything: Annotated[
+        bool, typer.Option("--everything", help="Keep the table or the belt, and the room.")
+    ] = False,
+    watertight: Annotated[
+        bool, typer.Option("--watertight", help="Close the mesh where nothing was measured.")
+    ] = False,
+    pixel: Annotated[
+        float | None, typer.Option(metavar="MM", help="The side of a range image's pixel.")
+    ] = None,
     travel: Annotated[
         tuple[float, float, float],
-        typer.Option(metavar="X Y Z", help="Metres that the subject moves between frames."),
+        typer.Option(
+            metavar="X Y Z", help="Metres that the subject moves between frames, with no stage."
+        ),
     ] = (0, 0, 0),
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a capture's points as a PLY point cloud.
+    """Merge a capture into a point cloud, a mesh or a range image.
 
     Example: stripescan export capture -o cloud.ply
     """
-    from ...workflows.captures.point_clouds import export_points
+    from ...workflows.exporting.run import export
 
-    if not all(map(math.isfinite, travel)):
-        raise InputError("--travel must be three finite numbers")
-    count = len(export_points(capture, output, travel, force).points)
-    answer(as_json, {"output": str(output), "points": count}, f"{output}: {count} points")
+    with progress_bars() as progress:
+        facts = export(
+            capture,
+            output,
+            form and form.value,
+            units=units,
+            everything=everything,
+            watertight=watertight,
+            pixel=pixel,
+            travel=travel,
+            force=force,
+            progress=progress,
+        )
+    text = f"{facts['points']:,} points" + " in colour" * facts["colour"]
+    if facts["form"] == "mesh":
+        text = f"{facts['triangles']:,} triangles, from {text}"
+    elif facts["form"] == "range":
+        text = "{}×{} pixels of {}, from {}".format(*facts["size"], facts["measures"], text)
+    answer(as_json, facts, f"{output}: {text}")

@@ -28,6 +28,7 @@ class Kind(Enum):
     CENTRES = "a table of centres"
     CONTACT_SHEET = "a contact sheet"
     DETECTIONS = "a list of detections"
+    DEVIATIONS = "a deviation map"
     FIRMWARE = "firmware"
     FITTED_SCENE = "a fitted scene"
     FRAME = "a frame"
@@ -35,10 +36,12 @@ class Kind(Enum):
     KEYPOINTS = "a list of keypoints"
     MAKEHUMAN = "a MakeHuman file"
     MARKED_COPY = "a marked copy"
+    MESH = "a mesh"
     MODEL = "a model"
     OVERLAYS = "a list of overlays"
     POINT_CLOUD = "a point cloud"
     PREVIEW = "a preview"
+    RANGE_IMAGE = "a range image"
     RECIPE = "a record of a run"
     REPORT = "a report"
     RESULTS = "a sweep's table"
@@ -51,7 +54,10 @@ class Kind(Enum):
 
 STAMPS = {
     kind: f"stripescan {kind.name.lower()}".encode()
-    for kind in (Kind.FRAME, Kind.BOARD, Kind.CONTACT_SHEET, Kind.MARKED_COPY, Kind.PREVIEW)
+    for kind in (
+        *(Kind.FRAME, Kind.BOARD, Kind.CONTACT_SHEET),
+        *(Kind.MARKED_COPY, Kind.PREVIEW, Kind.RANGE_IMAGE),
+    )
 }
 """Pictures and videos look like anybody's, so `stamp` puts this text at their end."""
 
@@ -79,6 +85,8 @@ _SIGNATURES = {  # the first that matches decides
     Kind.TRUTH: rb"\Aline,u,v,x,y,z,part(,instance(,frame)?)?\n",
     Kind.RESULTS: rb"\A[^\n]*,depth_error_mm,[^\n]*,pareto,",
     Kind.POINT_CLOUD: rb"\Aply\nformat [^\n]*\ncomment stripescan point cloud",
+    Kind.DEVIATIONS: rb"\Aply\nformat [^\n]*\ncomment stripescan deviation map",
+    Kind.MESH: rb"\A(ply\nformat [^\n]*\ncomment |# )?stripescan mesh: ",
     Kind.FRAME: rb"\A\x89PNG.{,40}IDAT\x78\x5e",  # ISA-L's header; OpenCV's and Pillow's differ
     Kind.SHARD: rb"\APAR1.*true_parts|\A\d{9}\.[^\0]+\0.{,250}ustar",
     Kind.MAKEHUMAN: rb"\APK\x03\x04.{,26}format\.npy.{,400}basis\.npy",

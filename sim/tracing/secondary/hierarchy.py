@@ -27,7 +27,12 @@ class Hierarchy(NamedTuple):
 
 
 def hierarchy_of(world: World) -> Hierarchy:
-    return Hierarchy(*_build(world.vertices, world.faces))
+    return hierarchy_over(world.vertices, world.faces)
+
+
+def hierarchy_over(vertices: FloatArray, faces: IntArray) -> Hierarchy:
+    """That of any triangles, whose `vertices` are (3, V) float32."""
+    return Hierarchy(*_build(vertices, faces))
 
 
 @kernel

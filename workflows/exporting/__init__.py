@@ -1,0 +1,1 @@
+"""Writing a capture as a point cloud, a mesh or a range image."""

@@ -1,0 +1,80 @@
+"""The spacing and the normals of points that lie close along a profile, and far between two."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...core.arrays import FloatArray, IntArray
+from ..captures.point_clouds import PointCloud
+from .profiles import Profiles, means
+
+_NEIGHBOURS = 14
+_PAIRS = 24  # of profiles, on which the spacing is measured
+_BLOCK = 50_000
+
+
+def spacing_of(cloud: PointCloud) -> float:
+    """The usual distance from one profile to the next, or along one if that is more."""
+    profile = (cloud.camera.astype(np.int64) << 32) + (cloud.line.astype(np.int64) << 16)
+    order = np.argsort(profile := profile + cloud.frame, kind="stable")
+    ends = np.r_[0, np.flatnonzero(np.diff(profile[order])) + 1, len(order)]
+    profiles = [order[first:end] for first, end in pairwise(ends)]
+    along, between = [np.zeros(1)], [np.zeros(1)]
+    for k in np.unique(np.linspace(0, len(profiles) - 1, _PAIRS).astype(int)):
+        own = cloud.points[profiles[k]]
+        along.append(np.linalg.norm(np.diff(own, axis=0), axis=1))
+        if k:
+            between.append(KDTree(cloud.points[profiles[k - 1]]).query(own[::4])[0])
+    usual = np.median(np.concatenate(along)), np.quantile(np.concatenate(between), 0.6)
+    return max(*map(float, usual), 1e-7)
+
+
+def voxels_of(points: FloatArray, side: float) -> IntArray:
+    """A number, from 0 on, that the points of one cube share."""
+    x, y, z = ((points - points.min(axis=0)) / side).clip(max=2**21 - 1).astype(np.int64).T
+    return np.unique(x << 42 | y << 21 | z, return_inverse=True)[1]
+
+
+def normals_of(
+    points: FloatArray, eyes: FloatArray, profiles: Profiles, spacing: float
+) -> FloatArray:
+    """Unit normals that face the `eyes`.
+
+    Planes are fitted to the centroids of voxels, as a point's nearest neighbours all lie on its own
+    profile. That profile's tangent then restores the detail along it.
+    """
+    towards = unit(eyes - points)
+    voxel = voxels_of(points, spacing)
+    normals = _planes(means(voxel, points), means(voxel, towards))[voxel]
+    before = profiles.previous()
+    behind, ahead = before[before], np.arange(len(points))
+    ahead[behind[behind != ahead]] = np.flatnonzero(behind != ahead)
+    chords = points[ahead[ahead]] - points[behind[behind]]
+    # At a corner the chord cuts through the plane, and says little.
+    tangents = unit(chords) * (np.abs(np.vecdot(unit(chords), normals)) < 0.8)[:, None]
+    normals = unit(normals - np.vecdot(normals, tangents)[:, None] * tangents)
+    normals[~normals.any(axis=1)] = towards[~normals.any(axis=1)]
+    return normals * np.where(np.vecdot(normals, towards) < 0, -1, 1)[:, None]
+
+
+def unit(vectors: FloatArray) -> FloatArray:
+    """Vectors (N, 3) of length 1. Zero stays zero."""
+    return vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(1e-30)[:, None]
+
+
+def _planes(centroids: FloatArray, towards: FloatArray) -> FloatArray:
+    """The normal at each centroid. Where its neighbours lie in a line, it faces `towards`."""
+    tree, normals = KDTree(centroids), np.empty_like(centroids)
+    ranks = np.arange(min(_NEIGHBOURS, len(centroids))) + 1
+    for first in range(0, len(centroids), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        gaps, near = tree.query(centroids[block], ranks)
+        weights = np.exp(-1.5 * (gaps / gaps[:, -1:].clip(1e-12)) ** 2)[..., None]
+        around = centroids[near]
+        around -= (weights * around).sum(axis=1, keepdims=True) / weights.sum(1, keepdims=True)
+        spreads, axes = np.linalg.eigh((weights * around).mT @ around)
+        is_line = spreads[:, 1] <= 0.01 * spreads[:, 2]
+        facing = towards[block] - np.vecdot(towards[block], axes[..., 2])[:, None] * axes[..., 2]
+        normals[block] = np.where(is_line[:, None], unit(facing), axes[..., 0])
+    return normals

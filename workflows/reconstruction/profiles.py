@@ -1,0 +1,136 @@
+"""The stripes of every frame of a capture, read one frame at a time."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ...core.arrays import BoolArray, FloatArray, IntArray
+from ...core.capture import Capture
+from ...core.progress import Progress, counted, silent
+from ...core.rig import MAX_SIDE
+from ...recognizer.extraction import extract
+
+UNNUMBERED = -1
+_STEEPEST = 4.0  # pixels across a stripe for each one along it
+_SAMPLES = 24  # to each side of a centre
+
+
+class Profiles(NamedTuple):
+    """Stripe centres, in order of frame, and then along and across the stripes."""
+
+    frame: IntArray
+    camera: IntArray
+    line: IntArray
+    """`UNNUMBERED` where several are lit."""
+    along: IntArray
+    """The row, if the stripes are vertical, or else the column."""
+    across: FloatArray
+    pixels: FloatArray
+    intensity: FloatArray
+    width: FloatArray
+    """The full width at half height, in pixels."""
+
+    def where(self, chosen: BoolArray | IntArray) -> Self:
+        return self._make(column[chosen] for column in self)
+
+    @property
+    def row(self) -> IntArray:
+        """A rising number that the centres of one frame's one row share."""
+        return self.frame.astype(np.int64) * (MAX_SIDE + 1) + self.along
+
+    def previous(self) -> IntArray:
+        """The centre that each one continues, from the row before; or itself."""
+        own, stride = np.arange(len(self.frame)), 2.0 * MAX_SIDE
+        keys = self.row * stride + self.across
+        after = np.searchsorted(keys, keys - stride)
+        gaps = [np.abs(keys[each] + stride - keys) for each in (after - 1, after)]
+        return np.where(np.minimum(*gaps) <= _STEEPEST, after - (gaps[0] < gaps[1]), own)
+
+    def runs(self) -> IntArray:
+        """A number for each unbroken length of stripe."""
+        return linked(len(self.frame), np.arange(len(self.frame)), self.previous())
+
+
+def linked(count: int, first: IntArray, second: IntArray) -> IntArray:
+    """The connected component of each of `count` things, given the pairs that are joined."""
+    graph = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def means(groups: IntArray, values: np.ndarray) -> FloatArray:
+    """The mean of `values` (N,) or (N, columns) in each group, from 0 on. An empty one has 0."""
+    if values.ndim > 1:
+        return np.column_stack([means(groups, column) for column in values.T])
+    return np.bincount(groups, values) / np.maximum(np.bincount(groups), 1)
+
+
+def read_profiles(
+    capture: Capture, frames: Sequence[int] | None = None, progress: Progress = silent
+) -> Profiles:
+    """Extract a capture's `frames`, by default all of them."""
+    chosen = range(len(capture.frames)) if frames is None else frames
+    found = [
+        frame_profiles(capture, k, capture.frames[k], capture.off_for(k))
+        for k in counted(chosen, len(chosen), "Reading stripes", progress)
+        if capture.exposure(k).lines
+    ]
+    nothing = Profiles._make(np.empty((0, 2) if n == "pixels" else 0) for n in Profiles._fields)
+    return Profiles._make(map(np.concatenate, zip(*found, strict=True))) if found else nothing
+
+
+def frame_profiles(capture: Capture, frame: int, image: IntArray, off: IntArray | None) -> Profiles:
+    """The centres in an `image` that was taken as one of a capture's frames was."""
+    lit, camera, _, _ = capture.exposure(frame)
+    stripes = extract(image[None], off, capture.rig.head(camera, lit).vertical, len(lit))
+    pixels = stripes.points()[1].astype(np.float32)
+    across, along = pixels.T if stripes.vertical else pixels.T[::-1]
+    facts = frame, camera, UNNUMBERED if lit[1:] else lit[0]
+    found = Profiles(
+        *(np.full(len(pixels), fact, np.int16) for fact in facts),
+        along.astype(np.int16),
+        across,
+        pixels,
+        stripes.intensity[~np.isnan(stripes.centres)],
+        cross_sections(image, off, stripes.vertical, pixels)[0],
+    )
+    return found.where(np.lexsort([across, along]))
+
+
+def cross_sections(
+    image: IntArray, off: IntArray | None, vertical: bool, pixels: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The stripe's full width at half height at each of `pixels`, and that height.
+
+    The height is in grey levels, as the mean of the channels, above what lies to each side.
+    """
+    if not len(pixels):
+        return np.empty(0, np.float32), np.empty(0, np.float32)
+    step = max(max(image.shape[:2]) / 1600, 0.5)
+    offsets = step * np.arange(-_SAMPLES, _SAMPLES + 1, dtype=np.float32)
+    u, v = pixels.T[..., None] + np.multiply.outer([vertical, not vertical], offsets)[:, None]
+    light = sampled(image, u, v) - (0 if off is None else sampled(off, u, v))
+    light = light if light.ndim == 2 else light @ np.full(3, 1 / 3, np.float32)
+    sides = np.stack([light[:, _SAMPLES::-1], light[:, _SAMPLES:]])
+    base = sides.min(axis=2).mean(axis=0)
+    height = np.maximum(sides[..., :2].max(axis=(0, 2)) - base, 1e-3)
+    above = sides - (base + height / 2)[:, None]
+    above[..., -1] = np.minimum(above[..., -1], -1e-3)
+    end = (above[..., 1:] < 0).argmax(axis=2)[..., None]
+    inside, outside = (np.take_along_axis(above, end + k, 2) for k in (0, 1))
+    reach = end + inside.clip(0) / (inside.clip(0) - outside)
+    return (step * reach.sum(axis=0)[:, 0]).astype(np.float32), height
+
+
+def sampled(image: IntArray, u: FloatArray, v: FloatArray) -> FloatArray:
+    """An image at pixels (rows, columns) that need not be whole."""
+    most = 2**15 - 2  # OpenCV's limit
+    maps = (np.split(each.astype(np.float32), range(most, len(u), most)) for each in (u, v))
+    parts = [
+        cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        for x, y in zip(*maps, strict=True)
+    ]
+    return np.concatenate(parts).astype(np.float32)
