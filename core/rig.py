@@ -217,6 +217,8 @@ class Rig(_Versioned):
         # Stored files are compared by their text, and most of them have no such key.
         if self.floor:
             tables.pop("floor", None)
+        if self.stage and self.stage.radius is None:  # TOML has no null
+            tables.get("stage", {}).pop("radius", None)
         return {"format": self.format} | super()._as_stored(tables)
 
     @property

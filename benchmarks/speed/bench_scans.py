@@ -64,6 +64,10 @@ class Script(NamedTuple):
         return Peer.of(label, lambda: [self.stages[name]() for name in names])
 
 
+# The yardstick cannot move. benchmarks/moving_scans.py times the others.
+STILL_SCENES = [name for name in shipped_scenes() if not load_scene(name).typical.stage]
+
+
 def script(name: str, mesh: Path, trace: Callable, expose: Callable, extract: Callable) -> Script:
     body = trimesh.load_mesh(mesh, process=False)
     spots = trace(body.vertices, body.faces)
@@ -111,7 +115,7 @@ def ours(job: str, scene: Scene, batch: int, folder: Path) -> tuple[Job, dict[st
 
 
 @headline
-@pytest.mark.parametrize("name", sorted(shipped_scenes(), key=lambda name: name != "reference"))
+@pytest.mark.parametrize("name", sorted(STILL_SCENES, key=lambda name: name != "reference"))
 def bench_labelled_scan(stopwatch: Stopwatch, tmp_path: Path, name: str) -> None:
     title, stages, target = JOBS["labelled"]
     job, options = ours("labelled", load_scene(name), BATCH, tmp_path)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from statistics import NormalDist
 
 import cv2
@@ -26,8 +27,9 @@ class ErrorMotion:
         self._stage, self._settings, self._scan = stage, settings, (seed, index)
         self._phases = stream(seed, 0, "stage").uniform(0, math.tau, 4)
         self._across = np.linalg.svd(stage.direction[None])[2][1:]
+        self.matrix = lru_cache(4)(self._matrix)  # each of a step's frames asks
 
-    def matrix(self, pose: float, ahead: float = 0.0) -> FloatArray:
+    def _matrix(self, pose: float, ahead: float) -> FloatArray:
         """From the subject's frame to the world (4 × 4), `ahead` of the encoder's `pose`."""
         stage, errors = self._stage, self._settings
         angle = math.tau * (pose + ahead) / errors.period(stage)

@@ -176,7 +176,7 @@ class MovingShot(Shot):
     def placement(self, number: int) -> FloatArray:
         """From the subject's frame to the world at one frame (4 × 4), with the stage's errors."""
         pose = self.capture.exposure(number).pose
-        return self._errors.matrix(pose) if self._errors and pose is not None else np.eye(4)
+        return self._errors.matrix(pose, 0.0) if self._errors and pose is not None else np.eye(4)
 
     @cached_property
     def truth(self) -> MovingTruth:  # pyright: ignore[reportIncompatibleVariableOverride]
