@@ -30,8 +30,9 @@ def frame_keys(footage: Footage, goal: Appearance, base: Scene) -> dict[str, Any
     colour, bits = image.ndim == 3, footage.bits
     bits = max(bits, sensor.bits) if bits > 8 else 8
     keys: dict[str, Any] = {"sensor.bits": bits, "sensor.colour": colour}
-    if colour and bits == 8 and not sensor.colour:
-        keys["sensor.gamma"] = 2.2
+    if colour and not sensor.colour:  # what most colour cameras do
+        keys["sensor.demosaic"] = "edge_aware"
+        keys["sensor.gamma"] = 2.2 if bits == 8 else sensor.gamma
     if footage.jpeg_quality:
         keys["sensor.jpeg_quality"] = footage.jpeg_quality
     if sensor.auto_white_balance:  # the swatch cannot show what it would do in the room

@@ -67,8 +67,11 @@ def solve(
     """Vary the `free` parameters until the swatch's statistics, plus a `bias`, come near `goal`."""
     chosen = [Parameters._fields.index(name) for name in free]
     values, offset = np.array(_within_range(start)), _OFFSET[chosen]
-    own = np.array(_within_range(swatch.usual))
-    first, usual, low, high = (np.log(each[chosen] + offset) for each in (values, own, _LOW, _HIGH))
+    least = Parameters._make(_LOW)._replace(sigma=swatch.thinnest)
+    values, own = np.maximum(values, least), np.array(_within_range(swatch.usual))
+    first, usual, low, high = (
+        np.log(each[chosen] + offset) for each in (values, own, np.array(least), _HIGH)
+    )
     pull = _PULL * (np.array(chosen) >= len(LIGHT))
 
     def look_at(x: FloatArray) -> Parameters:

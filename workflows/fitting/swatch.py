@@ -100,6 +100,8 @@ class Swatch:
     def __init__(self, settings: Settings, channel: int, reach: int) -> None:
         self._settings, self._channel, self._reach = settings, channel, reach
         self.usual = look_of(settings, channel)
+        # A thinner stripe would change colour with each row of a mosaic, as real ones seldom do.
+        self.thinnest = 0.7 if settings.sensor.colour else 0.15
         height = 2 * reach + round(_SLOPE * _LENGTH) + 8
         path = (height - 1) / 2 + _SLOPE * (np.arange(_LENGTH, dtype=np.float32) - _LENGTH / 2)
         self._stripes = Stripes(path[None], 0 * path[None], np.zeros(1, int), False)

@@ -66,7 +66,9 @@ def _overlay(
     if sensor.colour:
         gains = np.array([sensor.white_balance[0], 1, sensor.white_balance[1]])
         undone = np.linalg.pinv(colour_matrix(sensor.saturation)) * (gains.min() / gains[:, None])
-        raw = mosaic(light @ undone.T.astype(np.float32), light.shape[:2]).clip(0)
+        # Any lens softens this much. Sharper edges would break up on the mosaic.
+        soft = np.asarray(cv2.GaussianBlur(light, (3, 3), 0.6), np.float32)
+        raw = mosaic(soft @ undone.T.astype(np.float32), light.shape[:2]).clip(0)
     else:
         raw = light @ np.full(3, 1 / 3, np.float32)
     bands = [np.interp(wavelength, RGB_NM[::-1], band[::-1]) for band in np.eye(3)]
