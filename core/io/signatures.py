@@ -35,6 +35,7 @@ class Kind(Enum):
     JUNIT = "a JUnit file"
     KEYPOINTS = "a list of keypoints"
     MAKEHUMAN = "a MakeHuman file"
+    MASK_CENTRES = "a table of true centres"
     MARKED_COPY = "a marked copy"
     MESH = "a mesh"
     MODEL = "a model"
@@ -81,6 +82,7 @@ _SIGNATURES = {  # the first that matches decides
     Kind.SUBJECT: rb'\A\{\n "format": \d+,\n "label": ',
     Kind.KEYPOINTS: rb'\A\{"info": \{"description": "Simulated by stripescan"',
     Kind.CENTRES: rb"\Aframe,stripe,u,v,intensity\n",
+    Kind.MASK_CENTRES: rb"\Aframe,u,v,line,kind,electrons\n",
     Kind.OVERLAYS: rb"\Aframe,centres\n",
     Kind.TRUTH: rb"\Aline,u,v,x,y,z,part(,instance(,frame)?)?\n",
     Kind.RESULTS: rb"\A[^\n]*,depth_error_mm,[^\n]*,pareto,",
@@ -134,6 +136,9 @@ def own_files(folder: Path, marker: str) -> set[Path]:
 def _capture_files(manifest: Path) -> Iterator[Path]:
     folder = manifest.parent
     kinds = {folder / "truth.csv": Kind.TRUTH, folder / "subject.json": Kind.SUBJECT}
+    if kind_of(centres := folder / "masks" / "centres.csv") is Kind.MASK_CENTRES:
+        masks = (path for path in centres.parent.iterdir() if path.stem.isdecimal())
+        kinds |= {centres: Kind.MASK_CENTRES} | dict.fromkeys(masks, Kind.FRAME)
     for room in folder, folder / "empty":
         frames = (path for path in room.glob("frames/*") if path.stem.isdecimal())
         kinds |= dict.fromkeys([room / "off.png", *frames], Kind.FRAME)
