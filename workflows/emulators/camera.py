@@ -5,15 +5,16 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from http import HTTPStatus
 
 import cv2
 
 from ...core.arrays import IntArray
 from ...core.io.images import encode_image
 from ..jobs.service import Service
+from .loopback import HOST, QuietHandler, serve
 
+_FRAME = "/frame.jpg"
 _PART = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
 
 
@@ -22,7 +23,7 @@ class StreamingCamera(Service):
 
     `view(start, stop)` gives the picture of an exposure between two times of `time.perf_counter`,
     and it is sent `latency` seconds after that ends. No frame is ever dropped, so a reader that
-    pauses falls behind, as with a real stream.
+    pauses falls behind, as with a real stream. Each request for `frame_url` triggers one exposure.
     """
 
     def __init__(
@@ -44,26 +45,31 @@ class StreamingCamera(Service):
         self._stopping = threading.Event()
 
     def _start(self, stack: ExitStack) -> None:
-        stream = self._stream
+        stream, trigger = self._stream, self._trigger
 
-        class Handler(BaseHTTPRequestHandler):
-            disable_nagle_algorithm = True
-
+        class Handler(QuietHandler):
             def do_GET(self) -> None:
+                if self.path == _FRAME:
+                    if jpeg := trigger():
+                        self.reply(HTTPStatus.OK, jpeg, "image/jpeg")
+                    return
                 self.send_response(200)
                 self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
                 self.end_headers()
                 with suppress(ConnectionError):
                     stream(self.wfile.write)
 
-            def log_message(self, format: str, *args: Any) -> None:
-                pass
-
-        server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        self.url = f"http://127.0.0.1:{server.server_port}/stream.mjpg"
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        stack.callback(server.shutdown)
+        address = f"http://{HOST}:{serve(Handler, stack)}"
+        self.url, self.frame_url = f"{address}/stream.mjpg", address + _FRAME
         stack.callback(self.unplug)
+
+    def _trigger(self) -> bytes | None:
+        start = time.perf_counter()
+        return None if self._stopping.wait(self.exposure) else self._jpeg(start + self.exposure)
+
+    def _jpeg(self, stop: float) -> bytes:
+        picture = self.view(stop - self.exposure, stop)
+        return encode_image(picture, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 90)
 
     def _stream(self, send: Callable[[bytes], object]) -> None:
         start, stopping = time.perf_counter(), self._stopping
@@ -71,6 +77,5 @@ class StreamingCamera(Service):
             stop = start + number * self.period
             if stopping.wait(stop + self.latency - time.perf_counter()):
                 return
-            picture = self.view(stop - self.exposure, stop)
-            jpeg = encode_image(picture, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 90)
+            jpeg = self._jpeg(stop)
             send(_PART % (len(jpeg), jpeg))

@@ -235,9 +235,10 @@ class GrblModel:
 
 
 class EmulatedGrbl(EmulatedBoard):
-    """A `GrblModel` in real time."""
+    """A `GrblModel` in real time. Its pins count steps of `step` units, from the position `home`."""
 
-    def __init__(self) -> None:
+    def __init__(self, home: float = 0, step: float = 1 / STEPS_PER_MM) -> None:
+        self._home, self._step = home, step
         super().__init__(tilt=0, powered=True)
         self.model = GrblModel()
 
@@ -263,5 +264,5 @@ class EmulatedGrbl(EmulatedBoard):
     def _advance(self, seconds: float) -> None:
         self.model.advance(seconds)
         clock, seen = self.now.clock + seconds, self.now.seen + seconds
-        tilt = round(self.model.position * STEPS_PER_MM)
+        tilt = round((self.model.position - self._home) / self._step)
         self._note(Pins(clock, seen, tilt, 0, self.model.lit, True))

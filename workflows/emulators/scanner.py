@@ -1,6 +1,7 @@
 """A whole scanner on loopback: a board tilts the simulator's laser, and a stream films it."""
 
 import math
+import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,23 +10,23 @@ from typing import Any
 import tomli_w
 
 from ...core.arrays import IntArray
-from ...core.errors import InputError
 from ...core.io.files import writing
 from ...core.validation import validate
 from ...hardware.settings import HardwareSettings
 from ...scenes.geometry import build_rig
 from ...scenes.scene import load_scene
-from ...sim.scanner import VirtualScanner
-from ...sim.shot import Shot
+from ..bringup.wiring import HOME_STEPS, check_stepped, line_tilts, mirror_step, wiring
 from ..jobs.service import Service
+from .as_built import as_built, gearing_error, hidden_errors
 from .camera import StreamingCamera
-from .grbl import STEPS_PER_MM, EmulatedGrbl
+from .grbl import EmulatedGrbl
+from .loopback import serve_requests
 from .mirrors import EmulatedMirrors
+from .sights import Sight, film
 
-MARGIN = 2
-"""Steps from home to the first line, and beyond the last that are drawn."""
 STEPS_PER_TURN = 20
 GRBL_STEPS_PER_LINE = 3
+FEED = 60_000
 LATENCY = 0.05
 TIMEOUT = 20
 """Long, since the emulator is slow and shares the computer with what it serves."""
@@ -36,6 +37,7 @@ class Bench(Service):
 
     Two mirrors are driven by the real firmware, and a tilting laser by a model of GRBL. A frame is
     drawn for every step of the motor, not just every line, so a lost step misplaces the stripe.
+    With `errors`, the scanner differs from its design as one built by hand would.
     """
 
     def __init__(
@@ -43,57 +45,66 @@ class Bench(Service):
         scene: str | Path = "thesis",
         overrides: Mapping[str, Any] | None = None,
         seed: int = 0,
+        errors: bool = False,
+        sight: Sight | None = None,
     ) -> None:
-        overrides = dict(overrides or {})
-        self._settings = settings = load_scene(scene, overrides).typical
-        laser, sensor = settings.laser, settings.sensor
-        mirrors = laser.mechanism == "mirrors"
-        if laser.mechanism == "projector" or settings.rig or (mirrors and not laser.step_deg):
-            raise InputError(f"{scene}: the bench needs a laser that moves in steps, as in thesis")
-        if sensor.bits != 8 or laser.lines < 2 or laser.tilt[0] == laser.tilt[1]:
-            raise InputError(f"{scene}: the bench needs 8-bit frames, and two lines or more")
+        design = load_scene(scene, overrides or {})
+        check_stepped(design.typical, scene, "the bench")
+        built, self._seed = as_built(design), seed
+        self._design = settings = built.typical
         self.rig = build_rig(settings)
-        first, last = laser.tilt
+        """The design's, which is all that a builder knows."""
+        tilts, mirrors = line_tilts(settings), settings.laser.mechanism == "mirrors"
+        step = (tilts[1] - tilts[0]) / GRBL_STEPS_PER_LINE
         if mirrors:
-            tilts = [sheet.cone for sheet in self.rig.sheets]
-            step = math.copysign(2 * laser.step_deg / laser.gear, last - first)
-        else:
-            pitch = (last - first) / (laser.lines - (laser.spacing == "ends"))
-            tilts = [
-                first + pitch * (n + (laser.spacing == "bands") / 2) for n in range(laser.lines)
-            ]
-            step = pitch / GRBL_STEPS_PER_LINE
-        self.steps = [MARGIN + round((tilt - tilts[0]) / step) for tilt in tilts]
+            step = math.copysign(mirror_step(settings), tilts[-1] - tilts[0])
+        self.steps = [HOME_STEPS + round((tilt - tilts[0]) / step) for tilt in tilts]
         """Where the motor should stand for each line."""
-        count, home = self.steps[-1] + MARGIN + 1, tilts[0] - MARGIN * step
-        every_step = {"laser.lines": count, "laser.tilt": [home, home + (count - 1) * step]}
-        every_step |= {"laser.spacing": "ends", "instants": 1}
-        self._scanner = VirtualScanner(load_scene(scene, overrides | every_step), seed)
-        self.board = EmulatedMirrors(STEPS_PER_TURN) if mirrors else EmulatedGrbl()
+        count, home = self.steps[-1] + HOME_STEPS + 1, tilts[0] - HOME_STEPS * step
+        keys = hidden_errors(settings, seed) if errors else {}
+        gearing = gearing_error(seed) if errors and not mirrors else 1
+        span = [gearing * home, gearing * (home + (count - 1) * step)]
+        keys |= {"laser.lines": count, "laser.tilt": span, "laser.spacing": "ends"}
+        self._scene = load_scene(built, keys)
+        self.true_rig = build_rig(self._scene.typical).head(0, self.steps)
+        """What a perfect calibration would give."""
+        self.board = EmulatedMirrors(STEPS_PER_TURN) if mirrors else EmulatedGrbl(home, step)
+        if isinstance(self.board, EmulatedGrbl):
+            self.board.model.settings[22] = 1  # it can home, as the driver expects by default
+        sensor = settings.sensor
         self.camera = StreamingCamera(self._view, sensor.period, sensor.exposure_ms / 1000, LATENCY)
-        self.show(0)
+        self._changing = threading.Lock()
+        self.show(0, sight)
 
-    def show(self, index: int) -> None:
-        """Put the subject of scan `index` before the scanner. `label` says what it is."""
-        shot = self._scanner.shot(index)
-        unlit = shot.settings.laser.model_copy(update={"power_mw": 0, "lines": 1})
-        dark = Shot(
-            shot.settings.model_copy(update={"laser": unlit}), shot.seed, index, scene=shot.scene
-        )
-        self.frames, self._dark, self.label = shot.frames, dark.frames[0], shot.subject.label
+    @property
+    def frames(self) -> IntArray:
+        """What is on show, at each step of the motor."""
+        return self._reel.frames
 
-    def save_rig(self, path: Path, force: bool = False, **stated: Any) -> None:
+    @property
+    def label(self) -> str | None:
+        """What is on show: a subject's label, or a board's name."""
+        return self._reel.label
+
+    def show(self, index: int | None = None, sight: Sight | None = None) -> None:
+        """Put a sight before the scanner: by default the subject of scan `index`, or the next."""
+        with self._changing:
+            index = self._index + 1 if index is None else index
+            self._reel = film(self._scene, sight or Sight(), self._seed, index)
+            self._index = index
+
+    def save_rig(
+        self, path: Path, force: bool = False, assistant: bool = False, **stated: Any
+    ) -> None:
         """Write the rig file of the running bench. `stated` are more keys for its camera."""
-        sensor, speed = self._settings.sensor, self._settings.laser.turns_per_second
-        camera = {"source": self.camera.url, "timeout": TIMEOUT, "colour": sensor.colour}
-        camera |= {"exposure_ms": sensor.exposure_ms, "frame_rate": 1 / sensor.period} | stated
-        board: dict[str, Any] = {"port": self.board.port, "timeout": TIMEOUT}
-        if isinstance(self.board, EmulatedMirrors):
-            board |= {"turns_per_second": speed, "steps_per_turn": STEPS_PER_TURN}
-            hardware = {"camera": camera, "mirrors": board | {"positions": self.steps}}
+        source = self.camera.frame_url if stated.get("triggered") else self.camera.url
+        hardware = wiring(self._design, self.board.port, source)
+        hardware["camera"] |= {"timeout": TIMEOUT} | stated
+        if "mirrors" in hardware:
+            hardware["mirrors"] |= {"timeout": TIMEOUT, "steps_per_turn": STEPS_PER_TURN}
         else:
-            ends = [self.steps[0] / STEPS_PER_MM, self.steps[-1] / STEPS_PER_MM]
-            hardware = {"camera": camera, "grbl": board | {"positions": ends, "home": False}}
+            hardware["grbl"] |= {"timeout": TIMEOUT, "feed": FEED, "settle_ms": 0, "home": False}
+        hardware["bench"] = {"port": self._port, "assistant": assistant}
         validate(HardwareSettings, hardware, "the bench")
         with writing(path, force) as draft:
             text = tomli_w.dumps(self.rig.model_dump() | {"hardware": hardware})
@@ -102,8 +113,13 @@ class Bench(Service):
     def _start(self, stack: ExitStack) -> None:
         stack.enter_context(self.board)
         stack.enter_context(self.camera)
+        self._port = serve_requests(self._obey, stack)
+
+    def _obey(self, request: Any) -> str:
+        self.show(sight=validate(Sight, request, "the request"))
+        return self.label or "a subject"
 
     def _view(self, start: float, stop: float) -> IntArray:
-        frames = self.frames
+        frames, dark, _ = self._reel
         steps = [n for n in self.board.lit_steps(start, stop) if 0 <= n < len(frames)]
-        return frames[steps].max(axis=0) if steps else self._dark
+        return frames[steps].max(axis=0) if steps else dark
