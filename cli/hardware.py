@@ -1,4 +1,4 @@
-"""`capture`, `watch`, `check`, `firmware` and `bench`."""
+"""`capture`, `watch`, `check`, `firmware`, `bench` and `bench-show`."""
 
 import json
 import sys
@@ -23,11 +23,14 @@ Wait = Annotated[
 def capture(
     rig: RigFile,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
-    label: Annotated[str | None, typer.Option(help="What it shows, such as arms_out.")] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(help="What it shows, such as arms_out. With -n, repeat it for each in turn."),
+    ] = None,
     subject: Annotated[str | None, typer.Option(help="Who it shows.")] = None,
     count: Annotated[
         int | None,
-        typer.Option("--count", "-n", min=1, help="Add a numbered series to the folder."),
+        typer.Option("--count", "-n", min=1, help="Add a numbered series to the folder: so many a label."),
     ] = None,
     wait: Wait = 0,
     empty: Empty = None,
@@ -40,16 +43,22 @@ def capture(
     """
     from ..workflows.live.capturing import save_captures
 
-    saved: list[str] = []
+    saved, labels = list[str](), label or []
+    total = (count or 1) * max(len(labels), 1)
 
     def note(folder: Path) -> None:
         saved.append(str(folder))
         if count:
-            notify(f"{folder}: {len(saved)} of {count}")
+            notify(f"{folder}: {len(saved)} of {total}")
 
-    frames = save_captures(rig, output, note, label, subject, count, wait, empty, force)
-    value = {"output": str(output), "captures": saved, "frames": frames, "label": label}
-    answer(as_json, value, f"{output}: {f'{count} captures of ' if count else ''}{frames} frames")
+    def announce(label: str) -> None:
+        if labels[1:]:
+            notify(f"Next: {label}")
+
+    frames = save_captures(rig, output, note, labels, subject, count, wait, empty, force, announce)
+    value = {"output": str(output), "captures": saved, "frames": frames, "labels": labels}
+    value["label"] = labels[0] if len(labels) == 1 else None
+    answer(as_json, value, f"{output}: {f'{total} captures of ' if count else ''}{frames} frames")
 
 
 def watch(
@@ -159,29 +168,94 @@ def firmware(
 def bench(
     output: Annotated[Path, typer.Option("--output", "-o", help="The rig file to write.")],
     scene: Annotated[str, typer.Argument(metavar="[SCENE]", help="What to emulate.")] = "thesis",
-    posture: Annotated[str | None, typer.Option(help="Show a body in this posture.")] = None,
+    posture: Annotated[
+        str | None, typer.Option(help="Show a body in this posture, or nobody for the empty room.")
+    ] = None,
+    board: Annotated[
+        str | None, typer.Option(help="Start with this board on show, such as chess:8x5:100mm.")
+    ] = None,
+    hidden_errors: Annotated[
+        bool,
+        typer.Option("--hidden-errors", help="Differ from the design, as a hand-built rig would."),
+    ] = False,
+    assistant: Annotated[
+        bool,
+        typer.Option(
+            "--assistant", help="Hold the board and strike the poses that other commands ask for."
+        ),
+    ] = False,
+    triggered: Annotated[
+        bool,
+        typer.Option("--triggered", help="Expose frames on request, which suits a busy computer."),
+    ] = False,
     seed: Seed = 0,
     overrides: Overrides = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run an emulated scanner until Ctrl-C, to try capture, watch and check on.
+    """Run an emulated scanner until Ctrl-C, to rehearse on. bench-show changes what it sees.
 
     Example: stripescan bench --posture arms_out -o bench.toml
+
+    Example: stripescan bench lobby --hidden-errors --assistant -o bench.toml
     """
     import threading
 
     from ..core.io.files import check_target
     from ..core.io.signatures import Kind
+    from ..hardware.scanner import signals_as_exits
     from ..workflows.emulators.scanner import Bench
+    from ..workflows.emulators.sights import Sight
 
     check_target(output, force, kind=Kind.BENCH)
-    with Bench(scene, scene_keys(overrides, labels=posture and [posture]), seed) as running:
-        running.save_rig(output, force)
+    keys = scene_keys(overrides, labels=posture and [posture])
+    sight = Sight(board=board) if board else Sight(label=posture if posture == "nobody" else None)
+    with signals_as_exits(), Bench(scene, keys, seed, hidden_errors, sight) as running:
+        running.save_rig(output, force, assistant, **{"triggered": True} if triggered else {})
         try:
-            port, url, label = running.board.port, running.camera.url, running.label
+            port, label = running.board.port, running.label
+            url = running.camera.frame_url if triggered else running.camera.url
             value = {"output": str(output), "port": port, "camera": url, "label": label}
             answer(as_json, value, f"{output}: {label} on {port} and {url}; Ctrl-C ends it")
             threading.Event().wait()
         finally:
             output.unlink(missing_ok=True)  # its port may soon be somebody's terminal
+
+
+def bench_show(
+    rig: Annotated[Path, typer.Argument(metavar="RIG", help="A running bench's rig file.")],
+    what: Annotated[
+        str,
+        typer.Argument(
+            metavar="[WHAT]",
+            help="A posture; nobody; a board, such as chess:8x5:100mm; or next, for any subject.",
+        ),
+    ] = "next",
+    at: Annotated[
+        tuple[float, float, float] | None,
+        typer.Option(metavar="X Y Z", help="The board's middle, in metres."),
+    ] = None,
+    swing: Annotated[
+        float, typer.Option(help="With --at, degrees by which the board's left edge comes nearer.")
+    ] = 0,
+    lean: Annotated[
+        float, typer.Option(help="With --at, degrees by which its top leans away. 90 is face up.")
+    ] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Change what a running bench sees: a new person, the empty room or a board.
+
+    Example: stripescan bench-show bench.toml arms_out
+
+    Example: stripescan bench-show bench.toml chess:8x5:100mm --at 0 2 1.2 --swing 20
+    """
+    from ..core.errors import InputError
+    from ..hardware.bench import bench_of, show
+
+    if (swing or lean) and not at:
+        raise InputError("--swing and --lean go with --at")
+    sight: dict[str, Any] = {} if what == "next" else {"board" if ":" in what else "label": what}
+    if at:
+        sight["hold"] = {"middle": at, "swing": swing, "lean": lean}
+    label = show(bench_of(rig), **sight)
+    answer(as_json, {"label": label}, f"{rig}: {label}")

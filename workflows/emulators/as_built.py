@@ -19,7 +19,8 @@ def as_built(design: Scene) -> Scene:
     }
     sensor = design.typical.sensor
     if (levels := 2 ** (sensor.bits - 8)) > 1:
-        keys |= {"sensor.bits": 8, "sensor.gain": max(sensor.gain / levels, 1e-5)}
+        # Half of the bits go from each end, as when a builder turns the gain up to see the stripe.
+        keys |= {"sensor.bits": 8, "sensor.gain": max(sensor.gain / levels**0.5, 1e-5)}
         keys["sensor.black_level"] = sensor.black_level / levels
     return load_scene(design, keys | {"group": None, "instants": 1})
 

@@ -1,10 +1,12 @@
 """Saving captures from a real scanner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...core.capture import MANIFEST
+from ...core.errors import InputError
 from ...core.io.files import check_target
+from ...hardware.bench import assistant_of, show
 from ...hardware.scanner import HardwareScanner
 from ...hardware.series import captures, numbered_folders
 
@@ -13,17 +15,21 @@ def save_captures(
     rig: Path,
     output: Path,
     saved: Callable[[Path], None],
-    label: str | None = None,
+    labels: Sequence[str] = (),
     subject: str | None = None,
     count: int | None = None,
     wait: float = 0,
     empty: Path | None = None,
     force: bool = False,
+    announce: Callable[[str], None] = lambda label: None,
 ) -> int:
-    """Write one capture as `output`, or `count` numbered ones in it.
+    """Write one capture as `output`, or in it `count` numbered ones of each label in turn.
 
-    `saved` is given the folder of each. Returns how many frames a capture has.
+    `announce` is given the label before each wait, and `saved` the folder after each capture.
+    Returns how many frames a capture has.
     """
+    if labels[1:] and not count:
+        raise InputError("several labels make a series: give -n, for so many captures of each")
     scanner = HardwareScanner(rig, empty)  # which opens nothing yet
     if not count:
         camera = scanner.settings.camera
@@ -31,8 +37,16 @@ def save_captures(
         recording = source if camera.kind == "recording" else None
         check_target(output, force, MANIFEST, inputs=[rig, empty, recording])
     folders = numbered_folders(output) if count else iter([output])
+    assistant = assistant_of(scanner.settings)
+    wanted = [label for label in labels or [None] for _ in range(count or 1)]
     with scanner:
-        for taken, folder in zip(captures(scanner, count or 1, wait), folders, strict=False):
-            taken.save(folder, label, subject, force and not count)
+        # An assistant says when it is ready, so nobody need wait for it.
+        series = captures(scanner, len(wanted), 0 if assistant and labels else wait)
+        for label, folder in zip(wanted, folders, strict=False):
+            if label:
+                announce(label)
+                if assistant:
+                    show(assistant, label=label)
+            next(series).save(folder, label, subject, force and not count)
             saved(folder)
     return len(scanner.lines)
