@@ -11,7 +11,7 @@ from ..core.io.notices import collecting
 from . import hardware
 from .common import warn_of_laser
 from .design import assess, preview, studio, sweep
-from .real import calibrate, captures, extract, fit, regress, rigs
+from .real import calibrate, captures, extract, fit, guided, regress, rigs
 from .recognition import detect, models, reproduce
 from .simulation import bodies, datasets, demo, init, scans
 from .surfaces import compare, export
@@ -47,10 +47,12 @@ HEADINGS = {
     "Measure a surface": (export.export, compare.compare, compare.measure),
     "Drive a scanner": (
         hardware.check,
+        guided.calibrate_guided,
         hardware.capture,
         hardware.watch,
         hardware.firmware,
         hardware.bench,
+        hardware.bench_show,
     ),
 }
 COMMANDS = [command for commands in HEADINGS.values() for command in commands]

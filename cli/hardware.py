@@ -30,7 +30,9 @@ def capture(
     subject: Annotated[str | None, typer.Option(help="Who it shows.")] = None,
     count: Annotated[
         int | None,
-        typer.Option("--count", "-n", min=1, help="Add a numbered series to the folder: so many a label."),
+        typer.Option(
+            "--count", "-n", min=1, help="Add so many of each label to the folder."
+        ),
     ] = None,
     wait: Wait = 0,
     empty: Empty = None,
@@ -203,14 +205,13 @@ def bench(
 
     from ..core.io.files import check_target
     from ..core.io.signatures import Kind
-    from ..hardware.scanner import signals_as_exits
     from ..workflows.emulators.scanner import Bench
     from ..workflows.emulators.sights import Sight
 
     check_target(output, force, kind=Kind.BENCH)
     keys = scene_keys(overrides, labels=posture and [posture])
     sight = Sight(board=board) if board else Sight(label=posture if posture == "nobody" else None)
-    with signals_as_exits(), Bench(scene, keys, seed, hidden_errors, sight) as running:
+    with Bench(scene, keys, seed, hidden_errors, sight) as running:
         running.save_rig(output, force, assistant, **{"triggered": True} if triggered else {})
         try:
             port, label = running.board.port, running.label

@@ -82,11 +82,12 @@ def calibrate_guided(
     aim, up = (None if text is None else parse_length(text) for text in (within, height))
     with Session(scene, Board.parse(board), wired, output, photos, aim, up, force) as session:
         warn_of_laser()
+        notify(f"Photographs go in {session.album.folder}. After Ctrl-C, the same command goes on.")
         if studio:
             from ...workflows.studio.calibration_page import CalibrationPage
 
             with CalibrationPage(session, wait or 0) as page:
-                notify(f"Open {page.url} in a browser. Ctrl-C ends it, and loses no photograph.")
+                notify(f"Open {page.url} in a browser.")
                 found = page.run()
         else:
             found = guide(session, _Terminal(session, wait))

@@ -16,6 +16,7 @@ from ...core.validation import validate
 from ...hardware.calibration.boards import Board
 from ...hardware.calibration.detection import Marks, find_marks, why_missing
 from ...hardware.calibration.laser import Mechanism
+from ...hardware.calibration.lens import camera_from
 from ...hardware.calibration.traces import Trace, on_board
 from ...hardware.scanner import HardwareScanner
 from ...hardware.settings import HardwareSettings
@@ -221,8 +222,9 @@ class Session(Service):
 
     def _crosses(self, frame: IntArray, off: IntArray, marks: Marks) -> bool:
         centres = extract(frame[None], off, stripes=None).points()[1]
-        trace = Trace("", 0, marks, centres)
-        return bool(len(centres) and on_board(trace, self.planner.camera, self.board.pitch))
+        trace, camera = Trace("", 0, marks, centres), self.planner.camera
+        lens = camera_from(camera.size, camera.matrix, np.array(camera.distortion))
+        return bool(len(centres) and on_board(trace, lens, self.board.pitch))
 
     def _examine(self, progress: Progress) -> None:
         self._found = examine(self.album.folder, self.board, progress, self._known)

@@ -235,7 +235,7 @@ class GrblModel:
 
 
 class EmulatedGrbl(EmulatedBoard):
-    """A `GrblModel` in real time. Its pins count steps of `step` units, from the position `home`."""
+    """A `GrblModel` in real time. Its pins count steps of `step` units from `home`."""
 
     def __init__(self, home: float = 0, step: float = 1 / STEPS_PER_MM) -> None:
         self._home, self._step = home, step
