@@ -30,9 +30,7 @@ def capture(
     subject: Annotated[str | None, typer.Option(help="Who it shows.")] = None,
     count: Annotated[
         int | None,
-        typer.Option(
-            "--count", "-n", min=1, help="Add so many of each label to the folder."
-        ),
+        typer.Option("--count", "-n", min=1, help="Add so many of each label to the folder."),
     ] = None,
     wait: Wait = 0,
     empty: Empty = None,

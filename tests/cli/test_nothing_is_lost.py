@@ -33,12 +33,20 @@ class Case(NamedTuple):
 
 
 CAPTURE = "out/capture.toml out/off.png out/frames/000.png out/truth.csv out/subject.json"
+GUIDED = "calibrate-guided lobby --port none --board chess:8x5:100mm"
 CASES = [
     Case("assess child.toml -o", "out.html", reads="parent.toml"),
     Case("bench -o", "out.toml", is_quick=False),
     Case("board chess:4x3:24mm -o", "out.pdf"),
     Case("board charuco:4x3:24mm -o", "out.png"),
     Case("calibrate photos --board chess:4x3:24mm -o", "out.toml", "out.html", is_quick=False),
+    Case(
+        f"{GUIDED} -o",
+        "out.toml",
+        "out.html out-photos/notes.txt out-photos/guide.json",
+        is_quick=False,
+    ),
+    Case(f"{GUIDED} -o x.toml --photos", "out", "out/guide.json", is_quick=False),
     Case("capture replay.toml --empty still -o", "out", CAPTURE, "take"),
     Case("demo -n 8 -o", "out", "out/model.zip out/report.html", is_quick=False),
     Case("detect marked.png -m detector.zip -o", "out.jpg"),
@@ -82,9 +90,26 @@ CASES = [
     Case("train-default scans --scale 0.001 --workers 1 -o", "out.zip", is_quick=False),
     Case("train dataset --method thesis -o", "out.zip", reads="dataset/scans-00000.parquet"),
 ]
-REPLACE_NOTHING = {"check", "recognize", "watch", "studio"}  # the studio saves under new names
+REPLACE_NOTHING = {
+    "bench-show",
+    "check",
+    "recognize",
+    "watch",
+    "studio",
+}  # the studio saves under new names
 ONLY_READ = {  # the parameters, of any command, that name a path and never write to it
-    *("capture", "captures", "data", "empty", "folder", "gate", "images", "inputs", "mesh"),
+    *(
+        "capture",
+        "captures",
+        "data",
+        "devices",
+        "empty",
+        "folder",
+        "gate",
+        "images",
+        "inputs",
+        "mesh",
+    ),
     *("meshes", "model", "motion", "off", "rig", "source", "sources", "wheel"),
 }
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.words} {case.output}")

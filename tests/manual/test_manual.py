@@ -90,7 +90,10 @@ def capture(stock):
     return Capture.load(stock / "capture")
 
 
-@pytest.mark.parametrize("page", sorted(name for name in PAGES if BLOCK.search(PAGES[name])))
+RUN = {name for name in PAGES if BLOCK.search(PAGES[name])} - {"bring-up.md"}  # test_bring_up.py
+
+
+@pytest.mark.parametrize("page", sorted(RUN))
 def test_a_page_runs(page, desk, capture):
     stocked, names = {path.name for path in desk.iterdir()}, {"capture": capture}
     for language, block in BLOCK.findall(PAGES[page]):

@@ -172,7 +172,8 @@ class Session(Service):
     def save(self) -> Calibration:
         """Write the rig, with its devices, and the report."""
         assert self.result and self.doubt is not None
-        warnings = list(self.result.warnings)
+        # Those on uncertainty are of the boards' distances, and count a turn of the whole rig.
+        warnings = [each for each in self.result.warnings if "uncertain by" not in each]
         if not self.is_sure:
             warnings.append(
                 f"Points are uncertain by {1000 * self.doubt:.1f} mm, and the aim was "

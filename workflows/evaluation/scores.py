@@ -19,6 +19,7 @@ from ...recognizer.methods.example import Example, LabelledPerson
 from ...recognizer.methods.model import Model
 from ...recognizer.methods.result import FoundPerson, Result
 from ..inputs.labelled_scans import LabelledScans
+from .gap import Gap
 from .people import Pairing, PeopleScores, PersonOutcome, has_skeletons, is_acceptable, outcome
 from .rates import SURE, Rate
 
@@ -63,6 +64,8 @@ class Evaluation:
     """Whether the model does. To such a one, `object` and `nobody` both mean no person."""
     people: PeopleScores | None = None
     """The scores of each person, if the model finds people and their joints are known."""
+    gap: Gap | None = None
+    """How the same model does in a scene, and how that scene's frames differ, if one was given."""
 
     @property
     def count(self) -> int:
@@ -206,6 +209,7 @@ class Evaluation:
             "labels": self.labels,
             "confusion": self.confusion.tolist(),
             "people": self.people and self.people.summary(),
+            "simulated": self.gap and self.gap.summary(),
         }
 
 

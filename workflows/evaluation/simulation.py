@@ -74,7 +74,9 @@ def _differences(paths: Sequence[Path], scanner: VirtualScanner) -> list[Differe
         taken = gather(paths)
     except InputError:  # no stripe, or several cameras' frames: the scores stand without this
         return []
-    real, simulated = (appearance(f.samples, f.channel) if f.samples else None for f in (taken, drawn))
+    real, simulated = (
+        appearance(f.samples, f.channel) if f.samples else None for f in (taken, drawn)
+    )
     if not (real and simulated):
         return []
     found = []

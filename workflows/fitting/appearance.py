@@ -97,6 +97,12 @@ def mismatch(found: Appearance, goal: Appearance) -> FloatArray:
     return (np.array(found) - goal) / np.maximum(np.abs(goal), _FLOORS * scale)
 
 
+def differences(found: Appearance, goal: Appearance, colour: bool) -> dict[str, float]:
+    """`mismatch` by name. Those of colour are left out, unless the frames have it."""
+    pairs = zip(Appearance._fields, mismatch(found, goal).tolist(), strict=True)
+    return {name: share for name, share in pairs if colour or name not in OF_COLOUR}
+
+
 def profile(strips: Strips) -> FloatArray:
     """The level (channels, rows) from the stripe's centre outwards.
 

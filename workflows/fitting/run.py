@@ -18,7 +18,7 @@ from ...core.io.signatures import Kind
 from ...core.progress import Progress, silent
 from ...scenes.safety import laser_warning
 from ...scenes.scene import FORMAT, Scene, load_scene, shipped_scenes
-from .appearance import OF_COLOUR, Appearance, appearance, mismatch
+from .appearance import Appearance, appearance, differences
 from .footage import Footage, gather
 from .parameters import frame_keys, stand_in_keys
 from .search import render, tune
@@ -53,10 +53,8 @@ class Fit:
     @property
     def differences(self) -> dict[str, float]:
         """Simulated less real, as `mismatch` gives it."""
-        shares = mismatch(self.simulated, self.held_out or self.fitted)
-        pairs = zip(Appearance._fields, shares.tolist(), strict=True)
         colour = self.footage.samples[0].image.ndim == 3
-        return {name: share for name, share in pairs if colour or name not in OF_COLOUR}
+        return differences(self.simulated, self.held_out or self.fitted, colour)
 
     @property
     def misses(self) -> list[str]:
