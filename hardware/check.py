@@ -35,8 +35,9 @@ def _devices(scanner: HardwareScanner) -> Iterator[Finding]:
         if not (camera.locked or scanner.settings.camera.exposure_ms):
             exposure = "unknown"
         detail = f"{1 / camera.period:.1f} frames a second, {camera.count} a line"
+        detail = "triggered" if scanner.settings.camera.triggered else detail
         yield Finding("camera", True, f"{detail}; exposure {exposure}")
-        if scanner.board:
+        if scanner.board and not scanner.settings.camera.triggered:
             least, most = (1000 * bound for bound in camera.latency)
             how = "as stated" if scanner.settings.camera.latency_ms else "measured"
             detail = f"latency_ms = [{math.floor(least)}, {math.ceil(most)}] ({how})"

@@ -66,6 +66,7 @@ class Bench(Service):
         span = [gearing * home, gearing * (home + (count - 1) * step)]
         keys |= {"laser.lines": count, "laser.tilt": span, "laser.spacing": "ends"}
         self._scene = load_scene(built, keys)
+        self._scene.name = str(scene)
         self.true_rig = build_rig(self._scene.typical).head(0, self.steps)
         """What a perfect calibration would give."""
         self.board = EmulatedMirrors(STEPS_PER_TURN) if mirrors else EmulatedGrbl(home, step)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, StrictBool, model_validator
 
 from ...core.arrays import IntArray
+from ...core.errors import InputError
 from ...core.streams import stream
 from ...core.validation import Section
 from ...hardware.calibration.boards import Board
@@ -71,8 +72,11 @@ def _showing(scene: Scene, label: str | None) -> Scene:
     """The scene with one subject, who has this label."""
     if label is None:
         return scene
-    alone = {"crowd.count": 1, "crowd.pets": 0} if scene.typical.crowd else {}
-    return load_scene(scene, {"subject.labels": [label], "people": []} | alone)
+    try:
+        scene.typical.subject.check_label(label, scene.name)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return load_scene(scene, {"subject.labels": [label], "crowd": None, "people": []})
 
 
 def _of_board(settings: Settings, sight: Sight, seed: int, index: int) -> Shot:

@@ -15,7 +15,7 @@ from ...sim.scanner import VirtualScanner
 from ..captures.measure import measure
 from ..dataset.shards import prepared
 from ..fitting.appearance import STATISTICS, appearance, differences
-from ..fitting.footage import Footage, gather, samples_of
+from ..fitting.footage import Footage, samples_of
 from ..fitting.run import TOLERANCE
 from ..inputs.labelled_scans import dataset_at, find_captures
 from .gap import Difference, Gap
@@ -68,12 +68,12 @@ def _examples(scanner: VirtualScanner, count: int, progress: Progress) -> Iterat
 
 
 def _differences(paths: Sequence[Path], scanner: VirtualScanner) -> list[Difference]:
-    shots = map(scanner.shot, range(LOOKED_AT))
-    drawn = Footage([sample for shot in shots for sample in samples_of(shot.capture, FRAMES)])
-    try:
-        taken = gather(paths)
-    except InputError:  # no stripe, or several cameras' frames: the scores stand without this
-        return []
+    """Of the same lines on both sides, as a stripe on the floor is unlike one on the wall."""
+    sides = map(Capture.load, paths), (scanner.shot(n).capture for n in range(LOOKED_AT))
+    taken, drawn = (
+        Footage([sample for capture in side for sample in samples_of(capture, FRAMES)])
+        for side in sides
+    )
     real, simulated = (
         appearance(f.samples, f.channel) if f.samples else None for f in (taken, drawn)
     )

@@ -18,6 +18,7 @@ from ...core.io.signatures import Kind
 from ...core.progress import Progress, silent
 from ...scenes.safety import laser_warning
 from ...scenes.scene import FORMAT, Scene, load_scene, shipped_scenes
+from ..inputs.labelled_scans import find_captures
 from .appearance import Appearance, appearance, differences
 from .footage import Footage, gather
 from .parameters import frame_keys, stand_in_keys
@@ -87,6 +88,7 @@ def fit(
     It is the scene `base`, a file or a shipped scene, with another look and nothing else changed.
     The captures' rig, if there is one, is written beside it.
     """
+    sources = [each for s in sources for each in (s.is_dir() and find_captures(s)) or [s]]
     with ignoring():
         design = load_scene(base or "reference")
     inputs, rig_path = [*sources, off, *design.files], output.with_suffix(".rig.toml")
