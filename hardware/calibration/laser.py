@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.rig import Camera, Rig, Sheet
 from ...core.triangulation import triangulate
 from .lens import MOST_ERROR, Lens, jackknife
-from .sheets import Sheets, Sweep, fit_planes, fit_sweep, is_broad
+from .sheets import Sheets, Sweep, chord, fit_planes, fit_sweep, is_broad
 from .traces import Trace
 
 MOST_DOUBT = 0.1  # of a point's distance
@@ -132,7 +132,8 @@ def _loose(
         own = _of_line(line, traces, points)
         if not own:
             raise InputError(f"line {line} has no usable stripe; for even steps, give --lines")
-        if len(own) < 2 or not is_broad(np.array([end for p in own for end in _ends(p)])):
+        # A trace's bow says nothing about its sheet.
+        if len(own) < 2 or not is_broad(np.array([end for p in own for end in chord(p)])):
             narrow.append(line)
     if narrow and not (mechanism.lines and len(seen) - len(narrow) >= 2):
         raise InputError(
@@ -140,14 +141,6 @@ def _loose(
             "sheet; photograph the stripe on the board at two or more distances"
         )
     return [n for n, trace in enumerate(traces) if trace.line in narrow]
-
-
-def _ends(points: FloatArray) -> FloatArray:
-    """The ends of the straight line that fits a trace, whose bow says nothing about its sheet."""
-    middle = points.mean(axis=0)
-    direction = np.linalg.svd(points - middle, full_matrices=False)[2][0]
-    along = (points - middle) @ direction
-    return middle + np.outer([along.min(), along.max()], direction)
 
 
 def _fit(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
@@ -27,7 +28,7 @@ _MODELS = (
 
 
 class Pose(NamedTuple):
-    """Where a board is in the camera's frame."""
+    """Where a board, or another camera, is in the camera's frame."""
 
     axes: FloatArray  # (3, 3): its x, y and normal, as rows
     origin: FloatArray
@@ -35,6 +36,18 @@ class Pose(NamedTuple):
     def place(self, points: FloatArray) -> FloatArray:
         """Points of the board (N, 3) in the camera's frame."""
         return points @ self.axes + self.origin
+
+    def then(self, outer: "Pose") -> "Pose":
+        """This pose in the frame where its own frame has the pose `outer`."""
+        return Pose(self.axes @ outer.axes, outer.place(self.origin))
+
+    @property
+    def inverse(self) -> "Pose":
+        return Pose(self.axes.T, -self.axes @ self.origin)
+
+    def moved(self, change: FloatArray) -> "Pose":
+        """Turned about its origin by the rotation vector `change[:3]`, and shifted by the rest."""
+        return Pose(Rotation.from_rotvec(change[:3]).apply(self.axes), self.origin + change[3:])
 
     def meet(self, rays: FloatArray) -> FloatArray:
         """Where the camera's `rays` (N, 3) meet the board's plane."""
@@ -77,7 +90,7 @@ def camera_from(size: tuple[int, int], matrix: FloatArray, distortion: FloatArra
 
 def locate(camera: Camera, marks: Marks) -> Pose:
     """The pose of the board that shows these marks."""
-    lens = camera.matrix, np.array(camera.distortion)
+    lens = camera.matrix, camera.coefficients
     _, turn, origin = cv2.solvePnP(marks.points, marks.pixels, *lens)
     return Pose(np.asarray(cv2.Rodrigues(turn)[0], float).T, np.asarray(origin, float).ravel())
 
@@ -129,10 +142,23 @@ def calibrate_lens(
 
 
 def _lens(views: Mapping[str, Marks], camera: Camera, flags: int) -> Lens:
-    errors = {name: float(np.sqrt(np.mean(misses(camera, v) ** 2))) for name, v in views.items()}
-    groups = min(len(views), GROUPS)
+    errors, groups = _errors(camera, views), min(len(views), GROUPS)
     subsets = [[v for i, v in enumerate(views.values()) if i % groups != g] for g in range(groups)]
     return Lens(camera, errors, [_fit(each, camera.size, flags, camera)[0] for each in subsets])
+
+
+def known_lens(camera: Camera, views: Mapping[str, Marks]) -> Lens:
+    """A camera that was calibrated before, and is taken to be exact, if the views agree with it."""
+    errors = _errors(camera, {name: sound_marks(camera, each) for name, each in views.items()})
+    if (lens := Lens(camera, errors, [camera] * GROUPS)).error > MOST_ERROR * np.hypot(
+        *camera.size
+    ):
+        raise InputError(f"the marks miss --lens by {lens.error:.1f} px; is it this camera's?")
+    return lens
+
+
+def _errors(camera: Camera, views: Mapping[str, Marks]) -> dict[str, float]:
+    return {name: float(np.sqrt(np.mean(misses(camera, v) ** 2))) for name, v in views.items()}
 
 
 def checked(lens: Lens) -> Lens:

@@ -63,6 +63,14 @@ def is_broad(points: FloatArray) -> bool:
     return bool(breadth > LEAST_BREADTH * length)
 
 
+def chord(points: FloatArray) -> FloatArray:
+    """The ends of the straight line that fits some points."""
+    middle = points.mean(axis=0)
+    direction = np.linalg.svd(points - middle, full_matrices=False)[2][0]
+    along = (points - middle) @ direction
+    return middle + np.outer([along.min(), along.max()], direction)
+
+
 def fit_planes(lines: Sequence[Sequence[FloatArray]]) -> Sheets:
     """A plane for each line, from its traces. Its origin is its point nearest the camera."""
     normal, offset = (np.array(each) for each in zip(*map(_robust_plane, lines), strict=True))

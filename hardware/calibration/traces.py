@@ -25,24 +25,28 @@ class Trace(NamedTuple):
         """The centres (N, 3) on the board's plane, in the camera's frame."""
         return locate(camera, self.marks).meet(camera.rays(self.pixels))
 
+    def on_pattern(self, camera: Camera) -> tuple[FloatArray, FloatArray]:
+        """The centres (N, 2) in the board's frame, and how far beyond its marks each lies."""
+        pose, marks = locate(camera, self.marks), self.marks.points[:, :2]
+        flat = (pose.meet(camera.rays(self.pixels)) - pose.origin) @ pose.axes[:2].T
+        return flat, np.maximum(marks.min(axis=0) - flat, flat - marks.max(axis=0))
+
 
 def on_board(trace: Trace, camera: Camera, pitch: float) -> Trace | None:
     """The centres that form one smooth curve on the board, or None if there are too few.
 
     A stripe that misses the pattern may lie on the margin beside it.
     """
-    pose = locate(camera, trace.marks)
-    flat = (pose.meet(camera.rays(trace.pixels)) - pose.origin) @ pose.axes[:2].T
-    low, high = trace.marks.points[:, :2].min(axis=0), trace.marks.points[:, :2].max(axis=0)
-    beyond = np.maximum(low - flat, flat - high)
+    flat, beyond = trace.on_pattern(camera)
+    sides = np.ptp(trace.marks.points[:, :2], axis=0)
     inside = (beyond <= 0).all(axis=1)  # where the pose is measured, and not extrapolated
-    beside = (beyond.min(axis=1) <= pitch) & (beyond.max(axis=1) <= 0.75 * (high - low).max())
+    beside = (beyond.min(axis=1) <= pitch) & (beyond.max(axis=1) <= 0.75 * sides.max())
     for region in (inside, beside):
         if region.sum() < LEAST_CENTRES:
             continue
         smooth = _smooth(camera.normalized(trace.pixels[region]) * camera.focal)
         length = np.linalg.norm(np.ptp(flat[region][smooth], axis=0))
-        if smooth.sum() >= LEAST_CENTRES and length >= 0.6 * (high - low).min():
+        if smooth.sum() >= LEAST_CENTRES and length >= 0.6 * sides.min():
             pixels = trace.pixels[region][smooth]
             return trace._replace(pixels=pixels[:: len(pixels) // MOST_CENTRES + 1])
     return None

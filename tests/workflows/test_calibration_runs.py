@@ -102,7 +102,6 @@ def test_nothing_else_in_a_scene_takes_the_boards_place(tmp_path):
     ("keys", "line", "cause"),
     [
         ({"room.ambient_lux": 0}, 28, "in the dark"),
-        ({"laser.mechanism": "projector"}, 28, "share one exposure"),
         ({"room.wall": 1.2}, 28, "does not fit"),
         ({}, 32, "from 0 to 31"),
     ],

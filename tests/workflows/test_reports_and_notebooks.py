@@ -55,9 +55,15 @@ class Page(HTMLParser):
 def _values():
     """For each template that takes users' text, values that have markup wherever that can go."""
     laser = Some(distance=1, point_doubt=1, traces=[], error=1)
-    lens, photograph = Some(errors=[], error=1), Some(name=MARKUP, fault=MARKUP, remark=MARKUP)
+    lens, photograph = (
+        Some(errors=[], error=1, camera=RIG.camera),
+        Some(name=MARKUP, fault=MARKUP, remark=MARKUP),
+    )
     calibration = Some(laser=laser, lens=lens, rig=RIG, board=MARKUP, floor_source=MARKUP)
     vars(calibration).update(warnings=[MARKUP], left_out={MARKUP: MARKUP})
+    vars(calibration).update(stage=None, registration=None)
+    head = Some(laser=laser, lens=lens, intrinsics=[], sheets=[], step=None)
+    head.pictures = [(photograph, PICTURE, None)]
     fit = Some(misses=[MARKUP], held_out=None, differences={}, keys={MARKUP: MARKUP})
     fault = type("Fault", (tuple,), {"stage": MARKUP, "message": MARKUP})((MARKUP, MARKUP))
     verdict = Some(name=MARKUP, frame=0, faults=[fault])
@@ -68,14 +74,7 @@ def _values():
     example |= dict.fromkeys(("frame", "overlaid", "waveforms"), PICTURE)
     yield (
         "calibration",
-        Some(
-            found=calibration,
-            intrinsics=[],
-            sheets=[],
-            step=None,
-            pitch=0,
-            pictures=[(photograph, PICTURE, None)],
-        ),
+        Some(found=calibration, heads=[head], pitch=0),
     )
     yield (
         "demo",

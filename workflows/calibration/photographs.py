@@ -46,15 +46,28 @@ class Photograph:
 
 @dataclass(frozen=True)
 class Photographs:
-    """The `board/`, `laser/` and `floor/` of a folder."""
+    """Each part of a folder: `board/`, `laser/`, `floor/`, `turntable/`, `linear/`, `shared/`."""
 
     boards: list[Photograph]
     lasers: list[Photograph]
     floors: list[Photograph]
+    turntable: list[Photograph] = field(default_factory=list)
+    linear: list[Photograph] = field(default_factory=list)
+    shared: list[Photograph] = field(default_factory=list)
 
     @property
     def all(self) -> list[Photograph]:
-        return self.boards + self.lasers + self.floors
+        return self.boards + self.lasers + self.placed
+
+    @property
+    def placed(self) -> list[Photograph]:
+        """Those that serve only to show where the board is."""
+        return self.floors + self.turntable + self.linear + self.shared
+
+
+def usable_marks(photographs: Sequence[Photograph]) -> dict[str, Marks]:
+    """By the photographs' names."""
+    return {each.name: each.marks for each in photographs if each.marks and not each.fault}
 
 
 def examine(
@@ -65,14 +78,15 @@ def examine(
     For a folder that grows, `known` keeps what was found in each, so that it is read only once.
     """
     known = {} if known is None else known
-    parts = _listed(folder, "board"), _lasers(folder), _listed(folder, "floor")
+    placed = (_listed(folder, part) for part in ("floor", "turntable", "linear", "shared"))
+    parts = _listed(folder, "board"), _lasers(folder), *placed
     found = Photographs(*([replace(known.get(each.name, each)) for each in p] for p in parts))
     if len(found.all) > MOST_PHOTOGRAPHS:
         raise InputError(f"{folder}: {len(found.all)} images; the limit is {MOST_PHOTOGRAPHS}")
     twins = {each.path.stem.lower(): each for each in found.boards}
     unlit, lit = (
         [each for each in some if each.name not in known]
-        for some in (found.boards + found.floors, found.lasers)
+        for some in (found.boards + found.placed, found.lasers)
     )
     _each(unlit, lambda each: _board(each, board), "Boards", progress)
     _each(lit, lambda each: _laser(each, board, twins), "Stripes", progress)
@@ -143,7 +157,7 @@ def _laser(photograph: Photograph, board: Board, twins: dict[str, Photograph]) -
     if twin and twin.marks and twin.size == photograph.size:
         # A stripe paired with the wrong pose can still fit a plane closely, so check the pair.
         shift = own.distance(twin.marks) if own else 0
-        if shift > STILL * np.hypot(*twin.size):
+        if shift > STILL * np.hypot(*twin.size) and _darkens(image, twin.path, twin.marks):
             photograph.remark = (
                 f"its board is {shift:.0f} px from {twin.name}'s, so it stands alone"
             )
@@ -154,3 +168,14 @@ def _laser(photograph: Photograph, board: Board, twins: dict[str, Photograph]) -
     if off is not None and (off.shape, off.dtype) != (image.shape, image.dtype):
         off = None
     photograph.centres = extract(image[None], off, stripes=None).points()[1]
+
+
+def _darkens(image: IntArray, twin: Path, marks: Marks) -> bool:
+    """Whether ink has come where its twin has paper. Stripes displace marks, but only add light."""
+    off = read_image(twin)
+    if (off.shape, off.dtype) != (image.shape, image.dtype):
+        return True
+    left, top, width, height = cv2.boundingRect(marks.pixels.clip(0).astype(np.float32))
+    off, lit = (each[top : top + height, left : left + width] for each in (off, image))
+    contrast = np.ptp(np.quantile(off, (0.05, 0.95)))
+    return bool(np.mean(off.astype(float) - lit > contrast / 3) > 0.001)

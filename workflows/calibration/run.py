@@ -2,13 +2,14 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, silent
 from ...core.rig import Rig
 from ...core.triangulation import triangulate
@@ -22,18 +23,40 @@ from ...hardware.calibration.floor import (
     stand,
 )
 from ...hardware.calibration.laser import Laser, Mechanism, calibrate_laser, cones_fit_better
-from ...hardware.calibration.lens import GOOD_DOUBT, Lens, calibrate_lens, sound_marks
+from ...hardware.calibration.lens import GOOD_DOUBT, Lens, calibrate_lens, known_lens, sound_marks
+from ...hardware.calibration.projector import number_stripes, split_stripes
+from ...hardware.calibration.registration import GOOD_DOUBT as GOOD_REGISTRATION
+from ...hardware.calibration.registration import Registration, register
+from ...hardware.calibration.stages import StageFit, calibrate_stage
 from ...hardware.calibration.traces import Trace, on_board
 from ...hardware.calibration.two_plane import two_plane_lens
 from ...recognizer.extraction.reading import read
 from ..captures.importing import assemble
 from ..captures.point_clouds import points_of
-from .photographs import Photographs, examine
+from ..exchange.reading import read_lens
+from .heads import camera_folders, joined
+from .photographs import Photographs, examine, usable_marks
+from .staging import on_linear_stage, on_turntable
+
+_NO_FLOOR = (
+    "No floor was found, so this rig measures stripes and points but cannot recognize "
+    "postures. Add floor/ with the board lying on the floor, or empty/ with "
+    f"{LEAST_LINES} lines or more on it, or give --height for a level camera."
+)
+
+
+class Declared(NamedTuple):
+    """What else is known of a scanner beforehand: see `calibrate`."""
+
+    projector: bool = False
+    clearance: float | None = None
+    carries: Literal["subject", "heads"] = "subject"
+    lens: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A rig, and the evidence for it."""
+    """A rig, and the evidence for it. With several cameras, `lens` and `laser` are the first's."""
 
     rig: Rig
     board: Board
@@ -43,6 +66,10 @@ class Calibration:
     """What the floor was measured from, if it was."""
     photographs: Photographs
     warnings: list[str]
+    stage: StageFit | None = None
+    heads: tuple["Calibration", ...] = ()
+    """If there are several cameras, each one's own calibration."""
+    registration: Registration | None = None
 
     @property
     def planes(self) -> list[list[float]]:
@@ -59,6 +86,11 @@ class Calibration:
     @property
     def left_out(self) -> dict[str, str]:
         """The reason for each photograph that was not used."""
+        if self.heads:
+            each = (
+                (n, item) for n, head in enumerate(self.heads) for item in head.left_out.items()
+            )
+            return {f"camera{n}/{name}": reason for n, (name, reason) in each}
         return {each.name: each.fault for each in self.photographs.all if each.fault}
 
 
@@ -70,15 +102,29 @@ def calibrate(
     height: float | None = None,
     two_plane_gap: float | None = None,
     progress: Progress = silent,
+    *,
+    projector: bool = False,
+    clearance: float | None = None,
+    carries: Literal["subject", "heads"] = "subject",
+    lens: str | Path | None = None,
 ) -> Calibration:
-    """Calibrate from a folder's `board/` and `laser/`, and find the floor if it is shown.
+    """Calibrate from a folder's `board/` and `laser/`, with any floor, stage and other cameras.
 
     `cones` is for a spinning mirror. With `lines`, the scanner has that many, evenly stepped, of
     which a few were photographed. `height` is the camera's, if it is level and no floor is shown.
+    A `projector` lights all its lines at once. `clearance` is the height of the board's lowest
+    marks over a turntable. `carries` is what a linear stage moves. `lens` is a rig file or another
+    program's calibration, whose camera is taken as it is.
     """
     folder, board = Path(folder), Board.parse(board) if isinstance(board, str) else board
-    found = examine(folder, board, progress)
-    return solve(folder, found, board, Mechanism(cones, lines), height, two_plane_gap)
+    declared = Declared(projector, clearance, carries, Path(lens) if lens else None)
+    options = Mechanism(cones, lines), height, two_plane_gap, declared
+    cameras = camera_folders(folder)
+    if cameras and (lens or height):
+        raise InputError(f"{folder}: --lens and --height are for one camera, not {len(cameras)}")
+    heads = [solve(f, examine(f, board, progress), board, *options) for f in cameras or [folder]]
+    with blaming(folder):
+        return _together(heads) if cameras else heads[0]
 
 
 def solve(
@@ -88,26 +134,55 @@ def solve(
     mechanism: Mechanism,
     height: float | None = None,
     two_plane_gap: float | None = None,
+    declared: Declared | None = None,
 ) -> Calibration:
     """Calibrate from a folder whose photographs have been examined."""
     faults = {each.name: each.fault for each in found.all if each.fault}
+    declared = declared or Declared()
     try:
-        lens = _lens(found, two_plane_gap, faults)
-        traces = _traces(found, lens, board, faults)
+        lens = _lens(found, two_plane_gap, declared.lens, faults)
+        traces, mechanism = _traces(found, lens, board, mechanism, declared.projector, faults)
         laser = calibrate_laser(traces, lens, mechanism, faults)
-        floor, source = _floor(folder, found, laser, height)
+        stage = _stage(found, lens, board, declared, faults)
+        if stage and found.turntable:
+            lying = list(usable_marks(found.floors).values())
+            floor = floor_from_boards(lens.camera, lying) if lying else None
+            top = floor, height, declared.clearance
+            rig, stage, source = on_turntable(laser.rig, stage, board, *top)
+        else:
+            floor, source = _floor(folder, found, laser, height, declared.projector)
+            rig = stand(laser.rig, floor)
+            rig = on_linear_stage(laser.rig, stage, floor, declared.carries) if stage else rig
     except InputError as error:
         raise InputError(f"{folder}: {error}{_commonest(faults)}") from None
     for each in found.all:
         each.fault = faults.get(each.name, "")
     warnings = _warnings(lens, laser, mechanism.cones)
-    if floor is None:
-        warnings.append(
-            "No floor was found, so this rig measures stripes and points but cannot recognize "
-            "postures. Add floor/ with the board lying on the floor, or empty/ with "
-            f"{LEAST_LINES} lines or more on it, or give --height for a level camera."
-        )
-    return Calibration(stand(laser.rig, floor), board, lens, laser, source, found, warnings)
+    if stage and stage.is_weak:
+        warnings.append("The stage's axis is weakly fixed: add views, over a longer travel.")
+    if not rig.floor:
+        warnings.append(_NO_FLOOR)
+    return Calibration(rig, board, lens, laser, source, found, warnings, stage)
+
+
+def _together(heads: list[Calibration]) -> Calibration:
+    """The world is that of the first head with a stage, or else with a floor."""
+    anchor = max(range(len(heads)), key=lambda n: (bool(heads[n].stage), heads[n].rig.floor))
+    shared = [usable_marks(head.photographs.shared) for head in heads]
+    views = [{Path(name).stem.lower(): marks for name, marks in own.items()} for own in shared]
+    faults: dict[str, str] = {}
+    found = register([head.lens for head in heads], views, heads[0].board, faults)
+    for each in (each for head in heads for each in head.photographs.shared):
+        each.fault = each.fault or faults.get(each.path.stem.lower(), "")
+    world = heads[anchor]
+    rig = joined([head.laser.rig for head in heads], found.cameras, anchor, world.rig)
+    each = ((n, text) for n, head in enumerate(heads) for text in head.warnings)
+    warnings = [f"Camera {n}: {text}" for n, text in each if text != _NO_FLOOR]
+    if found.doubts.max() > GOOD_REGISTRATION * found.distance:
+        warnings.append(f"Camera {found.doubts.argmax()} is weakly placed: add views to shared/.")
+    whole = {"rig": rig, "floor_source": world.floor_source, "stage": world.stage}
+    warnings += [_NO_FLOOR] * (not rig.floor)
+    return replace(heads[0], **whole, warnings=warnings, heads=tuple(heads), registration=found)
 
 
 def _commonest(faults: dict[str, str]) -> str:
@@ -118,41 +193,76 @@ def _commonest(faults: dict[str, str]) -> str:
     return ""
 
 
-def _lens(found: Photographs, gap: float | None, faults: dict[str, str]) -> Lens:
+def _lens(
+    found: Photographs, gap: float | None, given: Path | None, faults: dict[str, str]
+) -> Lens:
     usable = [each for each in found.boards + found.lasers if not each.fault]
     views = {each.name: each.marks for each in usable if each.marks and not each.twin}
     if not views:
         raise InputError("no photograph shows the board")
     size = usable[0].size
+    if given:
+        return known_lens(read_lens(given, size), views)
     return two_plane_lens(views, size, gap) if gap else calibrate_lens(views, size, faults)
 
 
-def _traces(found: Photographs, lens: Lens, board: Board, faults: dict[str, str]) -> list[Trace]:
-    traces = []
+def _traces(
+    found: Photographs,
+    lens: Lens,
+    board: Board,
+    mechanism: Mechanism,
+    projector: bool,
+    faults: dict[str, str],
+) -> tuple[list[Trace], Mechanism]:
+    """The stripes on the boards, and the mechanism as far as they show it."""
+    views, camera = {}, lens.camera
     for each in found.lasers:
         if each.twin and each.twin.name in faults:
             faults[each.name] = f"{each.twin.name} was left out"
         if each.name in faults or not each.marks:
             continue
-        whole = Trace(each.name, each.line or 0, sound_marks(lens.camera, each.marks), each.centres)
-        if trace := on_board(whole, lens.camera, board.pitch):
-            traces.append(trace)
+        whole = Trace(each.name, each.line or 0, sound_marks(camera, each.marks), each.centres)
+        if projector:
+            stripes = split_stripes(whole, camera, board.pitch)
+        else:
+            stripes = list(filter(None, [on_board(whole, camera, board.pitch)]))
+        if stripes:
+            views[each.name] = stripes
         else:
             faults[each.name] = "the stripe misses the board" if len(each.centres) else "no stripe"
-    if not traces:
+    if not views:
         raise InputError("no photograph shows the stripe on the board")
-    return traces
+    if not projector:
+        return [trace for (trace,) in views.values()], mechanism
+    traces, mechanism = number_stripes(views, camera, mechanism, faults)
+    # Each is named apart, so that one which is left out does not condemn its photograph.
+    return [each._replace(name=f"{each.name}/{each.line}") for each in traces], mechanism
+
+
+def _stage(
+    found: Photographs, lens: Lens, board: Board, declared: Declared, faults: dict[str, str]
+) -> StageFit | None:
+    if found.turntable and found.linear:
+        raise InputError("a rig has one stage, so keep only turntable/ or only linear/")
+    if found.turntable and declared.carries == "heads":
+        raise InputError("--carries heads is for a linear stage")
+    if not (photographs := found.turntable or found.linear):
+        return None
+    kind = "turntable" if found.turntable else "linear"
+    return calibrate_stage(kind, usable_marks(photographs), lens, board, faults)
 
 
 def _floor(
-    folder: Path, found: Photographs, laser: Laser, height: float | None
+    folder: Path, found: Photographs, laser: Laser, height: float | None, projector: bool
 ) -> tuple[Floor | None, str]:
     """The floor from the best evidence that there is, and the name of that."""
     room, rig = folder / "empty", laser.rig
     if height is not None:
         return level_floor(height), ""
-    if views := [each.marks for each in found.floors if each.marks and not each.fault]:
+    if views := list(usable_marks(found.floors).values()):
         return floor_from_boards(rig.camera, views), "the board lying on it"
+    if projector:  # off the board, its stripes have no numbers
+        return None, ""
     if room.is_dir():
         cloud = points_of(read(assemble(room, rig)))
         with suppress(InputError):

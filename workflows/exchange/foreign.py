@@ -80,6 +80,11 @@ class ForeignCalibration:
         keys |= {"position": np.zeros(3), "rotation": np.eye(3)}
         return validate(Camera, keys | Camera.lens_keys(self.coefficients), "the camera")
 
+    def delivered(self) -> Camera:
+        """The camera for frames as it delivers them, in the frame of the one after `flips`."""
+        quarters, mirrored = self.flips.undone()
+        return Camera(**dict(rolled(self.camera(), quarters)) | {"mirrored": mirrored})
+
     def rig(self, upright: bool = False) -> Rig:
         """The rig, for frames as the camera delivers them or, if `upright`, after `flips`."""
         camera = self.camera()
@@ -90,9 +95,7 @@ class ForeignCalibration:
             )
         fans = self.fans or [_likely_fan(plane, camera) for plane in self.planes]
         sheets = [_sheet(*each) for each in zip(self.planes, fans, strict=True)]
-        if not upright:
-            quarters, mirrored = self.flips.undone()
-            camera = Camera(**dict(rolled(camera, quarters)) | {"mirrored": mirrored})
+        camera = camera if upright else self.delivered()
         rig = validate(Rig, {"camera": camera, "sheets": sheets}, "the lasers")
         if not self.pose:
             return stand(rig, None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import InputError, blaming
-from ...core.rig import Rig
+from ...core.rig import Camera, Rig
 from .cameras import read_camera
 from .documents import read_document
 from .foreign import ForeignCalibration, unit_plane
@@ -34,6 +34,21 @@ def read_calibration(path: Path, rectified: bool = False) -> ForeignCalibration:
         if rectified:
             raise InputError("--rectified is for ROS's files")
         return read_fabscan(entries) if is_fabscan(entries) else read_horus(entries)
+
+
+def read_lens(path: Path, size: tuple[int, int]) -> Camera:
+    """The camera of a rig file or of another program's, in its own frame, for frames of `size`."""
+    if path.suffix.lower() == ".toml":
+        camera = Rig.load(path).camera
+    else:
+        found = read_calibration(path)
+        with blaming(path):
+            camera = replace(found, size=found.size or size).delivered()
+    if camera.size != size:
+        raise InputError("{}: its frames are {}×{}, not {}×{}".format(path, *camera.size, *size))
+    if camera.mirrored:
+        raise InputError(f"{path}: its camera's frames are mirrored; calibrate without --lens")
+    return Camera(**dict(camera) | {"position": (0, 0, 0), "rotation": np.eye(3).tolist()})
 
 
 def import_rig(
