@@ -1,0 +1,58 @@
+"""How long `import` takes for a turntable's 2-megapixel frames, and in how much memory.
+
+    python benchmarks/importing.py
+
+The frames are colour noise over a gradient, which compresses as badly as a lit room does.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from stripescan.scenes import load_scene
+from stripescan.scenes.geometry import build_rig
+
+COUNT, SIZE = 400, (1232, 1640)
+
+
+def record(folder: Path, suffix: str, pictures: list[np.ndarray]) -> Path:
+    """A few pictures, over and over, as a video or as a folder of links."""
+    if suffix == ".mp4":
+        video = cv2.VideoWriter(str(folder / "scan.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, SIZE)
+        for picture in islice(cycle(pictures), COUNT):
+            video.write(picture)
+        video.release()
+        return folder / "scan.mp4"
+    (folder / "frames").mkdir()
+    for number, picture in enumerate(pictures):
+        cv2.imwrite(str(folder / f"{number}{suffix}"), picture)
+    for number in range(COUNT):
+        os.link(folder / f"{number % len(pictures)}{suffix}", folder / f"frames/{number}{suffix}")
+    return folder / "frames"
+
+
+def measure(words: str) -> str:
+    command = [Path(sys.executable).with_name("stripescan"), *words.split()]
+    _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    return f"{used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 1024:.0f} MB"
+
+
+if __name__ == "__main__":
+    rng, ramp = np.random.default_rng(0), np.linspace(30, 160, SIZE[0])[:, None]
+    pictures = [(ramp + rng.normal(0, 3, (*SIZE[::-1], 3))).astype(np.uint8) for _ in range(2)]
+    for suffix in sys.argv[1:] or (".jpg", ".png", ".mp4"):
+        with tempfile.TemporaryDirectory() as name:
+            build_rig(load_scene("turntable").typical).save(f"{name}/rig.toml")
+            words = (
+                f"import {record(Path(name), suffix, pictures)} --rig {name}/rig.toml --turn 0.9"
+            )
+            for count in COUNT // 10, COUNT:
+                cost = measure(f"{words} --frames :{count} -o {name}/{count}")
+                print(f"{count} frames of {suffix}: {cost}", flush=True)
