@@ -19,6 +19,14 @@ from stripescan.scenes import load_scene
 from stripescan.scenes.geometry import build_rig
 
 COUNT, SIZE = 400, (1232, 1640)
+# Linux's own count of the peak, as `getrusage` would include this process's.
+TIMED = """
+import atexit, time
+from stripescan.cli.main import main
+peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+atexit.register(lambda: print(time.process_time(), peak()))
+main()
+"""
 
 
 def record(folder: Path, suffix: str, pictures: list[np.ndarray]) -> Path:
@@ -38,10 +46,11 @@ def record(folder: Path, suffix: str, pictures: list[np.ndarray]) -> Path:
 
 
 def measure(words: str) -> str:
-    command = [Path(sys.executable).with_name("stripescan"), *words.split()]
-    _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    return f"{used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 1024:.0f} MB"
+    done = subprocess.run(
+        [sys.executable, "-c", TIMED, *words.split()], capture_output=True, check=True
+    )
+    seconds, kilobytes = map(float, done.stdout.split()[-2:])
+    return f"{seconds:.1f} s of CPU, {kilobytes / 1024:.0f} MB"
 
 
 if __name__ == "__main__":

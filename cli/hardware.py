@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .common import AsJson, Force, Overrides, Seed, answer, notify, scene_keys
+from .common import AsJson, Force, Overrides, Seed, answer, notify, progress_bars, scene_keys
 from .recognition.models import ModelFile
 
 RIG_HELP = "A rig file with a [hardware] table."
@@ -55,7 +55,9 @@ def capture(
         if labels[1:]:
             notify(f"Next: {label}")
 
-    frames = save_captures(rig, output, note, labels, subject, count, wait, empty, force, announce)
+    with progress_bars() as progress:
+        options = labels, subject, count, wait, empty, force
+        frames = save_captures(rig, output, note, *options, announce, progress)
     value = {"output": str(output), "captures": saved, "frames": frames, "labels": labels}
     value["label"] = labels[0] if len(labels) == 1 else None
     answer(as_json, value, f"{output}: {f'{total} captures of ' if count else ''}{frames} frames")
@@ -201,15 +203,27 @@ def bench(
     """
     import threading
 
+    from ..core.errors import InputError
     from ..core.io.files import check_target
     from ..core.io.signatures import Kind
+    from ..scenes.geometry import build_rig
+    from ..scenes.scene import load_scene
     from ..workflows.emulators.scanner import Bench
     from ..workflows.emulators.sights import Sight
+    from ..workflows.emulators.stage import StageBench
 
     check_target(output, force, kind=Kind.BENCH)
     keys = scene_keys(overrides, labels=posture and [posture])
     sight = Sight(board=board) if board else Sight(label=posture if posture == "nobody" else None)
-    with Bench(scene, keys, seed, hidden_errors, sight) as running:
+    if not build_rig(load_scene(scene, keys).typical).stage:
+        devices = Bench(scene, keys, seed, hidden_errors, sight)
+    elif board or hidden_errors or assistant:
+        raise InputError(
+            f"{scene}: a bench with a stage shows only its scene's subject, as designed"
+        )
+    else:
+        devices = StageBench(scene, keys, seed)
+    with devices as running:
         running.save_rig(output, force, assistant, **{"triggered": True} if triggered else {})
         try:
             port, label = running.board.port, running.label

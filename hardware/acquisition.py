@@ -1,13 +1,14 @@
-"""Frame acquisition: from a moving line, from a fixed projector, or from a recording."""
+"""Frame acquisition: from a moving line or stage, from a fixed projector, or from a recording."""
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ..core.arrays import IntArray
+from ..core.capture import LASER_OFF
 from ..core.progress import Progress, counted
 from ..core.rig import Rig
 from .cameras.grabber import FrameRequest
@@ -15,15 +16,20 @@ from .cameras.live import LiveCamera
 from .cameras.recording import Recording
 from .cameras.video import postprocess
 from .controllers.base import Controller
+from .controllers.grbl import Grbl
 from .errors import HardwareError, RecordingEnded
 from .latency import measure_latency
-from .settings import MAX_FRAMES, ControllerSettings, VideoSettings
+from .settings import MAX_FRAMES, ControllerSettings, MotionSettings, VideoSettings
 from .stripe_detection import stripe_rows
 
 RETAKES = 5
+STALE = 1.0
+"""Seconds for which a stage's first pose is watched for frames that are older than was thought."""
 
 Frames = tuple[IntArray, IntArray | None]
 """The exposures, and a frame with the laser off."""
+Keep = Callable[[IntArray, int, float, float], None]
+"""Takes a frame with its line, its time and its pose."""
 
 
 class LineSweep:
@@ -56,7 +62,8 @@ class LineSweep:
             for n in late:
                 frames[n] = self._retake(lines[n])
             off, after = self._darken(cycle)
-        self._verify(camera.image(after, controller.poll), frames)
+        if len(frames) > 1:
+            self._verify(camera.image(after, controller.poll), frames[0])
         return np.stack(frames), camera.image(off, controller.poll)
 
     def _show(self, line: int) -> FrameRequest:
@@ -100,14 +107,71 @@ class LineSweep:
         count = min(max(round(cycle / camera.period), camera.count), MAX_FRAMES)
         return off, camera.merged_from(off, count)
 
-    def _verify(self, off: IntArray, frames: Sequence[IntArray]) -> None:
+    def _verify(self, off: IntArray, earlier: IntArray) -> None:
         """A stripe after the laser went off proves that frames are older than was thought."""
-        if len(frames) > 1 and stripe_rows(off, frames[0], self._vertical) is not None:
+        if stripe_rows(off, earlier, self._vertical) is not None:
             raise HardwareError(
                 f"{self._camera.name}: the stripe still shows {1000 * self._camera.latency[1]:.0f} "
                 "ms after the laser was switched off; raise or remove latency_ms, or check the "
                 "laser's wiring"
             )
+
+
+class StageSweep(LineSweep):
+    """Steps a stage through its poses, and lights the beam only while it stands.
+
+    Each frame is awaited before the stage moves on, so that it never has to turn back.
+    """
+
+    def __init__(
+        self,
+        rig: Rig,
+        camera: LiveCamera,
+        grbl: Grbl,
+        settings: ControllerSettings,
+        motion: MotionSettings,
+    ) -> None:
+        self._turns = rig.stage is not None and rig.stage.kind == "turntable"
+        self._scale = motion.scale * (1 if self._turns else 1000)
+        self._place = self._scale * motion.start
+        at_start = settings.model_copy(update={"positions": (self._place,) * rig.lines})
+        super().__init__(rig, camera, grbl, at_start)
+        self._grbl, self._motion, self._exposures = grbl, motion, motion.exposures(rig.lines)
+
+    def scan(self, keep: Keep, progress: Progress) -> None:
+        """Give `keep` each frame, while the beam is off."""
+        motion, exposures = self._motion, self._exposures
+        if self._turns:  # a run-up takes out the backlash
+            self._grbl.go(self._scale * (motion.start - motion.stride))
+        first = None
+        for number in counted(range(len(exposures)), len(exposures), "Scanning", progress):
+            line, pose = exposures[number]
+            self._place = self._scale * pose
+            frame, moment = self._exposed(line)
+            dark, began = first = first or (frame, moment)
+            if number == 1:  # the first that was lit
+                self._verify(self._camera.image(self._darken(STALE)[1], self._grbl.poll), dark)
+            keep(frame, line, round(moment - began, 4), pose)
+        self._place = self._places[0]
+
+    def _exposed(self, line: int) -> tuple[IntArray, float]:
+        """A frame, and when it arrived."""
+        camera, grbl = self._camera, self._grbl
+        request = camera.expose(self._go(line)) if line == LASER_OFF else self._show(line)
+        left = min(camera.hold(request, grbl.poll), grbl.lit_until)
+        grbl.light(False)
+        frame = camera.image(request, grbl.poll)
+        if line == LASER_OFF or camera.exposed_by(request, left):
+            return frame, request.last
+        frame, moment = self._retake(line), time.perf_counter()
+        grbl.light(False)
+        return frame, moment
+
+    def _go(self, line: int) -> float:
+        if self._motion.lasers == "in_turn":
+            self._grbl.select(max(line, 0))
+        self._grbl.go(self._place)
+        return time.perf_counter() + self._settle
 
 
 class Snapshot:

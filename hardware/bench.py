@@ -18,7 +18,7 @@ PATIENCE = 600
 
 def bench_of(rig: Path) -> BenchSettings:
     """The bench whose devices a rig file names."""
-    if bench := load_settings(rig, Rig.load(rig).lines).bench:
+    if bench := load_settings(rig, Rig.load(rig)).bench:
         return bench
     raise InputError(f"{rig}: its devices are not a bench's; give the file that bench wrote")
 

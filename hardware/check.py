@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.capture import Capture
+from ..core.capture import ALL_LINES, Capture
 from .errors import HardwareError
 from .scanner import HardwareScanner
 from .stripe_detection import stripe_rows
@@ -21,10 +21,17 @@ class Finding(NamedTuple):
 def check_scanner(scanner: HardwareScanner) -> list[Finding]:
     """Take one capture, and judge the devices and the stripe."""
     try:
-        capture = scanner.capture()
+        capture = _first_pose(scanner) if scanner.settings.stage else scanner.capture()
     except HardwareError as error:
         return [Finding("devices", False, str(error))]
     return [*_devices(scanner), *judge(capture)]
+
+
+def _first_pose(scanner: HardwareScanner) -> Capture:
+    """A stage's stripes need not move, so its lasers are judged as one."""
+    in_turn = scanner.settings.stage and scanner.settings.stage.lasers == "in_turn"
+    frames, off = scanner.photograph(range(scanner.rig.lines if in_turn else 1))
+    return Capture(frames.max(axis=0)[None], scanner.rig.head(), (ALL_LINES,), off)
 
 
 def _devices(scanner: HardwareScanner) -> Iterator[Finding]:

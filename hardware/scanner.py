@@ -10,17 +10,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from ..core.arrays import IntArray
 from ..core.capture import ALL_LINES, Capture, check_capture_size
 from ..core.errors import InputError
 from ..core.progress import Progress, silent
 from ..core.rig import Rig
-from .acquisition import Frames, LineSweep, Replay, Snapshot
+from .acquisition import Frames, Keep, LineSweep, Replay, Snapshot, StageSweep
 from .cameras.live import LiveCamera
 from .cameras.triggered import TriggeredCamera
 from .controllers.base import Controller, open_controller
+from .controllers.grbl import Grbl
 from .errors import BeamUncertain, CameraLost, HardwareError
 from .settings import load_settings
+from .spool import spooling
 
 
 class HardwareScanner:
@@ -39,10 +43,14 @@ class HardwareScanner:
         gate: Callable[[LiveCamera], None] = lambda camera: None,
     ) -> None:
         self.path, self.rig = Path(rig), Rig.load(rig)
-        self.settings = load_settings(self.path, self.rig.lines)
+        self.settings = load_settings(self.path, self.rig)
         self.lines = tuple(range(self.rig.lines)) if self.settings.controller else (ALL_LINES,)
         width, height = self.rig.camera.size
         check_capture_size(3 * width * height * len(self.lines), rig)
+        if motion := self.settings.stage:
+            self.lines = tuple(line for line, _ in motion.exposures(self.rig.lines))
+            if empty:
+                raise InputError(f"{empty}: a rig with a stage takes no capture of the empty room")
         self.empty = None if empty is None else replace(Capture.load(empty), empty=None)
         if self.empty and (self.empty.rig, self.empty.lines) != (self.rig, self.lines):
             raise InputError(f"{empty}: captured with another rig than {rig}; capture it anew")
@@ -64,13 +72,37 @@ class HardwareScanner:
         self.close()
 
     def capture(self, progress: Progress = silent) -> Capture:
-        """Scan whatever is there now."""
+        """Scan whatever is there now. For a long scan on a stage, `record` needs less memory."""
+        if self.settings.stage:
+            width, height = self.rig.camera.size
+            check_capture_size(3 * width * height * len(self.lines), self.path)
+            taken: list[tuple[IntArray, int, float, float]] = []
+            self._scan(lambda *each: taken.append(each), progress)
+            frames, lines, times, poses = zip(*taken, strict=True)
+            return Capture(np.stack(frames), self.rig, lines, times=times, poses=poses)
         with self._guarded():
             source = self._ready(progress)
             if self.camera:
                 self._gate(self.camera)
             frames, off = source.take(progress)
+        frames, off = self._unmirrored(frames, 2), off if off is None else self._unmirrored(off, 1)
         return Capture(frames, self.rig, self.lines, off, self.empty)
+
+    def record(
+        self,
+        folder: str | Path,
+        label: str | None = None,
+        subject: str | None = None,
+        force: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        """Scan into a capture folder, whole or not at all. A stage's frames go straight to disk."""
+        if not self.settings.stage:
+            self.capture(progress).save(folder, label, subject, force)
+            return
+        with _signals_as_exits(), spooling(Path(folder), force) as spool:
+            self._scan(lambda frame, line, *moment: spool.add(frame, line, 0, *moment), progress)
+            spool.finish(self.rig, None, label, subject)
 
     def photograph(self, lines: Sequence[int], progress: Progress = silent) -> Frames:
         """A frame of each of some lines, and then one with the laser off."""
@@ -99,6 +131,16 @@ class HardwareScanner:
         self._is_timed = False
         self._devices.close()
 
+    def _scan(self, keep: Keep, progress: Progress) -> None:
+        with self._guarded():
+            source = self._ready(progress)
+            assert isinstance(source, StageSweep) and self.camera
+            self._gate(self.camera)
+            source.scan(lambda frame, *more: keep(self._unmirrored(frame, 1), *more), progress)
+
+    def _unmirrored(self, frames: IntArray, axis: int) -> IntArray:
+        return np.flip(frames, axis).copy() if self.rig.camera.mirrored else frames
+
     def _ready(self, progress: Progress) -> LineSweep | Snapshot | Replay:
         source = self._source = self._source or self._open()
         is_known = (
@@ -125,6 +167,8 @@ class HardwareScanner:
         camera = camera or self._open_camera()
         if not (controller and settings.controller):
             return Snapshot(camera)
+        if settings.stage and isinstance(controller, Grbl):
+            return StageSweep(self.rig, camera, controller, settings.controller, settings.stage)
         return LineSweep(self.rig, camera, controller, settings.controller)
 
     def _open_camera(self) -> LiveCamera:

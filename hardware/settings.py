@@ -6,13 +6,15 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, StrictBool, field_validator, model_validator
 
-from ..core.errors import InputError
-from ..core.rig import MAX_LINES
+from ..core import capture
+from ..core.errors import InputError, blaming
+from ..core.rig import MAX_LINES, Rig
 from ..core.validation import Count, Number, Section, read_toml, validate
 
 MAX_FRAMES = 64
 MAX_LATENCY_MS = 10_000
 MIRROR_TRAVEL = 2000
+MAX_TRAVEL = 10  # metres
 
 Latency = Annotated[Number, Field(ge=0, le=MAX_LATENCY_MS)]
 Position = Annotated[Number, Field(ge=-1e5, le=1e5)]
@@ -73,8 +75,8 @@ class ControllerSettings(Section):
 
     port: str = Field(min_length=1)
     """The serial port, such as /dev/ttyUSB0 or COM3."""
-    positions: tuple[Position, ...] = Field(min_length=1, max_length=MAX_LINES)
-    """Where the axis stands for each line, or just for the first and the last."""
+    positions: tuple[Position, ...] = Field(default=(), max_length=MAX_LINES)
+    """Where the axis stands for each line, or just for the first and the last. A stage has none."""
     settle_ms: Number = Field(default=20, ge=0, le=10_000)
     """How long the mechanism shakes after a move."""
     timeout: Number = Field(default=3, ge=0.1, le=600)
@@ -136,6 +138,44 @@ class GrblSettings(ControllerSettings):
     """Whether to home the axis. If not, the axis must be at zero when the board starts."""
 
 
+class MotionSettings(Section):
+    """The `[hardware.stage]` table. A pose is in degrees for a turntable, or else in metres."""
+
+    steps: Count = Field(ge=1, le=capture.MAX_FRAMES)
+    """How many poses make a scan."""
+    travel: Number | None = Field(default=None, ge=-3600, le=3600)
+    """How far all the steps go together. For a turntable, the default is a whole turn."""
+    start: Number = Field(default=0, ge=-3600, le=3600)
+    """The first pose."""
+    scale: Number = Field(default=1, ge=-1e4, le=1e4)
+    """GRBL's units for a degree or a millimetre. It is negative if the motor runs the other way."""
+    lasers: Literal["together", "in_turn"] = "together"
+    """In turn, GRBL's coolant pin chooses which of two lasers gets the laser pin's signal."""
+    off_every: Count = Field(default=0, ge=0, le=capture.MAX_FRAMES)
+    """Steps from one laser-off frame to the next. With 0, only the first pose has one."""
+
+    @model_validator(mode="after")
+    def _moves(self) -> Self:
+        if self.travel == 0 or abs(self.scale) < 1e-4:
+            raise ValueError("neither travel nor scale may be 0")
+        return self
+
+    @property
+    def stride(self) -> float:
+        """From one pose to the next."""
+        return (self.travel or 360) / self.steps
+
+    def exposures(self, lines: int) -> list[tuple[int, float]]:
+        """The line and the pose of each frame, for a rig of so many `lines`."""
+        lit = range(lines) if lines == 1 or self.lasers == "in_turn" else [capture.ALL_LINES]
+        every = self.off_every or self.steps
+        return [
+            (line, round(self.start + step * self.stride, 9))
+            for step in range(self.steps)
+            for line in [*[capture.LASER_OFF] * (step % every == 0), *lit]
+        ]
+
+
 class BenchSettings(Section):
     """The `[hardware.bench]` table, which an emulated scanner adds to its rig file."""
 
@@ -151,6 +191,7 @@ class HardwareSettings(Section):
     camera: VideoSettings
     mirrors: MirrorSettings | None = None
     grbl: GrblSettings | None = None
+    stage: MotionSettings | None = None
     bench: BenchSettings | None = None
 
     @model_validator(mode="after")
@@ -171,8 +212,8 @@ class _RigFile(Section):
     hardware: HardwareSettings
 
 
-def load_settings(path: Path, lines: int) -> HardwareSettings:
-    """The `[hardware]` table of the file of a rig with so many `lines`.
+def load_settings(path: Path, rig: Rig) -> HardwareSettings:
+    """The `[hardware]` table of a rig's file.
 
     `hardware = "FILE"` in its place stands for the table of that file.
     """
@@ -184,9 +225,39 @@ def load_settings(path: Path, lines: int) -> HardwareSettings:
     if table is None:
         raise InputError(f"{path}: no [hardware.camera] table; add one, with source = 0")
     settings = validate(_RigFile, {"hardware": table}, path).hardware
+    with blaming(path):
+        if rig.other_cameras:
+            raise InputError("only one camera can be driven; record them all, and use import")
+        if rig.stage or settings.stage:
+            return _for_stage(settings, rig)
+    lines = rig.lines
     if (controller := settings.controller) and len(controller.positions) not in (2, lines):
         raise InputError(
             f"{path}: hardware.{'grbl' if settings.grbl else 'mirrors'}.positions must list the "
             f"first and last line or all {lines}, not {len(controller.positions)}"
         )
     return settings
+
+
+def _for_stage(settings: HardwareSettings, rig: Rig) -> HardwareSettings:
+    grbl, motion = settings.grbl, settings.stage
+    if not rig.stage:
+        raise InputError("[hardware.stage] needs the stage's axis; find it with calibrate")
+    if settings.camera.kind == "recording":
+        raise InputError("a recording cannot say where the stage was; use import")
+    if not (grbl and motion):
+        raise InputError("the rig has a stage, so it needs [hardware.grbl] and [hardware.stage]")
+    if grbl.positions:
+        raise InputError("hardware.grbl.positions is for a laser that tilts, not for a stage")
+    if rig.stage.kind == "linear" and not 0 < abs(motion.travel or 0) <= MAX_TRAVEL:
+        raise InputError(f"hardware.stage.travel must be given, in metres, up to {MAX_TRAVEL}")
+    if motion.lasers == "in_turn" and rig.lines > 2:
+        raise InputError(f"GRBL can light two lasers in turn, but the rig has {rig.lines} lines")
+    if (count := len(motion.exposures(rig.lines))) > capture.MAX_FRAMES:
+        raise InputError(
+            f"the scan would have {count:,} frames; the limit is {capture.MAX_FRAMES:,}"
+        )
+    if rig.stage.kind == "linear" or "home" in grbl.model_fields_set:
+        return settings
+    # Few turntables have a home switch, and none needs one.
+    return settings.model_copy(update={"grbl": grbl.model_copy(update={"home": False})})

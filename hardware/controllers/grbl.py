@@ -1,4 +1,4 @@
-"""The driver of a GRBL 1.1 or FluidNC board that tilts a line laser.
+"""The driver of a GRBL 1.1 or FluidNC board that tilts a line laser, or moves a stage.
 
 GRBL has no watchdog, so leases are its dead man's switch: M3, a dwell and M5, queued together.
 At most one lease waits behind the one that is running, so a host that dies loses the beam too.
@@ -59,6 +59,11 @@ class Grbl:
 
     def go(self, position: float) -> None:
         self._move(f"G1 {self._settings.axis}{position:.4f}")
+
+    def select(self, laser: int) -> None:
+        """Set the coolant pin, which routes the laser pin to laser 0 or 1 and so lights nothing."""
+        self.light(False)
+        self._protocol.command("M8" if laser else "M9")
 
     def light(self, on: bool, start: float = -math.inf, stop: float = math.inf) -> None:
         if not on:

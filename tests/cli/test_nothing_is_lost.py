@@ -110,7 +110,7 @@ ONLY_READ = {  # the parameters, of any command, that name a path and never writ
         "inputs",
         "mesh",
     ),
-    *("meshes", "model", "motion", "off", "rig", "source", "sources", "wheel"),
+    *("lens", "meshes", "model", "motion", "off", "rig", "source", "sources", "wheel"),
 }
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.words} {case.output}")
 

@@ -49,6 +49,7 @@ NOT_RUN = re.compile(
     r"stripescan detect|--method pedestrians|--gate|"
     r"stripescan (studio|train-default|bench|reproduce|calibrate|check \w|import-makehuman)"
     r"|--scheduler|bench\.toml -o capture|makehuman|\$STRIPESCAN_DATA"
+    r"|import-rig (config|left)|--turn|--shift"  # tests/workflows/exchange has such files
     r"|train_with_pytorch"  # tests/peers runs it
 )
 NOT_RUN_IN_PYTHON = re.compile(r"rehearse\(|from torch")

@@ -26,6 +26,8 @@ class Pins(NamedTuple):
     """Steps that the spinning mirror has been given."""
     lit: bool
     powered: bool
+    selected: int = 0
+    """Which of two lasers the laser pin is routed to."""
 
 
 class EmulatedBoard(Service):
@@ -38,15 +40,19 @@ class EmulatedBoard(Service):
         self.history = deque([self.now], HISTORY)
         """Each change of the tilt, the laser or the motors' power."""
 
-    def lit_steps(self, start: float, stop: float) -> set[int]:
-        """Every place where the beam shone between two times."""
-        steps = set()
+    def states(self, start: float, stop: float) -> list[Pins]:
+        """Every state that the mechanism was in between two times, latest first."""
+        found = []
         for pins in reversed(self.history.copy()):
-            if pins.lit and pins.seen < stop:
-                steps.add(pins.tilt)
+            if pins.seen < stop:
+                found.append(pins)
             if pins.seen <= start:
                 break
-        return steps
+        return found
+
+    def lit_steps(self, start: float, stop: float) -> set[int]:
+        """Every place where the beam shone between two times."""
+        return {pins.tilt for pins in self.states(start, stop) if pins.lit}
 
     def to_board(self, data: bytes) -> bytes:
         """What arrives of the host's bytes. Replace this and `to_host` for a faulty cable."""
@@ -57,7 +63,7 @@ class EmulatedBoard(Service):
 
     def _note(self, pins: Pins) -> None:
         before, self.now = self.now, pins
-        if (pins.tilt, pins.lit, pins.powered) != (before.tilt, before.lit, before.powered):
+        if pins._replace(clock=before.clock, seen=before.seen, spun=before.spun) != before:
             self.history.append(pins)
 
 

@@ -1,4 +1,4 @@
-"""A stand-in for a GRBL 1.1 board: its X axis and its laser, with no planner.
+"""A stand-in for a GRBL 1.1 board: its X axis, its laser and its coolant pin, with no planner.
 
 It is our own model, not GRBL's code. Tests replay recordings of the real thing against it.
 """
@@ -21,7 +21,7 @@ ALARM_DELAY = 0.5
 """Seconds after an alarm in which GRBL heeds nothing, not even a reset."""
 TICK = 0.001
 _WORDS = r"([FGMPSXY]-?[0-9.]+)*"
-_CODES = {"G": {0, 1, 4, 20, 21, 53, 54, 90, 91, 94}, "M": {3, 4, 5}}
+_CODES = {"G": {0, 1, 4, 20, 21, 53, 54, 90, 91, 94}, "M": {3, 4, 5, 8, 9}}
 _LIMITS = (1, 2)
 """The alarms after which GRBL waits for a reset."""
 
@@ -154,6 +154,7 @@ class GrblModel:
         self._inbox, self._target, self._feed, self._power = "", self.position, 0.0, 0.0
         self._rapid, self._spindle, self._held, self._code = True, 5, False, 0
         self._dwell = self._braking = self._under_way = 0.0
+        self.coolant = False
         self._say("", self.banner)
         if self.alarm:
             self._say("[MSG:'$H'|'$X' to unlock]")
@@ -216,7 +217,11 @@ class GrblModel:
         if ("G", 1) in words and not self._feed:
             return 22
         self._rapid = ("G", 0) in words or (self._rapid and ("G", 1) not in words)
-        self._spindle = values.get("M", self._spindle)  # before a dwell on the same line
+        for code in (value for letter, value in words if letter == "M"):
+            if code in (8, 9):
+                self.coolant = code == 8
+            else:
+                self._spindle = code  # before a dwell on the same line
         if ("G", 4) in words:
             self._dwell = math.ceil(round(values.get("P", 0) / DWELL_STEP, 6)) * DWELL_STEP
         if "X" in values:
@@ -265,4 +270,4 @@ class EmulatedGrbl(EmulatedBoard):
         self.model.advance(seconds)
         clock, seen = self.now.clock + seconds, self.now.seen + seconds
         tilt = round((self.model.position - self._home) / self._step)
-        self._note(Pins(clock, seen, tilt, 0, self.model.lit, True))
+        self._note(Pins(clock, seen, tilt, 0, self.model.lit, True, int(self.model.coolant)))

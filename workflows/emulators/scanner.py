@@ -11,6 +11,7 @@ import tomli_w
 
 from ...core.arrays import IntArray
 from ...core.io.files import writing
+from ...core.rig import Rig
 from ...core.validation import validate
 from ...hardware.settings import HardwareSettings
 from ...scenes.geometry import build_rig
@@ -106,10 +107,7 @@ class Bench(Service):
         else:
             hardware["grbl"] |= {"timeout": TIMEOUT, "feed": FEED, "settle_ms": 0, "home": False}
         hardware["bench"] = {"port": self._port, "assistant": assistant}
-        validate(HardwareSettings, hardware, "the bench")
-        with writing(path, force) as draft:
-            text = tomli_w.dumps(self.rig.model_dump() | {"hardware": hardware})
-            draft.write_text(text, encoding="utf-8")
+        write_bench_rig(self.rig, hardware, path, force)
 
     def _start(self, stack: ExitStack) -> None:
         stack.enter_context(self.board)
@@ -124,3 +122,11 @@ class Bench(Service):
         frames, dark, _ = self._reel
         steps = [n for n in self.board.lit_steps(start, stop) if 0 <= n < len(frames)]
         return frames[steps].max(axis=0) if steps else dark
+
+
+def write_bench_rig(rig: Rig, hardware: dict[str, Any], path: Path, force: bool) -> None:
+    """A rig file with a `[hardware]` table."""
+    validate(HardwareSettings, hardware, "the bench")
+    with writing(path, force) as draft:
+        text = tomli_w.dumps(rig.model_dump(exclude_none=True) | {"hardware": hardware})
+        draft.write_text(text, encoding="utf-8")

@@ -1,14 +1,16 @@
 """Saving captures from a real scanner."""
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...core.capture import MANIFEST
 from ...core.errors import InputError
 from ...core.io.files import check_target
+from ...core.progress import Progress, silent
 from ...hardware.bench import assistant_of, show
 from ...hardware.scanner import HardwareScanner
-from ...hardware.series import captures, numbered_folders
+from ...hardware.series import numbered_folders
 
 
 def save_captures(
@@ -22,6 +24,7 @@ def save_captures(
     empty: Path | None = None,
     force: bool = False,
     announce: Callable[[str], None] = lambda label: None,
+    progress: Progress = silent,
 ) -> int:
     """Write one capture as `output`, or in it `count` numbered ones of each label in turn.
 
@@ -40,13 +43,14 @@ def save_captures(
     assistant = assistant_of(scanner.settings)
     wanted = [label for label in labels or [None] for _ in range(count or 1)]
     with scanner:
-        # An assistant says when it is ready, so nobody need wait for it.
-        series = captures(scanner, len(wanted), 0 if assistant and labels else wait)
         for label, folder in zip(wanted, folders, strict=False):
             if label:
                 announce(label)
                 if assistant:
                     show(assistant, label=label)
-            next(series).save(folder, label, subject, force and not count)
+            scanner.open()
+            time.sleep(0 if assistant and labels else wait)  # an assistant says when it is ready
+            shown = progress if scanner.settings.stage else silent
+            scanner.record(folder, label, subject, force and not count, shown)
             saved(folder)
     return len(scanner.lines)
