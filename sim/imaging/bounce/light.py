@@ -21,10 +21,10 @@ from .. import optics, speckle
 from ..shading import Beam
 from ..surface import Reflectances, mottle, reflectances
 from .emitters import emitters_of
-from .quadtree import Sight, gather_image
+from .quadtree import TOLERANCE, Sight, gather_image
 from .transport import GLOSS, GLOW, SUBSURFACE
 
-_FAINT = 0.002  # of a white stripe's light, were that spread over the whole frame
+_FAINT = 0.003  # of a white stripe's light, were that spread over the whole frame
 
 
 class IndirectLight(NamedTuple):
@@ -93,30 +93,36 @@ class SecondBounce:
         """The light of one exposure. `grain` is where its speckle pattern starts."""
         surfaces, bounces = self._surfaces, self._settings.surface.second_bounce
         translucent = (surfaces.translucency * surfaces.given)[emitters["material"]] > 0
-        reflected = self.reflected(emitters)
+        glow = self._radiance(GLOW, emitters[(emitters["albedo"] > 0) & bounces])
+        reflected = self.reflected(emitters, TOLERANCE * glow)
         if self._settings.laser.speckle:
             reflected *= speckle.image(self._settings, grain, reflected.shape)
-        glow = self._image(GLOW, emitters[(emitters["albedo"] > 0) & bounces])
-        return IndirectLight(glow, reflected, self._image(SUBSURFACE, emitters[translucent]))
+        subsurface = self._radiance(SUBSURFACE, emitters[translucent])
+        return IndirectLight(self._imaged(glow), reflected, self._imaged(subsurface))
 
-    def reflected(self, emitters: Records) -> FloatArray:
-        """Only that kind of light, and without speckle."""
+    def reflected(self, emitters: Records, hidden: FloatArray | float = 0.0) -> FloatArray:
+        """Only that kind of light, without speckle. Errors of a radiance `hidden` will not show."""
         wanted = self._settings.surface.second_bounce and self._surfaces.glossy
-        return self._image(GLOSS, emitters if wanted else emitters[:0])
+        return self._imaged(self._radiance(GLOSS, emitters if wanted else emitters[:0], hidden))
 
-    def _image(self, kind: int, emitters: Records) -> FloatArray:
+    def _radiance(
+        self, kind: int, emitters: Records, hidden: FloatArray | float = 0.0
+    ) -> FloatArray:
         if not len(emitters):
             return np.zeros_like(self._gain)
         lens, length = self._view.projection, emitters["length"]
         whole = length * (emitters["strands"] > 0)
         flux = whole @ (emitters["flux"] + emitters["rise"] * length / 2)
         area = lens.width * lens.height / (lens.fx * lens.fy * self._nearness**2)
-        faint = float(_FAINT * flux / (np.pi * area))
-        image = gather_image(self._sight, self._surfaces, emitters, self._tree, kind, faint)
-        image *= self._gain
-        sigma = optics.blur(self._settings, self._view.camera).at(self._nearness)
-        sigma = min(sigma, lens.width)
-        return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma)) if sigma > 0.3 else image
+        faint = np.full_like(self._gain, _FAINT * flux / (np.pi * area)) + hidden
+        return gather_image(self._sight, self._surfaces, emitters, self._tree, kind, faint)
+
+    def _imaged(self, radiance: FloatArray) -> FloatArray:
+        """In electrons, and as blurred as the lens makes what is at the median depth."""
+        image, blur = radiance * self._gain, optics.blur(self._settings, self._view.camera)
+        sigma = min(blur.at(self._nearness), max(image.shape))
+        blurred = sigma > 0.3 and image.any()
+        return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma)) if blurred else image
 
 
 @memoized(2)

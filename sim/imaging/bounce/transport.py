@@ -8,7 +8,7 @@ from ....core.arrays import FloatArray, IntArray, Records, record
 from ....core.jit.kernels import inlined, kernel
 from ...tracing.secondary.hierarchy import Hierarchy
 from ...tracing.secondary.rays import any_hit, lifted
-from ...vectors import cross, dot, minus, moved, narrowed
+from ...vectors import Vector, cross, dot, minus, moved, narrowed
 from ..bsdf import specular
 from .emitters import vector
 from .peaks import (
@@ -30,8 +30,8 @@ GLOW, GLOSS, SUBSURFACE = range(3)
 
 SHARE = record([("light", "f8"), ("emitter", "i8"), ("peak", "f8", 4)])
 _SHORT = 0.3  # of a peak's width: one point will do for a shorter span
-_FAR = 16.0  # pixels from a lobe's peak, beyond which its blur and its place do not matter
-_SHADOW_RAYS = 13  # every third is cast first, and the rest only in a penumbra
+_LONG = 1.2  # and three for a shorter one than this, wherever the peak is
+_FAR = 8.0  # pixels from a lobe's peak, beyond which its blur and its place do not matter
 _CLOSE = 10.0  # standard deviations of a stripe's width, within which it is taken as strands
 
 
@@ -70,20 +70,13 @@ def off_surfaces(
             following = e + 1
             continue
         reach = min(reach, nearest / here.size)
-        if not glossy:
+        length, scale = span.last - span.first, nearest
+        if glossy:
+            scale *= _breadth(emitter, here, span, nearest)
+        if not glossy or length < _LONG * scale:
             peak = peak_at(span.foot, np.sqrt(span.gap), span)
-            light = _glow(
-                emitter, here, peak, 1 if span.last - span.first < _SHORT * nearest else 3
-            )
-            diffuse += light
-            count = _note(shares, count, light * here.albedo, e, peak)
-        elif _is_smooth(emitter, here, span, nearest):
-            middle, length = (span.first + span.last) / 2, span.last - span.first
-            lit, first, second = _gloss(emitter, here, middle, emitter.alpha, here.alpha)
-            light = lit * length * first / np.pi
-            shone = lit * length * (emitter.albedo / np.pi + first) * second
+            light, shone = _about_foot(emitter, here, peak, glossy, length < _SHORT * scale)
             diffuse, shine = diffuse + light, shine + shone
-            peak = Peak(middle, 8 * length, -1 / 16, 1 / 16)
             count = _note(shares, count, light * here.albedo + shone, e, peak)
         else:
             own = other = Lobe(Peak(0.0, 1.0, 0.0, 0.0), 1.0, 0.0, np.inf)
@@ -99,7 +92,7 @@ def off_surfaces(
                     peak = other.peak if end else own.peak
                     count = _note(shares, count, light * here.albedo + shone, e, peak)
     total = diffuse * here.albedo + shine
-    seen = _unshadowed(here, emitters, shares[:count], total, total < faint, tree, stack)
+    seen = _unshadowed(here, emitters, shares[:count], total, total / faint, tree, stack)
     return Gathered(diffuse * seen, shine * seen, reach)
 
 
@@ -164,32 +157,43 @@ def _form_factor(emitter: Records, here: Receiver, place: float) -> float:
 
 
 @inlined
-def _glow(emitter: Records, here: Receiver, peak: Peak, count: int) -> float:
-    total = 0.0
+def _about_foot(
+    emitter: Records, here: Receiver, peak: Peak, glossy: bool, short: bool
+) -> tuple[float, float]:
+    """The diffuse and the glossy light of a span whose only `peak` is the inverse square's."""
+    diffuse, shine, count, matt = 0.0, 0.0, 1 if short else 3, emitter.albedo / np.pi
     for k in range(count):
         share, weight = node(k, count)
         place = place_of(peak, share)
-        total += weight * spacing(peak, place) * _form_factor(emitter, here, place)
-    return total * emitter.albedo / np.pi**2
+        weight *= spacing(peak, place)
+        if glossy:
+            lit, first, second = _gloss(emitter, here, place, emitter.alpha, here.alpha)
+            diffuse += weight * lit * first
+            shine += weight * lit * (matt + first) * second
+        else:
+            diffuse += weight * _form_factor(emitter, here, place) * matt
+    return diffuse / np.pi, shine
 
 
 @inlined
-def _is_smooth(emitter: Records, here: Receiver, span: Span, nearest: float) -> bool:
-    """Whether both lobes are so wide or so far off that the span's middle stands for it."""
-    least = max((span.last - span.first) / _SHORT, _FAR * here.size) / nearest
-    if least > 1:
-        return False
+def _breadth(emitter: Records, here: Receiver, span: Span, nearest: float) -> float:
+    """The angle about a span's middle in which no lobe peaks, or 0 if that is only a few pixels."""
     point = moved(vector(emitter.start), vector(emitter.along), (span.first + span.last) / 2)
-    ray, smooth = towards(point, here.point)[0], True
+    ray, least = towards(point, here.point)[0], 1.0
     if here.gloss:
-        half = minus(here.away, ray)
-        tilt = cross(half, here.normal)
-        smooth &= dot(tilt, tilt) + here.alpha**2 * dot(half, half) > least * least
+        least = min(least, _miss(minus(here.away, ray), here.normal, here.alpha))
     if emitter.gloss:
         half = moved(towards(point, vector(emitter.laser))[0], ray, 1.0)
-        tilt = cross(half, vector(emitter.normal))
-        smooth &= dot(tilt, tilt) + emitter.alpha**2 * dot(half, half) > least * least
-    return smooth
+        least = min(least, _miss(half, vector(emitter.normal), emitter.alpha))
+    blur = max((_FAR * here.size) ** 2, 2 * _CLOSE * _softening(emitter))
+    return np.sqrt(least) if least * nearest * nearest > blur else 0.0
+
+
+@inlined
+def _miss(half: Vector, normal: Vector, alpha: float) -> float:
+    """The square of how far a ray is from a lobe's peak, with the lobe's own width."""
+    tilt = cross(half, normal)
+    return dot(tilt, tilt) + alpha * alpha * dot(half, half)
 
 
 @inlined
@@ -247,18 +251,23 @@ def _unshadowed(
     emitters: Records,
     shares: Records,
     total: float,
-    faint: bool,
+    brightness: float,
     tree: Hierarchy,
     stack: IntArray,
 ) -> float:
-    """The share of the light that arrives, by shadow rays to its evenly spaced quantiles."""
+    """The share of the light that arrives, by shadow rays to its evenly spaced quantiles.
+
+    `brightness` is the `total` over the error that does not matter. Dim light gets fewer rays.
+    Every `step`th is cast first, and the others only in a penumbra.
+    """
+    rays, step = (13, 3) if brightness > 40 else (5, 2) if brightness > 3 else (1, 1)
     origin, cast, clear = lifted(here.point, here.normal), 0, 0
     for again in range(2 if len(shares) else 0):
         i, before = 0, 0.0
-        for k in range(_SHADOW_RAYS):
-            if (k % 3 != 0) != again or (faint and k != _SHADOW_RAYS // 2):
+        for k in range(rays):
+            if (k % step != 0) != again:
                 continue
-            quantile = total * (k + 0.5) / _SHADOW_RAYS
+            quantile = total * (k + 0.5) / rays
             while i < len(shares) - 1 and before + shares[i].light < quantile:
                 i, before = i + 1, before + shares[i].light
             emitter, share = emitters[shares[i].emitter], (quantile - before) / shares[i].light
