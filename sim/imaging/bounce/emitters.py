@@ -9,7 +9,6 @@ from ...tracing.secondary.rays import nearest_hit, new_stack
 from ...tracing.sheets import LightSheets, frame_of
 from ...vectors import Vector, between, cross, dot, minus, moved, row, scaled, unit
 from ..shading import WIDEST, Beam
-from ..surface import Reflectances
 
 RAYS = 2048  # across each sheet's fan
 _MOST = 96  # segments of one sheet, beyond which they follow the surface less closely
@@ -17,6 +16,13 @@ _STRANDS = -1.28, -0.524, 0.0, 0.524, 1.28  # the middles of a Gaussian's fifths
 _STRAND_WIDTH = 0.484  # which makes up its variance
 _WIDEST_SPAN = RAYS // 6  # over which the stripe's brightness counts as linear
 
+FACE = record(
+    [
+        ("normal", "f8", 3),
+        *((name, "f8") for name in ("albedo", "gloss", "alpha", "translucency", "travel")),
+        ("material", "i8"),
+    ]
+)
 EMITTER = record(
     [
         *((name, "f8", 3) for name in ("start", "along", "normal", "laser")),
@@ -44,7 +50,7 @@ def vector(field: FloatArray) -> Vector:
 
 
 @inlined
-def _store(field: FloatArray, a: Vector) -> None:
+def store(field: FloatArray, a: Vector) -> None:
     field[0], field[1], field[2] = a
 
 
@@ -58,42 +64,39 @@ def least_cosine(gloss: float, alpha: float) -> float:
 @kernel
 def emitters_of(
     tree: Hierarchy,
-    normals: FloatArray,
-    materials: IntArray,
-    surfaces: Reflectances,
+    faces: Records,
     sheets: LightSheets,
     s: int,
     beam: Beam,
     pixel: float,
 ) -> Records:
     """The `EMITTER`s of sheet `s`. `pixel` is the angle that a pixel spans."""
-    hits, ends = _fan(tree, normals, materials, sheets, s), np.empty((RAYS, 2), np.int64)
+    hits, ends = _fan(tree, faces, sheets, s), np.empty((RAYS, 2), np.int64)
     count = 0
     for slack in (1.0, 2.0, 4.0, 8.0):
-        count = _runs(hits, surfaces.gloss, surfaces.alpha, pixel, slack, ends)
+        count = _runs(hits, faces, pixel, slack, ends)
         if count <= _MOST:
             break
     emitters = np.empty((count, 1 + len(_STRANDS)), EMITTER)
     for i in range(count):
         own, run = emitters[i, 0], hits[ends[i, 0] : ends[i, 1]]
         _fit(run, row(sheets.origin, s), row(sheets.normal, s), beam, own)
-        own.albedo, own.material = surfaces.albedo[run[0].material], run[0].material
-        own.gloss, own.alpha = surfaces.gloss[own.material], surfaces.alpha[own.material]
+        face = faces[run[0].face]
+        own.albedo, own.gloss, own.alpha = face.albedo, face.gloss, face.alpha
+        own.material = face.material
         own.face, own.strands = run[len(run) // 2].face, len(_STRANDS)
         for k in range(len(_STRANDS)):
             emitters[i, 1 + k] = own
             strand, thickness = emitters[i, 1 + k], vector(own.thickness)
-            _store(strand.start, moved(vector(own.start), thickness, _STRANDS[k]))
-            _store(strand.thickness, scaled(thickness, _STRAND_WIDTH))
+            store(strand.start, moved(vector(own.start), thickness, _STRANDS[k]))
+            store(strand.thickness, scaled(thickness, _STRAND_WIDTH))
             strand.flux, strand.rise = own.flux / own.strands, own.rise / own.strands
             strand.strands = 0
     return emitters.reshape(-1)
 
 
 @inlined
-def _fan(
-    tree: Hierarchy, normals: FloatArray, materials: IntArray, sheets: LightSheets, s: int
-) -> Records:
+def _fan(tree: Hierarchy, faces: Records, sheets: LightSheets, s: int) -> Records:
     """Where each of a sheet's rays lands. One that lands nowhere has the material -1."""
     (origin, side, up, forward), reach = frame_of(sheets, s), sheets.reach[s]
     hits, stack, lift, power = np.empty(RAYS, _HIT), new_stack(), sheets.lift[s], sheets.power[s]
@@ -103,10 +106,10 @@ def _fan(
         face, distance = nearest_hit(tree, origin, ray, np.inf, stack)
         hit.material, hit.face = -1, face
         if face >= 0:
-            normal = row(normals, face)
-            _store(hit.point, moved(origin, ray, distance))
-            _store(hit.normal, scaled(normal, -1.0 if dot(normal, ray) > 0 else 1.0))
-            hit.flux, hit.material = _read(power, share) * 2 * reach / RAYS, materials[face]
+            normal = vector(faces[face].normal)
+            store(hit.point, moved(origin, ray, distance))
+            store(hit.normal, scaled(normal, -1.0 if dot(normal, ray) > 0 else 1.0))
+            hit.flux, hit.material = _read(power, share) * 2 * reach / RAYS, faces[face].material
     return hits
 
 
@@ -117,16 +120,15 @@ def _read(table: FloatArray, share: float) -> float:
 
 
 @inlined
-def _runs(
-    hits: Records, gloss: FloatArray, alpha: FloatArray, pixel: float, slack: float, ends: IntArray
-) -> int:
+def _runs(hits: Records, faces: Records, pixel: float, slack: float, ends: IntArray) -> int:
     """Divide the hits into runs that are nearly straight and flat. Returns how many."""
     count, first = 0, 0
     while first < len(hits):
         material, stop = hits[first].material, first + 1
         if material >= 0:
             start, normal = vector(hits[first].point), vector(hits[first].normal)
-            least = 1 - (1 - least_cosine(gloss[material], alpha[material])) * slack**2
+            face = faces[hits[first].face]
+            least = 1 - (1 - least_cosine(face.gloss, face.alpha)) * slack**2
             stray = (slack * pixel / 2) ** 2 * dot(start, start)
             while stop < min(len(hits), first + _WIDEST_SPAN) and hits[stop].material == material:
                 chord = minus(vector(hits[stop].point), start)
@@ -169,8 +171,8 @@ def _fit(run: Records, laser: Vector, up: Vector, beam: Beam, own: Records) -> N
     sideways = cross(normal, along)
     sigma = np.hypot(beam.waist, beam.slope * (distance - beam.focus)) / 2
     slant = abs(dot(sideways, unit(moved(up, ray, -dot(up, ray)))))
-    _store(own.thickness, scaled(sideways, sigma / max(slant, 1 / WIDEST)))
-    _store(own.start, start)
-    _store(own.along, along)
-    _store(own.normal, normal)
-    _store(own.laser, laser)
+    store(own.thickness, scaled(sideways, sigma / max(slant, 1 / WIDEST)))
+    store(own.start, start)
+    store(own.along, along)
+    store(own.normal, normal)
+    store(own.laser, laser)

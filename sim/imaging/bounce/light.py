@@ -7,24 +7,23 @@ import numpy as np
 
 from ....core.arrays import FloatArray, Records
 from ....core.caching import memoized
-from ....core.jit.kernels import kernel
 from ....core.rig import Camera
 from ....scenes.schema.settings import Settings
 from ...textures.lookup import Points, Textures
 from ...tracing.secondary.hierarchy import hierarchy_of
-from ...tracing.secondary.rays import normal_facing
 from ...tracing.sheets import LightSheets
 from ...tracing.view import View, pixel_rays
 from ...tracing.visibility.raster import rasterize
 from ...tracing.world import World
 from .. import optics, speckle
 from ..shading import Beam
-from ..surface import Reflectances, mottle, reflectances
+from ..surface import reflectances
 from .emitters import emitters_of
-from .quadtree import TOLERANCE, Sight, gather_image
+from .quadtree import TOLERANCE, gather_image
+from .sight import faces_of, pixels_of
 from .transport import GLOSS, GLOW, SUBSURFACE
 
-_FAINT = 0.003  # of a white stripe's light, were that spread over the whole frame
+_FAINT = 0.005  # of the stripe's reflected light, were that spread over the whole frame
 
 
 class IndirectLight(NamedTuple):
@@ -54,27 +53,25 @@ class SecondBounce:
         self._surfaces = surfaces = reflectances(settings.palette, settings.laser.wavelength_nm)
         self._tree, lens = hierarchy_of(world), view.projection
         nearness = np.zeros((1, lens.height, lens.width), np.float32)
-        (faces,), rays = rasterize(world, view, nearness), pixel_rays(view.camera, view.vertical, 1)
-        albedo = np.append(surfaces.albedo[world.materials], np.float32(0)).take(faces)
-        rays = rays.reshape(2, *faces.shape)
+        hit, rays = rasterize(world, view, nearness), pixel_rays(view.camera, view.vertical, 1)
+        hit, rays, nearness = hit.ravel(), rays.reshape(2, -1), nearness.ravel()
+        tints, seen = np.ones_like(nearness), hit >= 0
         if textures:
-            hit = faces >= 0
-            sights = np.column_stack([rays[0][hit], rays[1][hit], 1 / nearness[0][hit]])
-            albedo[hit] *= textures.tints_of_sights(faces[hit], sights, 1 / lens.fx, settings)
-        if surfaces.mottle:
-            depth = 1 / np.where(faces < 0, np.float32(1), nearness[0])
-            _mottle(surfaces, rays.reshape(2, -1), depth.ravel(), albedo.ravel())
-        self._sight = Sight(rays, nearness[0], faces, albedo, _normals(world), world.materials)
+            sights = np.column_stack([rays[0][seen], rays[1][seen], 1 / nearness[seen]])
+            tints[seen] = textures.tints_of_sights(hit[seen], sights, 1 / lens.fx, settings)
+        self._faces = faces_of(world, surfaces)
+        pixels = pixels_of(rays, nearness, hit, tints, self._faces, surfaces)
+        self._pixels = pixels.reshape(lens.height, lens.width)
         self._gain = _pixel_areas(view.camera, view.vertical) * np.float32(beam.electrons)
-        seen = nearness[0, ::8, ::8][faces[::8, ::8] >= 0]
-        self._nearness = float(np.median(seen)) if len(seen) else 1.0
+        some = nearness[seen][::61]
+        self._nearness = float(np.median(some)) if len(some) else 1.0
 
     def emitters(self, sheets: LightSheets) -> Records:
         """The stripes of all the sheets' lines, each taken as one slice."""
-        slices, sight = self._settings.laser.slices, self._sight
+        slices = self._settings.laser.slices
         power = sheets.power.reshape(-1, slices, sheets.power.shape[1]).sum(axis=1)
         whole, pixel = sheets.centres()._replace(power=power), 1 / self._view.projection.fx
-        scene = self._tree, sight.normals, sight.materials, self._surfaces
+        scene = self._tree, self._faces
         emitters = np.concatenate(
             [emitters_of(*scene, whole, s, self._beam, pixel) for s in range(len(power))]
         )
@@ -91,8 +88,8 @@ class SecondBounce:
 
     def draw(self, emitters: Records, grain: int) -> IndirectLight:
         """The light of one exposure. `grain` is where its speckle pattern starts."""
-        surfaces, bounces = self._surfaces, self._settings.surface.second_bounce
-        translucent = (surfaces.translucency * surfaces.given)[emitters["material"]] > 0
+        bounces = self._settings.surface.second_bounce
+        translucent = self._faces["translucency"][emitters["face"]] > 0
         glow = self._radiance(GLOW, emitters[(emitters["albedo"] > 0) & bounces])
         reflected = self.reflected(emitters, TOLERANCE * glow)
         if self._settings.laser.speckle:
@@ -111,11 +108,11 @@ class SecondBounce:
         if not len(emitters):
             return np.zeros_like(self._gain)
         lens, length = self._view.projection, emitters["length"]
-        whole = length * (emitters["strands"] > 0)
+        whole = length * (emitters["strands"] > 0) * (emitters["albedo"] + emitters["gloss"])
         flux = whole @ (emitters["flux"] + emitters["rise"] * length / 2)
         area = lens.width * lens.height / (lens.fx * lens.fy * self._nearness**2)
         faint = np.full_like(self._gain, _FAINT * flux / (np.pi * area)) + hidden
-        return gather_image(self._sight, self._surfaces, emitters, self._tree, kind, faint)
+        return gather_image(self._pixels, self._faces, emitters, self._tree, kind, faint)
 
     def _imaged(self, radiance: FloatArray) -> FloatArray:
         """In electrons, and as blurred as the lens makes what is at the median depth."""
@@ -130,19 +127,3 @@ def _pixel_areas(camera: Camera, vertical: bool) -> FloatArray:
     """Each pixel's area in x/z and y/z, which distortion varies."""
     (xv, yv), (xu, yu) = np.gradient(pixel_rays(camera, vertical, 1)[:, 0], axis=(1, 2))
     return abs(xu * yv - xv * yu)
-
-
-@kernel
-def _mottle(
-    surfaces: Reflectances, rays: FloatArray, depth: FloatArray, albedo: FloatArray
-) -> None:
-    mottle(surfaces, rays[0], rays[1], depth, albedo)
-
-
-@kernel
-def _normals(world: World) -> FloatArray:
-    normals = np.empty((len(world.faces), 3))
-    for face in range(len(normals)):
-        x, y, z = normal_facing(world, face, (0.0, 0.0, 1.0))
-        normals[face, 0], normals[face, 1], normals[face, 2] = x, y, z
-    return normals

@@ -71,7 +71,9 @@ def off_surfaces(
             continue
         reach = min(reach, nearest / here.size)
         length, scale = span.last - span.first, nearest
-        if glossy:
+        if _brightest(emitter, here, glossy) * length < faint * nearest * nearest:
+            scale = np.inf
+        elif glossy:
             scale *= _breadth(emitter, here, span, nearest)
         if not glossy or length < _LONG * scale:
             peak = peak_at(span.foot, np.sqrt(span.gap), span)
@@ -92,7 +94,7 @@ def off_surfaces(
                     peak = other.peak if end else own.peak
                     count = _note(shares, count, light * here.albedo + shone, e, peak)
     total = diffuse * here.albedo + shine
-    seen = _unshadowed(here, emitters, shares[:count], total, total / faint, tree, stack)
+    seen = _unshadowed(here, emitters, shares[:count], total, total / (faint + 1e-300), tree, stack)
     return Gathered(diffuse * seen, shine * seen, reach)
 
 
@@ -128,6 +130,15 @@ def _connects(emitter: Records, here: Receiver, glossy: bool) -> bool:
     allowed = emitter.gloss + here.gloss > 0 if glossy else emitter.albedo * here.albedo > 0
     height = dot(minus(here.point, vector(emitter.start)), vector(emitter.normal))
     return allowed & (height > 1e-5 * here.distance + emitter.bulge)
+
+
+@inlined
+def _brightest(emitter: Records, here: Receiver, glossy: bool) -> float:
+    """About the most light that each metre of an emitter could send by a receiver 1 m away."""
+    first, second = emitter.gloss / (4 * emitter.alpha**2), here.gloss / (4 * here.alpha**2)
+    shine = first * here.albedo + (emitter.albedo + first) * second
+    flux = emitter.flux + emitter.rise * emitter.length / 2
+    return flux * (shine if glossy else emitter.albedo * here.albedo) / np.pi**2
 
 
 @inlined
