@@ -66,8 +66,8 @@ def bench_one_frame(stopwatch: Stopwatch, tmp_path: Path) -> None:
     error = stripe_error(shot.frames[0], truth)
     mesh, frame = tmp_path / "body.ply", tmp_path / "frame.npy"
     trimesh.load_mesh(data(BODY), process=False).apply_translation(STAND).export(mesh)
-    variant = fastest_variant(mesh, TILT, frame)
-    with remote("mitsuba_frame.py", variant, mesh, TILT, frame) as render:
+    variant = fastest_variant(frame, "described", mesh, TILT)
+    with remote("mitsuba_frame.py", variant, frame, "described", mesh, TILT) as render:
         for samples in SAMPLES:
             render(samples)
             if (theirs := stripe_error(np.load(frame), truth)) <= error:

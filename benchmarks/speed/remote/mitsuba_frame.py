@@ -1,4 +1,7 @@
-"""VARIANT MESH TILT OUTPUT: render a frame with each number of samples on standard input."""
+"""VARIANT OUTPUT FUNCTION WORD...: render a frame with each number of samples on standard input.
+
+The function, of `test_against_mitsuba.py`, describes the scene from the words.
+"""
 
 import runpy
 import sys
@@ -9,15 +12,15 @@ import drjit
 import mitsuba
 import numpy as np
 
-variant, mesh, tilt, output = sys.argv[1:]
+variant, output, function, *words = sys.argv[1:]
 mitsuba.set_variant(variant)
 mitsuba.set_log_level(mitsuba.LogLevel.Error)
 drjit.set_thread_count(1)
 test = runpy.run_path(str(Path(__file__).parents[3] / "tests/peers/test_against_mitsuba.py"))
-scene = mitsuba.load_dict(test["described"](mesh, float(tilt)))
-for samples in sys.stdin:
+scene = mitsuba.load_dict(test[function](*words))
+for seed, samples in enumerate(sys.stdin):
     start = time.process_time()
-    frame = np.array(mitsuba.render(scene, spp=int(samples)))
+    frame = np.array(mitsuba.render(scene, spp=int(samples), seed=seed))
     seconds = time.process_time() - start
     np.save(output, frame[..., 0])
     print(seconds, flush=True)

@@ -23,7 +23,7 @@ from .quadtree import TOLERANCE, gather_image
 from .sight import faces_of, pixels_of
 from .transport import GLOSS, GLOW, SUBSURFACE
 
-_FAINT = 0.005  # of the stripe's reflected light, were that spread over the whole frame
+_FAINT = 0.002  # of the stripe's reflected light, were that spread over the whole frame
 
 
 class IndirectLight(NamedTuple):

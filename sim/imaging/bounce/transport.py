@@ -54,8 +54,7 @@ def off_surfaces(
     stack: IntArray,
 ) -> Gathered:
     """Radiance by `GLOSS` or else `GLOW`. `shares` is scratch space, two for each emitter."""
-    diffuse, shine, reach, count = 0.0, 0.0, np.inf, 0
-    following = 0
+    diffuse, shine, reach, count, following = 0.0, 0.0, np.inf, 0, 0
     while following < len(emitters):
         e, emitter = following, emitters[following]
         following += 1 + emitter.strands
@@ -67,13 +66,11 @@ def off_surfaces(
         beyond = max(span.first - span.foot, span.foot - span.last, 0.0)
         nearest = np.sqrt(span.gap + beyond * beyond)
         if emitter.strands and nearest**2 < 2 * _CLOSE**2 * _softening(emitter):
-            following = e + 1
+            following = e + 1  # its strands stand in for it
             continue
         reach = min(reach, nearest / here.size)
         length, scale = span.last - span.first, nearest
-        if _brightest(emitter, here, glossy) * length < faint * nearest * nearest:
-            scale = np.inf
-        elif glossy:
+        if glossy:
             scale *= _breadth(emitter, here, span, nearest)
         if not glossy or length < _LONG * scale:
             peak = peak_at(span.foot, np.sqrt(span.gap), span)
@@ -130,15 +127,6 @@ def _connects(emitter: Records, here: Receiver, glossy: bool) -> bool:
     allowed = emitter.gloss + here.gloss > 0 if glossy else emitter.albedo * here.albedo > 0
     height = dot(minus(here.point, vector(emitter.start)), vector(emitter.normal))
     return allowed & (height > 1e-5 * here.distance + emitter.bulge)
-
-
-@inlined
-def _brightest(emitter: Records, here: Receiver, glossy: bool) -> float:
-    """About the most light that each metre of an emitter could send by a receiver 1 m away."""
-    first, second = emitter.gloss / (4 * emitter.alpha**2), here.gloss / (4 * here.alpha**2)
-    shine = first * here.albedo + (emitter.albedo + first) * second
-    flux = emitter.flux + emitter.rise * emitter.length / 2
-    return flux * (shine if glossy else emitter.albedo * here.albedo) / np.pi**2
 
 
 @inlined
@@ -271,7 +259,7 @@ def _unshadowed(
     `brightness` is the `total` over the error that does not matter. Dim light gets fewer rays.
     Every `step`th is cast first, and the others only in a penumbra.
     """
-    rays, step = (13, 3) if brightness > 40 else (5, 2) if brightness > 3 else (1, 1)
+    rays, step = (13, 3) if brightness > 100 else (5, 2) if brightness > 5 else (1, 1)
     origin, cast, clear = lifted(here.point, here.normal), 0, 0
     for again in range(2 if len(shares) else 0):
         i, before = 0, 0.0
