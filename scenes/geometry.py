@@ -97,7 +97,8 @@ def _head(camera: Camera, laser: LaserSettings) -> Rig:
 
 @memoized(4)
 def _staged(rig: Rig, stage: StageSettings) -> Rig:
-    return Rig(**{key: getattr(rig, key) for key in Rig.model_fields} | {"stage": stage.geometry})
+    keys = {key: getattr(rig, key) for key in Rig.model_fields}
+    return Rig.model_validate(keys | {"stage": stage.geometry})
 
 
 @memoized(4)

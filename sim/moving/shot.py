@@ -134,8 +134,7 @@ class MovingShot(Shot):
 
     @cached_property
     def capture(self) -> Capture:
-        lines, *more = self.schedule
-        return Capture(self.frames, self.rig, lines, None, None, *more)
+        return Capture(self.frames, self.rig, **self.schedule._asdict())
 
     @cached_property
     def frames(self) -> IntArray:

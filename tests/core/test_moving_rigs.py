@@ -79,6 +79,14 @@ def test_only_what_is_new_makes_a_file_version_2(tmp_path):
     assert manifest["format"] == 1 and set(manifest) == {"format", "lines", "rig"}
 
 
+def test_lazy_frames_serve_as_an_array():
+    array = np.arange(60, dtype=np.uint8).reshape(5, 4, 3)
+    lazy = lazy_frames(5, array.__getitem__)
+    assert (lazy == array).all() and lazy.max() == 59 and lazy.shape == array.shape
+    for key in -1, slice(None, None, -2), [3, 0], (slice(1, 3), 2), (..., 1), array[:, 0, 0] > 20:
+        assert np.array_equal(lazy[key], array[key])
+
+
 def test_a_capture_is_saved_and_loaded_a_frame_at_a_time(tmp_path):
     touched = []
     made = capture(touched)

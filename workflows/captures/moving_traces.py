@@ -90,9 +90,8 @@ def measure_moving(shot: MovingShot) -> MovingTraces:
 
 
 def _padded(traces: Layout, some: slice, width: int) -> Layout:
-    line, centres, parts, instances = (each[some] for each in traces)
-    if (lacking := width - centres.shape[1]) == 0:
-        return Layout(line, centres.copy(), parts.copy(), instances.copy())
-    pad = (0, 0), (0, lacking)
-    centres = np.pad(centres, pad, constant_values=np.nan)
-    return Layout(line, centres, np.pad(parts, pad), np.pad(instances, pad))
+    """Copies of some traces, which do not keep the rest alive."""
+    line, centres, parts, instances = traces
+    pad = (0, 0), (0, width - centres.shape[1])
+    centres = np.pad(centres[some], pad, constant_values=np.nan)
+    return Layout(line[some], centres, np.pad(parts[some], pad), np.pad(instances[some], pad))

@@ -89,7 +89,7 @@ def _stripes(shot: MovingShot) -> Lines:
     """Those of some of the steps, on the subject."""
     steps = shot.stage_settings.steps if shot.rig.stage else 1
     chosen = np.reshape(shot.lit_frames, (steps, -1))[:: -(-steps // _STEPS)].ravel()
-    ends = [np.empty((0, 2, 3))]
+    ends: list[FloatArray] = [np.empty((0, 2, 3))]
     for number in chosen[:: -(-len(chosen) // (8 * _STEPS))].tolist():
         truth, camera = shot.truth.of_frame(number), shot.schedule.cameras[number]
         eye = np.array([shot.rig.cameras[camera].position])
