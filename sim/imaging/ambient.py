@@ -83,7 +83,7 @@ def _sensed(
         dye = dye_response if settings.sensor.colour else lambda _: 1.0
         response = sum(share * np.outer(dye(nm), band_weights(nm)) for nm, share in spectrum)
     else:
-        response = CROSSTALK if settings.sensor.colour else np.full((1, 3), 1 / 3)
+        response = (CROSSTALK if settings.sensor.colour else np.ones((1, 3))) / 3
     sensed = np.asarray(cv2.transform(picture, np.asarray(response)))
     return mosaic(sensed, sensed.shape[:2]) if settings.sensor.colour else sensed
 

@@ -79,13 +79,12 @@ def lights_of(
 def _drawn(settings: Settings, plan: FloorPlan, rng: Rng) -> list[LampSettings]:
     if bench := settings.room.bench:
         return [_over_bench(bench.distance, rng) for _ in range(1 + (rng.random() < 0.5))]
-    kelvin = rng.uniform(5200, 7000)
     if not plan.is_enclosed:
         aim = 0.0, 0.75 * settings.room.wall, 1.0
         towards = np.add(settings.room.light_from, (0, 0, 1e-3))
         place = aim + 4 * towards / np.linalg.norm(towards)
-        return [_lamp("area", place, aim, (between(rng, 0.4, 2),) * 2, kelvin)]
-    middle = plan.outline.mean(axis=0)
+        return [_lamp("area", place, aim, (between(rng, 0.4, 2),) * 2, WHITE_KELVIN)]
+    middle, kelvin = plan.outline.mean(axis=0), rng.uniform(5200, 7000)
     aim, side = (*middle, 0.6), rng.integers(len(plan.outline))
     bulb = *(middle + 0.3 * (plan.outline[side - 2] - middle)), plan.height - 0.6
     window = *(0.45 * (plan.outline[side] + plan.outline[side - 1]) + 0.1 * middle), 1.9

@@ -44,7 +44,11 @@ _FADING: dict[int, float] = {
     **dict.fromkeys(FABRICS, 0.7),
 }
 _FINISHED = frozenset({Material.FLOOR, Material.THING, *PAINTS})  # others keep their own gloss
-_PRINTED: dict[str, tuple[Pattern, ...]] = {"picture": ("dead_leaves",), "carton": ("label",)}
+_OF_KIND: dict[str, tuple[Pattern, ...]] = {
+    "picture": ("dead_leaves",),
+    "carton": ("label",),
+    "bag": _WOVEN,
+}
 _FIXED: dict[tuple[str, int], Coat] = {
     ("shell", Material.WHITE_FABRIC): Coat(flat((0.75, 0.75, 0.73)), grime=0.1),  # the ceiling
     ("shell", Material.GLASS): Coat(flat((0.004, 0.0046, 0.005)), glow=500),  # daylight
@@ -93,8 +97,8 @@ class Dresser:
         patterns = (given.texture and (given.texture,)) if given else self._usual(material, kind)
         if not patterns:
             return None
-        # A room's woodwork is all of one timber.
-        rng = stream(*self._key, f"coat {material} {'' if material == Material.THING else name}")
+        is_woodwork = material == Material.THING and kind not in _OF_KIND  # all of one timber
+        rng = stream(*self._key, f"coat {material} {'' if is_woodwork else name}")
         coat = faded(_drawn(patterns, rng), _FADING.get(material, 0.3) * rng.random() ** 0.3)
         coat = _in_colour(coat, self.colours[material], material == Material.HAIR)
         if given and given.texture_m:
@@ -107,8 +111,7 @@ class Dresser:
             return None
         if self._look.clothes and material in (Material.TOP, Material.BOTTOM):
             return (self._look.clothes,)
-        printed = material != Material.THING and _PRINTED.get(kind)
-        return printed or _USUAL.get(material)
+        return _OF_KIND.get(kind) or _USUAL.get(material)
 
     def _overrides(self, material: int) -> bool:
         """Whether the scene says how a material is coloured."""

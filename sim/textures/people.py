@@ -51,6 +51,8 @@ def dressed_subjects(
 
 def _dressed(dresser: Dresser, subject: Subject, k: int, settings: Settings, turn: int) -> Mesh:
     mesh, body, name = subject.meshes[k], subject.body, f"subject {turn}"
+    if Part.BAG in mesh.parts[:1]:
+        name = f"bag {turn}"
     if k or not body or mesh.appearance:
         return dresser.dressed(
             mesh, name, lambda: unplaced(mesh.vertices, subject.position, subject.yaw)
