@@ -26,7 +26,8 @@ def reflections_in(
     images: Iterable[tuple[int, FloatArray]], faintest: float, vertical: bool
 ) -> Reflections:
     """From each line's image of reflected light, in the view's frame."""
-    lines, found = [np.empty(0, np.intp)], [np.empty((0, 3))]
+    lines = [np.empty(0, np.intp)]
+    found: list[FloatArray] = [np.empty((0, 3))]
     for line, image in images:
         found.append(_ridges(image, faintest, max(round(_BROADEST * max(image.shape)), 2)))
         lines.append(np.full(len(found[-1]), line, np.intp))

@@ -152,3 +152,10 @@ def test_any_heap_of_materials_gives_finite_light_that_follows_the_power(seed):
     assert np.isfinite(dim).all()
     assert dim.min() >= 0
     np.testing.assert_allclose(bright, 2 * dim, rtol=1e-4, atol=1e-9)
+
+
+@pytest.mark.parametrize("index", [1, 2, 3])
+def test_the_workbench_has_indirect_light_and_less_of_it_than_direct(index):
+    scene = load_scene("workbench", {"camera.size": [160, 120]})
+    light = VirtualScanner(scene, 1).shot(index).laser_light()
+    assert 0.002 < (light.glow + light.reflected).sum() / light.direct.sum() < 1

@@ -125,5 +125,6 @@ class SecondBounce:
 @memoized(2)
 def _pixel_areas(camera: Camera, vertical: bool) -> FloatArray:
     """Each pixel's area in x/z and y/z, which distortion varies."""
-    (xv, yv), (xu, yu) = np.gradient(pixel_rays(camera, vertical, 1)[:, 0], axis=(1, 2))
+    rays = pixel_rays(camera, vertical, 1)[:, 0]
+    (xv, yv), (xu, yu) = np.gradient(rays, axis=1), np.gradient(rays, axis=2)
     return abs(xu * yv - xv * yu)
