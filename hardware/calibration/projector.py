@@ -40,7 +40,7 @@ def split_stripes(whole: Trace, camera: Camera, pitch: float) -> list[Trace]:
     along = np.abs(ends[:, 1] - ends[:, 0]).sum(axis=0).argmax()
     (start, first), (stop, last) = np.moveaxis(ends[..., [along, 1 - along]], 0, 2)
     places = first + (last - first) * (ends[..., along].mean() - start) / (stop - start)
-    gaps = np.diff(np.sort(places))
+    gaps = np.diff(np.sort(places)).astype(float)
     numbers = np.cumsum([0, *np.rint(gaps / np.median(gaps))]).astype(int).tolist()
     return [stripes[k]._replace(line=n) for k, n in zip(np.argsort(places), numbers, strict=True)]
 

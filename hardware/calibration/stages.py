@@ -58,7 +58,7 @@ class StageFit(NamedTuple):
 
     def reversed(self) -> "StageFit":
         """The same motion, about or along the opposite direction."""
-        stage = Stage(**dict(self.stage) | {"axis": (-self.stage.direction).tolist()})
+        stage = Stage.model_validate(dict(self.stage) | {"axis": (-self.stage.direction).tolist()})
         return self._replace(stage=stage, poses=-self.poses)
 
 
@@ -85,7 +85,7 @@ def calibrate_stage(
         # An error in the principal point turns the lasers with the stage, and so does no harm.
         back = Rotation.align_vectors(camera.rays(pixels), replica.rays(pixels))[0]
         replicas.append(back.apply([stage.origin, stage.direction]))
-    origins, axes = np.moveaxis(replicas, 1, 0)
+    origins, axes = np.moveaxis(np.array(replicas), 1, 0)
     tilt = np.degrees(np.linalg.norm(jackknife(list(axes))))
     aside = list(np.cross(origins, fit.stage.direction))
     offset = np.linalg.norm(jackknife(aside)) * (kind == "turntable")

@@ -35,6 +35,6 @@ def joined(heads: Sequence[Rig], poses: Sequence[Pose], anchor: int, world: Rig)
         moved = transformed(head, axes.T, origin)
         cameras.append(moved.camera)
         own = {"laser": number, "cameras": (number,)}
-        sheets += [Sheet(**dict(sheet) | own) for sheet in moved.sheets]
+        sheets += [Sheet.model_validate(dict(sheet) | own) for sheet in moved.sheets]
     keys = {"camera": cameras[0], "other_cameras": cameras[1:], "sheets": sheets}
     return validate(Rig, dict(world) | keys, "the heads together")

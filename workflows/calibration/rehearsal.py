@@ -169,7 +169,11 @@ def _placed(
     right, _, ahead = np.array(first.rotation)
     foot = np.array(stage.origin) if stage else (first.position + depth * ahead) * [1, 1, 0]
     back = np.cross([0, 0, 1], right)
-    yield "floor/0", board_mesh(board, foot + _PAPER_THICKNESS, np.array([right, -back])), [0]
+    yield (
+        "floor/0",
+        board_mesh(board, foot + _PAPER_THICKNESS, np.array([right, -back], float)),
+        [0],
+    )
     if stage:
         turns = stage.kind == "turntable"
         middle = first.position + ahead * ((foot - first.position) @ ahead)

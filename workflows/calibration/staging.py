@@ -57,7 +57,7 @@ def on_turntable(
     right /= np.linalg.norm(right)
     rotation = np.array([right, np.cross(up, right), up])
     moved = transformed(rig, rotation, -rotation @ origin)
-    return Rig(**dict(moved) | {"stage": Stage(kind="turntable")}), fit, source
+    return Rig.model_validate(dict(moved) | {"stage": Stage(kind="turntable")}), fit, source
 
 
 def on_linear_stage(
@@ -70,7 +70,7 @@ def on_linear_stage(
     origin = (middle @ rotation + stood.camera.position) * [1, 1, floor is None]
     axis = fit.stage.direction @ rotation * (1 if carries == "subject" else -1)
     stage = Stage(kind="linear", carries=carries, origin=origin.tolist(), axis=axis.tolist())
-    return Rig(**dict(stood) | {"stage": stage})
+    return Rig.model_validate(dict(stood) | {"stage": stage})
 
 
 def _down(axis: FloatArray, floor: Floor | None) -> FloatArray:

@@ -70,7 +70,7 @@ def check_size(frame: Frame, camera: Camera) -> None:
         raise InputError(f"{frame.source}: {sizes}")
 
 
-def is_grey(image: IntArray) -> bool:
+def has_no_colour(image: IntArray) -> bool:
     """Whether an image has three channels that are all alike."""
     if image.ndim < 3:
         return False
@@ -92,7 +92,7 @@ def _frames(source: Path, rig: Rig, off: Path | None, chosen: slice) -> IntArray
     if not frames:
         raise InputError(f"{source}: --frames chooses none of its frames")
     # Video decodes to colour even when it was recorded in grey.
-    grey = all(map(is_grey, frames))
+    grey = all(map(has_no_colour, frames))
     return np.stack([each[..., 0] for each in frames] if grey else frames)
 
 

@@ -18,7 +18,7 @@ from ...core.validation import validate
 from ...hardware.calibration.world import rolled
 from ...hardware.cameras.recording import Frame, Recording, is_video
 from ...hardware.spool import spooling
-from .importing import check_size, frames_folder, is_grey, is_mirrored, recorded_files
+from .importing import check_size, frames_folder, has_no_colour, is_mirrored, recorded_files
 
 _JPEG_END, _PNG_END = b"\xff\xd9", b"IEND\xaeB`\x82"
 _ENDS = {".jpg": _JPEG_END, ".jpeg": _JPEG_END, ".png": _PNG_END}
@@ -137,13 +137,13 @@ def _staged(rig: Rig, steps: StageSteps, remarks: list[str]) -> tuple[Rig, float
             )
         remarks.append("The rig has no turntable, so the world's Z axis is taken for its axis.")
     stage = validate(Stage, {"kind": kind, "axis": along or (0, 0, 1)}, "--along")
-    return Rig(**dict(rig) | {"stage": stage}), step
+    return Rig.model_validate(dict(rig) | {"stage": stage}), step
 
 
 def _faces_z_axis(rig: Rig) -> bool:
     camera = rig.camera
     reach = np.hypot(*camera.position[:2])
-    pixels = camera.project(np.outer(np.linspace(0, 2 * reach, 50), [0, 0, 1]))
+    pixels = camera.project(np.linspace(0.0, [0, 0, 2 * reach], 50))
     return rig.floor and reach > 1e-4 and bool(((pixels > 0) & (pixels < camera.size)).all(1).any())
 
 
@@ -200,12 +200,12 @@ def _for_frames(rig: Rig, image: IntArray, remarks: list[str]) -> Rig:
         return rig
     remarks.append("The frames have been turned upright, so the rig's camera is turned to match.")
     upright = dict(rolled(camera, 1 if sideways > 0 else -1)) | {"mirrored": False}
-    return Rig(**dict(rig) | {"camera": Camera(**upright)})
+    return Rig.model_validate(dict(rig) | {"camera": Camera.model_validate(upright)})
 
 
 def _is_grey_video(recording: Recording, chosen: slice) -> bool:
     frames = recording.frames(chosen)
-    return is_video(recording.paths[0]) and all(is_grey(frame.image) for frame in frames)
+    return is_video(recording.paths[0]) and all(has_no_colour(frame.image) for frame in frames)
 
 
 Stored = tuple[IntArray | Path, float | None]

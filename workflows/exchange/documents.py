@@ -114,9 +114,10 @@ def _sections(text: str) -> dict[str, Any]:
         # ROS's Videre format: a name on a line, then its numbers. A second camera may follow.
         found = re.findall(r"(?m)^[ \t]*([a-z][a-z ]*)\n([-+.\d\seE]+)$", text)
         return dict(reversed(found))
-    parser = configparser.ConfigParser(interpolation=None)
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
     parser.read_string(text)
-    return {key: value for name in reversed(parser.sections()) for key, value in parser.items(name)}
+    items = (item for name in reversed(parser.sections()) for item in parser.items(name))
+    return {key: value.strip("\"'") for key, value in items}
 
 
 def _bare(key: Any) -> str:

@@ -56,6 +56,9 @@ class ForeignCalibration:
     """Each line's origin, forward direction, fan and cone, if the file has them."""
     pose: tuple[FloatArray, FloatArray] | None = None
     """R and t: the world's point X is at R X + t."""
+    margin: float = 0
+    """The principal point's least distance from an edge, as a share of the frame. A program that
+    keeps its calibration when the resolution is changed needs some."""
     floor: bool = True
     stage: Stage | None = None
     """In the world."""
@@ -71,9 +74,9 @@ class ForeignCalibration:
                 f"the camera matrix has a skew of {skew:g}, which OpenCV's model lacks"
             )
         size = self.size[:: -1 if self.flips.transpose else 1]
-        if not (0 < cx < size[0] and 0 < cy < size[1]):
+        if min(size) < 1 or np.abs(np.divide((cx, cy), size) - 0.5).max() >= 0.5 - self.margin:
             raise InputError(
-                "the principal point ({:.0f}, {:.0f}) is outside frames of {}×{}; give the size "
+                "the principal point ({:.0f}, {:.0f}) does not suit frames of {}×{}; give the size "
                 "that it was calibrated at with --size".format(cx, cy, *size)
             )
         keys = {"size": size, "focal": (fx, fy), "centre": (cx, cy)}
@@ -83,7 +86,7 @@ class ForeignCalibration:
     def delivered(self) -> Camera:
         """The camera for frames as it delivers them, in the frame of the one after `flips`."""
         quarters, mirrored = self.flips.undone()
-        return Camera(**dict(rolled(self.camera(), quarters)) | {"mirrored": mirrored})
+        return Camera.model_validate(dict(rolled(self.camera(), quarters)) | {"mirrored": mirrored})
 
     def rig(self, upright: bool = False) -> Rig:
         """The rig, for frames as the camera delivers them or, if `upright`, after `flips`."""
@@ -101,7 +104,7 @@ class ForeignCalibration:
             return stand(rig, None)
         rotation, shift = self.pose
         rig = transformed(rig, rotation.T, -shift @ rotation)
-        return Rig(**dict(rig) | {"floor": self.floor, "stage": self.stage})
+        return Rig.model_validate(dict(rig) | {"floor": self.floor, "stage": self.stage})
 
 
 def camera_matrix(entries: Entries, key: str) -> FloatArray:

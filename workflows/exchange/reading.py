@@ -48,7 +48,9 @@ def read_lens(path: Path, size: tuple[int, int]) -> Camera:
         raise InputError("{}: its frames are {}×{}, not {}×{}".format(path, *camera.size, *size))
     if camera.mirrored:
         raise InputError(f"{path}: its camera's frames are mirrored; calibrate without --lens")
-    return Camera(**dict(camera) | {"position": (0, 0, 0), "rotation": np.eye(3).tolist()})
+    return Camera.model_validate(
+        dict(camera) | {"position": (0, 0, 0), "rotation": np.eye(3).tolist()}
+    )
 
 
 def import_rig(

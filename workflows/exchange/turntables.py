@@ -71,8 +71,10 @@ def read_horus(entries: Entries) -> ForeignCalibration:
     planes = {
         f"The {side} laser": _plane(entries, f"normal_{side}", f"distance_{side}") for side in sides
     }
-    stated = re.fullmatch(r"(\d{1,5})x(\d{1,5})", entries.text("resolution"))
-    width, height = map(int, stated.groups()) if stated else (1280, 960)
+    stated = re.fullmatch(r"(\d{1,5})x(\d{1,5})", entries.text("resolution", "1280x960"))
+    if not stated:
+        raise InputError("resolution must be written as in 1280x960")
+    width, height = map(int, stated.groups())
     size = (
         round(entries.number("camera_width", width)),
         round(entries.number("camera_height", height)),
@@ -142,6 +144,7 @@ def _scanner(
         size,
         flips,
         measured,
+        margin=0.25,
         pose=rigid_pose(entries, *pose, MILLIMETRE),
         stage=validate(Stage, stage, "the turntable"),
         remarks=[

@@ -273,7 +273,9 @@ def changed(content, table, **keys):
         (ROS.replace("143., 0.", "143., 2."), "skew of 2"),
         (ROS.replace("0.11,", "0,11,"), "must hold 0 or 4 or 5 or 8 or 12 or 14 numbers, not 6"),
         (ROS.replace("141.5", ".nan"), "camera_matrix must hold finite numbers"),
-        (ROS.replace("image_width: 128", "image_width: 40"), "outside frames of 40×96"),
+        (ROS.replace("image_width: 128", "image_width: 40"), "not suit frames of 40×96"),
+        (horus(camera_width=1280, camera_height=960), "not suit frames of 960×1280"),
+        ("[profile]\nnormal_left = 1,0,1\nresolution = HD", "as in 1280x960"),
         (ROS.replace("image_width: 128", ""), "--size"),
         (ROS[:110], "line 7: not valid YAML"),
         ("<opencv_storage><K>", "cannot be parsed"),
@@ -286,7 +288,7 @@ def changed(content, table, **keys):
         (horus(rotation_matrix=[[0.0] * 3] * 3), "rotation_matrix is not set"),
         ({"profile_settings": {}}, "profile alone"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_a_file_that_cannot_make_a_rig_is_refused_with_the_cause(saved, content, cause):
     with pytest.raises(InputError, match=rf"file\.json: .*({cause})"):
