@@ -97,6 +97,16 @@ def test_an_assessment_gives_the_stages_share_of_the_error(tmp_path):
     assert "Blind spots" in (tmp_path / "page.html").read_text()
 
 
+def test_a_second_laser_on_the_cameras_other_side_sees_more_of_the_floor():
+    below = {"has": "laser", "laser": {"position": [0, 0, 0.3], "tilt": [40, -10], "fan": 60}}
+    keys = {"camera.size": [160, 120], "laser.lines": 12, "laser.fan": 15}
+    one, two = (
+        ss.Assessment(ss.load_scene("reference", keys | {"heads": heads})).coverage["standing"]
+        for heads in ([{}], [{}, below])
+    )
+    assert two > 1.5 * one > 0
+
+
 def test_a_preview_has_every_head_halfway_up_the_lift():
     shapes = shot_parts(ss.VirtualScanner(ss.load_scene("booth", SMALL)).shot(0)).shapes
     lasers = shapes["laser"].vertices.reshape(4, -1, 3).mean(axis=1)

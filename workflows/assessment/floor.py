@@ -144,6 +144,8 @@ class VisibleLines:
 
 def _stands_out(rig: Rig, points: FloatArray) -> BoolArray:
     """Which points move a stripe far enough from where the floor would put it."""
+    if rig.lasers[1:]:
+        return np.any([_stands_out(rig.head(0, lines), points) for lines in rig.lasers], axis=0)
     lever, height = abs(parallax(rig)), max(laser_position(rig)[2], FLOOR)
     shift = lever * points[:, 2] / height
     return (points[:, 2] > FLOOR) & (shift > tolerance(lever) * rig.camera.local(points)[:, 2])
