@@ -91,7 +91,8 @@ def gather(
 ) -> Footage:
     """Evenly spaced frames of captures, folders, videos and images, with their stripes."""
     samples: list[Sample] = []
-    rigs, points, quality, most = [], [np.empty((0, 3))], None, -(-MOST_FRAMES // len(sources))
+    points: list[FloatArray] = [np.empty((0, 3))]
+    rigs, quality, most = [], None, -(-MOST_FRAMES // len(sources))
     for source in counted(sources, len(sources), "Reading frames", progress):
         capture = Capture.load(source) if (source / MANIFEST).exists() else None
         for frame in _captured(capture, most) if capture else _recorded(source, off, most):

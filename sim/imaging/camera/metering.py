@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ....core.arrays import FloatArray, IntArray
+from ....core.arrays import FloatArray, IntArray, Real
 from ....core.jit.kernels import inlined, kernel
 from ....scenes.schema.imaging import SensorSettings
 
@@ -80,7 +80,7 @@ def _meter(
 
 
 @kernel
-def _mean_colour(raw: IntArray, white: int) -> tuple[float, float, float]:
+def _mean_colour(raw: IntArray, white: int) -> tuple[Real, Real, Real]:
     """Of the cells in which nothing is burnt."""
     corners, one = _cells(*raw.shape), np.uintp(1)
     red = green = blue = count = 0.0

@@ -94,5 +94,5 @@ def _linear(image: IntArray, sensor: SensorSettings) -> FloatArray:
     """Pixels of 16 bits that fit the sensor's own are its raw levels; others span its range."""
     white, top = 2**sensor.bits - 1, np.iinfo(image.dtype).max
     is_raw = top > 255 and sensor.bits > 8 and image.max() <= white
-    levels = np.arange(top + 1) * (1 if is_raw else white / top)
+    levels = np.arange(top + 1.0) * (1 if is_raw else white / top)
     return linear(levels, sensor).astype(np.float32)[image]

@@ -29,7 +29,7 @@ def photograph(
             "ambient must be (H, W, 3) and laser (H, W), with 4 pixels or more a side, "
             f"not {ambient.shape} and {laser.shape}"
         )
-    white = np.float32(sensor.white_e)
+    white = sensor.white_e
     background, response = sampled(ambient, sensor.colour, white), np.empty((0, 0), np.float32)
     if sensor.colour:
         background = fringed(background, lens.fringe_px, wavelength_nm)
