@@ -134,7 +134,9 @@ def test_real_frames_that_were_held_out_are_matched(data, name, tmp_path):
     found = fit([data / "stripes" / name], tmp_path / "scene.toml")
     shares = np.abs(list(found.differences.values()))
     assert found.held_out and np.median(shares) < 0.08 and shares.max() < 0.4
-    assert not {"width", "brightness", "background", "noise"} & set(found.misses)
+    halves = found.fitted._make(mismatch(found.fitted, found.held_out))
+    for each in "width", "brightness", "background", "noise":  # the real halves differ too
+        assert abs(found.differences[each]) < max(0.15, abs(getattr(halves, each)) + 0.05)
 
 
 def test_grey_frames_saved_as_colour_take_a_grey_laser_off_frame(tmp_path):

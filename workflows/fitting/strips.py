@@ -62,9 +62,9 @@ def _cut(sample: Sample, number: int, reach: int, most: int) -> Strips | None:
     across = np.concatenate([paths + rows, flanks], axis=1)
     along = step[chosen, None, None] * (LENGTH // 2) + np.arange(LENGTH) + 0 * across
     u, v = (across, along) if stripes.vertical else (along, across)
-    maps = (each.reshape(len(chosen), -1).astype(np.float32) for each in (u, v))
+    xs, ys = (each.reshape(len(chosen), -1).astype(np.float32) for each in (u, v))
     pixels = cv2.remap(
-        image.astype(np.float32), *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT_101
+        image.astype(np.float32), xs, ys, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT_101
     )
     pixels = np.moveaxis(pixels.reshape(*across.shape, -1), 3, 1)
     beside = np.concatenate([pixels[:, :, -2 * MARGIN : -MARGIN], pixels[:, :, -MARGIN:]])

@@ -25,8 +25,8 @@ def enhance(image: IntArray, sensor: SensorSettings) -> None:
         return
     planes = np.empty((3, *image.shape[:2]), np.float32)
     _split(image.ravel(), *planes.reshape(3, -1))
-    done = _luma(planes[0], sensor), _chroma(planes[1], sensor), _chroma(planes[2], sensor)
-    _join(*(plane.ravel() for plane in done), white, image.ravel())
+    red, blue = (_chroma(plane, sensor).ravel() for plane in planes[1:])
+    _join(_luma(planes[0], sensor).ravel(), red, blue, white, image.ravel())
 
 
 def _luma(plane: FloatArray, sensor: SensorSettings) -> FloatArray:

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ....core.arrays import FloatArray, IntArray, Real
+from ....core.arrays import FloatArray, IntArray
 from ....core.jit.kernels import inlined, kernel
 from ....scenes.schema.imaging import SensorSettings
 
@@ -37,7 +37,7 @@ def balanced(raw: IntArray, sensor: SensorSettings) -> IntArray:
     black, white = float(sensor.black_level * finer), (2**sensor.bits - 1) * finer
     gains = [sensor.white_balance[0], 1.0, sensor.white_balance[1]]
     if sensor.auto_white_balance:  # the grey-world assumption
-        means = [max(mean - black, finer / 4) for mean in _mean_colour(raw, white)]
+        means = [max(mean - black, finer / 4) for mean in _mean_colour(raw, white).tolist()]
         casts = (min(max(means[1] / mean, 1 / _MOST_CAST), _MOST_CAST) for mean in means)
         gains = [g * cast**sensor.auto_white_balance for g, cast in zip(gains, casts, strict=True)]
     return _amplified(raw, np.array(gains, np.float32) / np.float32(min(gains)), black, white)
@@ -76,11 +76,11 @@ def _meter(
         before, factor = factor, (target * len(charges) - white * burnt) / rest
         if factor >= most or factor < 1.002 * before:
             break
-    return min(factor, most)
+    return float(min(factor, most))
 
 
 @kernel
-def _mean_colour(raw: IntArray, white: int) -> tuple[Real, Real, Real]:
+def _mean_colour(raw: IntArray, white: int) -> FloatArray:
     """Of the cells in which nothing is burnt."""
     corners, one = _cells(*raw.shape), np.uintp(1)
     red = green = blue = count = 0.0
@@ -89,8 +89,7 @@ def _mean_colour(raw: IntArray, white: int) -> tuple[Real, Real, Real]:
         r, g, b = raw[y, x], raw[y, x + one], raw[y + one, x + one]
         if max(r, g, b) < white:
             red, green, blue, count = red + r, green + g, blue + b, count + 1
-    count = max(count, 1.0)
-    return red / count, green / count, blue / count
+    return np.array([red, green, blue]) / max(count, 1.0)
 
 
 @kernel
