@@ -28,6 +28,7 @@ CAMERAS = {
     "JPEG": {"sensor.jpeg_quality": 85},
     "colour": {"sensor.colour": True},
     "webcam": {"sensor.preset": "webcam"},
+    "automatic webcam": {"sensor.preset": "auto_webcam", "lens.halo": 0.2},
 }
 PHOTOGRAPHS = {
     "bust": ("bust/on.png", "bust/off.png"),
