@@ -1,8 +1,9 @@
 """How long `import` takes for a turntable's 2-megapixel frames, and in how much memory.
 
-    python benchmarks/importing.py
+    python benchmarks/importing.py [SUFFIX...]
 
 The frames are colour noise over a gradient, which compresses as badly as a lit room does.
+The video encoders smooth it.
 """
 
 import os
@@ -19,6 +20,7 @@ from stripescan.scenes import load_scene
 from stripescan.scenes.geometry import build_rig
 
 COUNT, SIZE = 400, (1232, 1640)
+CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 # Linux's own count of the peak, as `getrusage` would include this process's.
 TIMED = """
 import atexit, time
@@ -31,12 +33,13 @@ main()
 
 def record(folder: Path, suffix: str, pictures: list[np.ndarray]) -> Path:
     """A few pictures, over and over, as a video or as a folder of links."""
-    if suffix == ".mp4":
-        video = cv2.VideoWriter(str(folder / "scan.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, SIZE)
+    if codec := CODECS.get(suffix):
+        path = folder / f"scan{suffix}"
+        video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 30, SIZE)
         for picture in islice(cycle(pictures), COUNT):
             video.write(picture)
         video.release()
-        return folder / "scan.mp4"
+        return path
     (folder / "frames").mkdir()
     for number, picture in enumerate(pictures):
         cv2.imwrite(str(folder / f"{number}{suffix}"), picture)
@@ -56,7 +59,7 @@ def measure(words: str) -> str:
 if __name__ == "__main__":
     rng, ramp = np.random.default_rng(0), np.linspace(30, 160, SIZE[0])[:, None]
     pictures = [(ramp + rng.normal(0, 3, (*SIZE[::-1], 3))).astype(np.uint8) for _ in range(2)]
-    for suffix in sys.argv[1:] or (".jpg", ".png", ".mp4"):
+    for suffix in sys.argv[1:] or (".jpg", ".png", *CODECS):
         with tempfile.TemporaryDirectory() as name:
             build_rig(load_scene("turntable").typical).save(f"{name}/rig.toml")
             words = (
