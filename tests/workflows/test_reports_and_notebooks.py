@@ -93,9 +93,9 @@ def _values():
     )
     vars(sweep).update(scene_picture=None)
     yield "sweep", sweep
-    yield "studio_source", Some(source=Some(name=MARKUP, has_laser=False), is_playing=False)
+    yield "studio_source", Some(source=Some(name=MARKUP), alarm=MARKUP, fault=MARKUP)
     yield "studio_status", Some(text=MARKUP, is_bad=True)
-    observation = Some(warning=MARKUP, label=MARKUP, caption=MARKUP, scan=None)
+    observation = Some(warning=MARKUP, label=MARKUP, caption=MARKUP, people=())
     yield "studio_answer", Some(observation=observation, result=RESULT, notes=[MARKUP])
 
 

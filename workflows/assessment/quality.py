@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.capture import ALL_LINES
 from ...core.labels import Part
 from ...core.reading import Reading
@@ -44,26 +44,40 @@ class Comparison(NamedTuple):
 
 
 def compare(shot: Shot, reading: Reading, on_wall: bool) -> Comparison:
-    """Compare a reading with the truth on the subject, or on the wall.
+    """Compare a reading with the truth on the subject, or on the wall."""
+    part = shot.truth.part
+    return compare_at(shot, reading, part == Part.WALL if on_wall else part >= Part.SUBJECT)
+
+
+def compare_at(shot: Shot, reading: Reading, chosen: BoolArray | slice) -> Comparison:
+    """Compare a reading with some of the true points.
 
     Depth is worked out with the reading's rig, which need not be the true one.
     """
     truth, rig, across = shot.truth, shot.rig, int(not shot.rig.vertical)
-    chosen = truth.part == Part.WALL if on_wall else truth.part >= Part.SUBJECT
-    line, pixels, points = truth.line[chosen], truth.pixels[chosen], truth.points[chosen]
-    column, stripes = np.rint(pixels[:, 1 - across]).astype(int), reading.stripes
-    trace = line
-    if ALL_LINES in reading.lines:
-        gaps = np.abs(stripes.centres[:, column] - pixels[:, across])
-        trace = np.nan_to_num(gaps, nan=np.inf).argmin(axis=0)
-    error = stripes.centres[trace, column] - pixels[:, across]
+    line, pixels, points = truth.line[chosen], truth.pixels[chosen].copy(), truth.points[chosen]
+    error, signal = centre_errors(reading, line, pixels)
     pixels[:, across] += np.nan_to_num(error)
     depth = rig.camera.local(points)[:, 2]
     missed = rig.camera.local(triangulate(reading.rig, line, pixels))[:, 2] - depth
     found = (np.abs(error) <= NEAR_PX) & np.isfinite(missed)
-    columns = error, missed, depth**2 / _parallax(rig), stripes.intensity[trace, column]
+    columns = error, missed, depth**2 / _parallax(rig), signal
     error, missed, lever, signal = (each[found] for each in columns)
     return Comparison(len(line), error, missed, lever, signal)
+
+
+def centre_errors(
+    reading: Reading, line: IntArray, pixels: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """For true `pixels` (N, 2) on lines: the error of the centre found there, and its intensity."""
+    stripes, across = reading.stripes, int(not reading.rig.vertical)
+    if not len(stripes.centres):
+        return np.full(len(line), np.nan), np.zeros(len(line))
+    column, trace = np.rint(pixels[:, 1 - across]).astype(int), line
+    if ALL_LINES in reading.lines:
+        gaps = np.abs(stripes.centres[:, column] - pixels[:, across])
+        trace = np.nan_to_num(gaps, nan=np.inf).argmin(axis=0)
+    return stripes.centres[trace, column] - pixels[:, across], stripes.intensity[trace, column]
 
 
 def joined(scans: Sequence[Comparison]) -> Comparison:

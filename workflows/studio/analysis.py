@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from ...core.caching import memoized
-from ...core.capture import Capture
+from ...core.capture import LASER_OFF, Capture
 from ...core.errors import InputError
 from ...core.io.notices import ignoring
 from ...core.reading import Reading
+from ...recognizer.extraction import extract
 from ...recognizer.extraction.reading import read
 from ...recognizer.features.thesis.settings import ThesisSettings
 from ...recognizer.features.thesis.stages import Stages
@@ -16,12 +19,15 @@ from ...recognizer.methods.recognizer import Recognizer
 from ...recognizer.methods.result import Result
 from ...recognizer.methods.thesis.method import Thesis
 from ...scenes.safety import laser_warning
-from ...sim.rooms.plan import FloorPlan
-from ...sim.scanner import Scan, VirtualScanner
+from ...sim.scanner import VirtualScanner
+from ...sim.shot import Shot
+from ...sim.truth.people import SeenPerson
 from ..sweep.scans import Scans
+from .design.parameters import measures_shape
 
 _FOCAL = 600  # pixels, in the scene in which the names of pulses are learnt
 _NAMING_SCANS = 48
+_SHAPES = "This rig measures a surface, so no posture is named."
 _warning = memoized(1)(laser_warning)
 
 
@@ -33,25 +39,64 @@ class Observation:
     caption: str = ""
     label: str | None = None
     subject: str | None = None
-    scan: Scan | None = None
-    room: FloorPlan | None = None
+    shot: Shot | None = None
+    """What simulated it."""
     warning: str | None = None
     """That its scene is above Class 1."""
 
     @classmethod
     def simulated(cls, scanner: VirtualScanner, index: int, caption: str = "") -> Self:
-        scan, room = scanner.scan(index), scanner.shot(index).setup.plan
-        known = scan.subject.label, scan.subject.identity, scan, room
-        return cls(scan.capture, caption, *known, _warning(scanner.scene))
+        shot = scanner.shot(index)
+        seen = cls(scanner.capture_of(shot), caption, shot=shot, warning=_warning(scanner.scene))
+        if seen.is_of_shape:
+            return seen
+        return replace(seen, label=shot.subject.label, subject=shot.subject.identity)
+
+    @property
+    def is_of_shape(self) -> bool:
+        """Whether its rig measures a surface, so that a posture would mean nothing."""
+        return measures_shape(self.shot.settings) if self.shot else not self.capture.rig.is_plain
+
+    @property
+    def people(self) -> tuple[SeenPerson, ...]:
+        """Who is truly there."""
+        return self.shot.people if self.shot and not self.is_of_shape else ()
 
 
 class Analysis(NamedTuple):
     """The steps from a capture to its answer. `notes` say why any of them is missing."""
 
-    reading: Reading
+    reading: Reading | None
+    """A rig that moves has none, as it may have thousands of frames."""
     stages: Stages | None
     result: Result | None
     notes: list[str]
+    sees_light: bool = True
+    """Whether a rig that moves finds any stripe in its middle frame."""
+
+
+def analyse(observation: Observation, model: Recognizer | None) -> Analysis:
+    """`examine` its capture, unless that is of a shape."""
+    capture = observation.capture
+    if not observation.is_of_shape:
+        return examine(capture, model)
+    if capture.rig.is_plain:
+        reading = read(capture)
+        count = np.isfinite(reading.stripes.centres).sum()
+        return Analysis(reading, None, None, [f"{_SHAPES} It finds {count:,} stripe points."])
+    number = middle_of(capture)
+    lit, camera, _, _ = capture.exposure(number)
+    vertical = capture.rig.head(camera, lit).vertical
+    stripes = extract(capture.frames[number][None], capture.off_for(number), vertical, len(lit))
+    count = int(np.isfinite(stripes.centres).sum())
+    note = f"{_SHAPES} In frame {number + 1:,} of {len(capture.lines):,} it finds {count:,} points."
+    return Analysis(None, None, None, [note], sees_light=count > 0)
+
+
+def middle_of(capture: Capture) -> int:
+    """The number of the lit frame that is half way through a capture."""
+    lit = [number for number, line in enumerate(capture.lines) if line != LASER_OFF]
+    return lit[len(lit) // 2] if lit else 0
 
 
 def examine(capture: Capture, model: Recognizer | None) -> Analysis:

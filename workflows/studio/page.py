@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import viser
 
@@ -13,18 +14,27 @@ from ...core.errors import InputError
 from ...recognizer.methods.recognizer import Recognizer
 from ..jobs.service import Service
 from ..reports.pages import fill
-from .analysis import Analysis, Observation, examine
+from .analysis import Analysis, Observation, analyse
 from .screen import Screen
 from .server import HOST, serving
 
 _TICK = 0.5  # seconds; on Windows, Ctrl-C does not end a wait that has no limit
 
 
+def on_click(button: Any, act: Callable[[], object]) -> None:
+    """Act on each click, quickly and in order with the page's other events."""
+
+    async def clicked(_: object) -> None:  # viser gives any other function to a pool of threads
+        act()
+
+    button.on_click(clicked)
+
+
 class Page(Service):
     """A page that is served for the length of a `with` block, and that `run` keeps up to date.
 
-    Controls only note what is wanted and wake `run`, which does the newest wish. So dragging a
-    slider builds no queue, and a signal interrupts a scan just as it does any other command's.
+    Controls only note what is wanted and wake `run`. So a drag is drawn no more often than it can
+    be, and a signal interrupts a scan just as it does any other command's.
     """
 
     title: str
@@ -37,7 +47,6 @@ class Page(Service):
         """What is on show."""
         self.analysis: Analysis | None = None
         self._wanted, self._is_stopping = threading.Event(), False
-        self._saving = threading.Lock()
 
     def run(self) -> None:
         """Work until `stop` is called, or Ctrl-C is pressed."""
@@ -71,16 +80,12 @@ class Page(Service):
         self._status = self.server.gui.add_html("")
 
     def _show(self, observation: Observation) -> None:
-        analysis = examine(observation.capture, self.model)
+        analysis = analyse(observation, self.model)
         self.observation, self.analysis = observation, analysis
         self.screen.show(observation, analysis)
 
     def _tell(self, text: str, is_bad: bool = False) -> None:
         self._status.content = fill("studio_status.html", text=text, is_bad=is_bad)
-
-    def _save(self, write: Callable[[], Path]) -> None:
-        with self._saving, self._reporting():
-            self._tell(f"Saved {write()}")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

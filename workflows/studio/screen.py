@@ -1,7 +1,6 @@
 """The panels that both pages have: the 3-D view, the frame, the waveforms and the answer."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import cv2
@@ -9,28 +8,28 @@ import numpy as np
 import viser
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.errors import InputError
+from ...core.capture import Capture
 from ...core.io.display import overlaid, shrunk, viewable
-from ...core.labels import BONES
 from ...recognizer.features.thesis.stages import Stages
-from ..captures.point_clouds import points_of
-from ..preview.parts import KEY, LASER, LEGEND, scan_parts
-from ..preview.shapes import Lines, Parts, Surface, viewpoint
+from ..preview.parts import KEY, LASER
+from ..preview.shapes import Lines, Parts, Surface, box_round, viewpoint
 from ..reports.pages import fill
-from .analysis import Analysis, Observation
+from .analysis import Analysis, Observation, middle_of
+from .scenery import SKELETON, bones_of, scenery
 
 _WIDTH = 400  # of the panel of results, in pixels
-_PLOT = (640, 480)  # the waveforms' own coordinates
+_PLOT = (640, 270)  # the waveforms' own coordinates
 _MOST_POINTS = 12000  # of all waveforms together
 _JPEG_QUALITY = 85
-_SKELETON = (0, 190, 70)
+_GAMMA = np.rint(255 * np.linspace(0, 1, 256) ** (1 / 1.7)).astype(np.uint8)
 # Yaw, pitch and distance, as `viewpoint` takes them.
 _VIEWS = {
-    "Room": (50, 20, 1.35),
-    "Subject": (35, 10, 1.5),
+    "Subject": (25, 14, 1.8),
+    "Room": (50, 20, 1.5),
     "Side": (90, 2, 1.3),
     "Top": (0, 88, 1.4),
 }
+_OVER_FURNITURE = (15, 42, 1.7)
 
 
 class Screen:
@@ -39,25 +38,26 @@ class Screen:
     def __init__(self, server: viser.ViserServer, title: str, changed: Callable[[], None]) -> None:
         self._server, gui = server, server.gui
         self._handles: dict[str, Any] = {}
+        self._labels: list[Any] = []
         self._parts: Parts | None = None
+        self._views, self._view, self._is_aimed = _VIEWS, "", False
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=LASER)
         gui.set_panel_label(title)
         gui.main_panel.dock_left()
         gui.main_panel.set_width(330)
         panel = gui.add_panel()
-        with panel.add_tab("Recognition"):
+        with panel.add_tab("What the scanner sees"):
             self._answer = gui.add_html("")
             blank = np.zeros((3, 4, 3), np.uint8)
             self._frame = gui.add_image(blank, format="jpeg", jpeg_quality=_JPEG_QUALITY)
-            hint = "One line's exposure, or at 0 all of them laid over one another"
-            self._number = gui.add_slider("CCD frame", 0, 1, 1, 0, marks=((0, "all"),), hint=hint)
+            hint = "One exposure, from 1. At 0, all lines at once, or a moving scan's middle frame"
+            self._number = gui.add_slider("Camera frame", 0, 1, 1, 0, marks=(), hint=hint)
             self._waves = gui.add_html("")
         panel.dock_right()
         panel.set_width(_WIDTH)
         self._number.on_update(lambda _: changed())
-        with gui.add_folder("3-D view", order=1e9):
-            views = gui.add_button_group("Look at", list(_VIEWS))
-            gui.add_html(fill("studio_key.html", key=[*KEY, ("skeleton, as found", _SKELETON)]))
+        views = gui.add_button_group("Look at", list(_VIEWS), order=1e9)
+        self._key = gui.add_html("", order=1e9)
         views.on_click(lambda event: self._look(views.value, event.client and event.client.camera))
         server.scene.configure_environment_map(None)
         server.scene.configure_default_lights(False, cast_shadow=False)
@@ -72,30 +72,41 @@ class Screen:
             "studio_answer.html", observation=None, result=None, notes=notes
         )
 
+    def look_again(self) -> None:
+        """Aim the 3-D view anew at the next observation, whose subjects may be elsewhere."""
+        self._is_aimed = False
+
     def show(self, observation: Observation, analysis: Analysis) -> None:
         """Redraw the panels, and then the 3-D view, which is less urgent."""
         self.show_panels(observation, analysis)
-        parts = _with_skeletons(_parts(observation, analysis), _bones(analysis))
-        if self._parts is None:
-            self._parts = parts
-            self._look("Room", self._server.initial_camera)
-        self._parts = parts
+        parts = self._parts = scenery(observation, analysis)
         with self._server.atomic():
             for name in self._handles.keys() - parts.shapes.keys():
                 self._handles[name].visible = False
             for name, shape in parts.shapes.items():
                 self._draw(name, shape)
+            self._name_people(analysis)
+            key = KEY if observation.shot else KEY[:2]
+            key = key if observation.is_of_shape else [*key, ("skeleton, as found", SKELETON)]
+            self._key.content = fill("studio_key.html", key=key)
+        if not self._is_aimed:
+            is_furnished = observation.shot and observation.shot.setup.plan.is_enclosed
+            self._views = _VIEWS | ({"Subject": _OVER_FURNITURE} if is_furnished else {})
+            self._view = self._view or ("Room" if observation.is_of_shape else "Subject")
+            self._is_aimed, clients = True, self._server.get_clients().values()
+            for camera in self._server.initial_camera, *(each.camera for each in clients):
+                self._look(self._view, camera)
         self._server.flush()
 
     def show_panels(self, observation: Observation, analysis: Analysis) -> None:
         """Redraw the frame, the waveforms, the symbols and the answer."""
-        frames = observation.capture.frames
-        number = min(max(int(self._number.value), 0), len(frames))
-        picture = viewable(frames[number - 1]) if number else overlaid(frames)
-        ends = observation.capture.rig.camera.project(_bones(analysis).reshape(-1, 3))
+        capture = observation.capture
+        number = min(max(int(self._number.value), 0), len(capture.frames))
+        picture = _picture(capture, number)
+        ends = capture.rig.camera.project(bones_of(analysis).reshape(-1, 3))
         picture = _marked(picture, ends.reshape(-1, 2, 2))
         with self._server.atomic():
-            self._number.max = len(frames)
+            self._number.max = len(capture.frames)
             self._frame.image = shrunk(picture, 2 * _WIDTH)
             self._answer.content = fill(
                 "studio_answer.html",
@@ -106,6 +117,18 @@ class Screen:
             stages = analysis.stages
             self._waves.content = _waveforms(stages, number - 1) if stages else ""
         self._server.flush()
+
+    def _name_people(self, analysis: Analysis) -> None:
+        """Each one's posture over their head, if there are several to tell apart."""
+        people = analysis.result.people if analysis.result and analysis.result.people[1:] else ()
+        while len(self._labels) < len(people):
+            name = f"/label {len(self._labels)}"
+            self._labels.append(self._server.scene.add_label(name, "", anchor="bottom-center"))
+        for label, person in zip(self._labels, people, strict=False):
+            low, high = box_round(person.skeleton)
+            label.text, label.position = person.label, (*(low + high)[:2] / 2, high[2] + 0.25)
+        for number, label in enumerate(self._labels):
+            label.visible = number < len(people)
 
     def _draw(self, name: str, shape: Surface | Lines) -> None:
         """A shape that is there already is changed, as viser then sends only what differs."""
@@ -137,46 +160,30 @@ class Screen:
 
     def _look(self, view: str, camera: Any) -> None:
         if self._parts and camera and view in _VIEWS:
-            box, subject = self._parts.box, self._parts.subject
+            self._view, box, subject = view, self._parts.box, self._parts.subject
             box = subject if view == "Subject" and subject is not None else box
             with self._server.atomic():
-                camera.position, camera.look_at = viewpoint(box, *_VIEWS[view]), box.mean(axis=0)
+                camera.position, camera.look_at = (
+                    viewpoint(box, *self._views[view]),
+                    box.mean(axis=0),
+                )
 
 
-def _parts(observation: Observation, analysis: Analysis) -> Parts:
-    rig, scan = observation.capture.rig, observation.scan
-    if scan:
-        meshes = [mesh for each in scan.people for mesh in each.subject.meshes]
-        known = observation.room, meshes or scan.subject.meshes
-        return scan_parts(rig, scan.truth.points, scan.truth.line, *known)
-    with suppress(InputError):  # lines that share one exposure have no numbers to triangulate by
-        cloud = points_of(analysis.reading)
-        position = analysis.result and analysis.result.position
-        return scan_parts(rig, cloud.points, cloud.line, position=position)
-    return scan_parts(rig, np.empty((0, 3)), np.empty(0, int))
-
-
-def _bones(analysis: Analysis) -> FloatArray:
-    """The ends (N, 2, 3) of the bones of everyone who was found."""
-    people = analysis.result.people if analysis.result else ()
-    return np.reshape([each.skeleton[np.array(BONES)] for each in people], (-1, 2, 3))
-
-
-def _with_skeletons(parts: Parts, bones: FloatArray) -> Parts:
-    """Bodies are translucent, so that a skeleton shows within."""
-    bodies = {name for name, _ in LEGEND.values()}
-    shapes = {
-        name: each._replace(opacity=0.55) if name in bodies and isinstance(each, Surface) else each
-        for name, each in parts.shapes.items()
-    }
-    return parts._replace(shapes=shapes | {"skeletons": Lines(bones, _SKELETON, 4)})
+def _picture(capture: Capture, number: int) -> IntArray:
+    """Frame `number` from 1, or at 0 an overview. A monochrome camera is linear, and looks dark."""
+    frames = capture.frames
+    if number:
+        picture = viewable(frames[number - 1])
+    else:
+        picture = overlaid(frames) if capture.rig.is_plain else viewable(frames[middle_of(capture)])
+    return picture if len(frames.shape) == 4 else cv2.LUT(picture, _GAMMA)
 
 
 def _marked(picture: IntArray, ends: FloatArray) -> IntArray:
     """A frame with segments (N, 2, 2) drawn on it. Those from behind the camera are left out."""
     pixels = ends[(np.abs(ends) < 2**15).all(axis=(1, 2))].round().astype(np.int32)
     width = max(round(max(picture.shape) / _WIDTH), 1)
-    cv2.polylines(picture, list(pixels), False, _SKELETON, width, cv2.LINE_AA)
+    cv2.polylines(picture, list(pixels), False, SKELETON, width, cv2.LINE_AA)
     return picture
 
 
@@ -202,13 +209,11 @@ def _waveforms(stages: Stages, chosen: int) -> str:
     return fill(
         "studio_waves.html",
         size=_PLOT,
-        pitch=pitch,
         waves=[path(line, step * np.flatnonzero(bends[line])) for line in range(count)],
         chosen=chosen,
         pulses=[
             (x[start], path(line, slice(start, stop, step)), round(10 * levels[line]))
             for line, start, stop in spans
         ],
-        marks=zip(levels[np.unique(pulses.line)], stages.symbols, strict=False),
         symbols=stages.symbols,
     )

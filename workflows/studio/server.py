@@ -2,7 +2,7 @@
 
 As it comes, it takes a websocket from any page that the browser has open, and any client may ask
 it for a public tunnel. It has no setting for either, so the origin check is added to the call with
-which it starts to listen.
+which it starts to listen. Our script and styles are added to its page there too.
 """
 
 import io
@@ -17,6 +17,7 @@ from websockets.asyncio import server as websockets
 from websockets.http11 import Request, Response
 
 from ...core.errors import InputError
+from ..reports.pages import fill
 
 HOST = "127.0.0.1"
 _NAMES = (HOST, "localhost")
@@ -67,8 +68,14 @@ def _guard(handler: Handler) -> Handler:
             is_ours &= origin == f"http://{host}"
         if not is_ours:
             return connection.respond(HTTPStatus.FORBIDDEN, "Only the studio's page may connect.\n")
+        if "Accept-Encoding" in request.headers:
+            del request.headers["Accept-Encoding"]
         response = handler(connection, request)
         if response:
+            additions = f"<style>{fill('studio.css')}</style><script>{fill('studio.js')}</script>"
+            response.body = bytes(response.body).replace(b"</head>", f"{additions}</head>".encode())
+            response.headers.pop("Content-Length", None)
+            response.headers["Content-Length"] = str(len(response.body))
             response.headers["Content-Security-Policy"] = (
                 f"default-src 'self' ws://{host} data: blob: 'unsafe-inline' 'unsafe-eval'; "
                 "frame-ancestors 'none'"

@@ -5,6 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,11 @@ class Source(ABC):
     """The usual seconds from one to the next."""
     has_laser = False
 
+    @property
+    def reconnects(self) -> bool:
+        """Whether to carry on when a lost camera is back, which must light no laser."""
+        return False
+
     @abstractmethod
     def take(self, progress: Progress) -> Observation:
         """The next. An exception from `progress` ends a scan there, with the laser off."""
@@ -45,11 +51,19 @@ class Scanner(Source):
     """The devices of a rig file, or the recording that it names in their place."""
 
     def __init__(self, rig: Path, empty: Path | None) -> None:
-        self._scanner, self._count = HardwareScanner(rig, empty), itertools.count(1)
+        self._open, self._count = partial(HardwareScanner, rig, empty), itertools.count(1)
+        self._scanner: HardwareScanner | None = self._open()
         self.name, self.has_laser = str(rig), self._scanner.settings.camera.kind != "recording"
         self.interval = 0.0 if self.has_laser else 1.0
+        self.rest()
+
+    @property
+    def reconnects(self) -> bool:
+        scanner = self._scanner
+        return bool(scanner and scanner.has_had_frames and not scanner.settings.controller)
 
     def take(self, progress: Progress) -> Observation:
+        self._scanner = self._scanner or self._open()
         try:
             capture = self._scanner.capture(progress)
         except RecordingEnded as end:
@@ -57,8 +71,10 @@ class Scanner(Source):
         return Observation(capture, f"Scan {next(self._count)}.")
 
     def rest(self) -> None:
-        if self.has_laser:  # a recording keeps its place
-            self._scanner.close()
+        """The file is then read again, for a changed port. A recording keeps its place."""
+        if self.has_laser and (scanner := self._scanner):
+            self._scanner = None
+            scanner.close()
 
 
 class Captures(Source):

@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stripescan.core.errors import InputError
 from stripescan.scenes import load_scene
 from stripescan.scenes.geometry import build_rig
 from stripescan.sim import VirtualScanner
 from stripescan.workflows.assessment.run import assess
-from stripescan.workflows.studio.analysis import _pulse_namer, examine
-from stripescan.workflows.studio.design import POSTURE, EditableScene
+from stripescan.workflows.studio.analysis import _pulse_namer, analyse, examine
+from stripescan.workflows.studio.design.editable import EditableScene
+from stripescan.workflows.studio.design.merits import RigMerits
+from stripescan.workflows.studio.design.parameters import POSTURE
 from stripescan.workflows.studio.design_page import DesignPage
 
 SMALL = {"camera.size": [160, 120], "laser.lines": 6}
@@ -22,9 +23,14 @@ SMALL = {"camera.size": [160, 120], "laser.lines": 6}
 def test_a_saved_scene_gives_the_frames_on_show(tmp_path_factory, name, seed, data):
     design = EditableScene(load_scene(name, SMALL | {"sensor.jpeg_quality": None}), seed)
     for key, parameter in design.parameters.items():
-        value = data.draw(st.integers(1, 9) if key == "laser.lines" else st.floats(*parameter[1:3]))
-        design.set(key, value)
-        assert design.values[key] == pytest.approx(value, abs=1e-4)
+        if key != "people":
+            lines = key == "laser.lines"
+            value = data.draw(st.integers(1, 9) if lines else st.floats(*parameter[1:3]))
+            design.set(key, value)
+            leeway = 0.6 if key == "subject.distance" else 1e-4  # to a free place
+            assert design.values[key] == pytest.approx(value, abs=leeway)
+    for _ in range(data.draw(st.integers(0, 2))):
+        design.next_subject()
     design.set(POSTURE, data.draw(st.sampled_from(design.postures)))
     saved = VirtualScanner(load_scene(design.save(tmp_path_factory.mktemp("out")))).capture()
     assert np.array_equal(saved.frames, design.observation().capture.frames)
@@ -95,12 +101,10 @@ def test_a_drag_is_drawn_once_and_a_refused_value_changes_nothing(tmp_path, monk
             page.wish("laser.lines", lines)
         page.update()
         assert (len(drawn), page.observation.capture.rig.lines) == (1, 9)
-        page.wish("laser.power_mw", 1.0)
         page.wish("laser.lines", 0)
-        with pytest.raises(InputError, match=r"laser\.lines must be from 1"):
-            page.update()
-        assert page.design.values["laser.power_mw"] == page.controls["laser.power_mw"].value == 5
-        assert page.controls["laser.lines"].value == 9
+        page.update()
+        assert "Lines must be from 1 to 96, not 0" in page._status.content
+        assert page.design.values["laser.lines"] == page.controls["laser.lines"].value == 9
 
 
 def test_the_assessment_follows_the_sliders(running, until, tmp_path):
@@ -108,6 +112,52 @@ def test_the_assessment_follows_the_sliders(running, until, tmp_path):
         until(lambda: "Class 1<" in page.assessment.content)
         page.wish("laser.power_mw", 20)
         page.wish("laser.lines", 12)
-        until(lambda: "0.4&nbsp;s" in page.assessment.content)
-        found, shown = assess(page.design.shown), page.assessment.content
-    assert "Class 3R<" in shown and f"{100 * found.coverage['standing']:.0f} %" in shown
+        until(lambda: "0.4 s" in page.assessment.content)
+        found, shown = assess(page.design.assessed), page.assessment.content
+    assert "Class 3R<" in shown and f"{100 - 100 * found.coverage['standing']:.0f} %" in shown
+
+
+@pytest.mark.parametrize("name", ["home", "daily_life"])
+def test_other_people_share_the_room_and_another_room_keeps_the_rig(name, tmp_path):
+    design = EditableScene(load_scene(name, SMALL), seed=1)
+    assert not {"subject.distance", "subject.stature"} & set(design.parameters)
+    shots = [design.observation().shot]
+    for change in design.next_subject, design.next_room:
+        change()
+        shots.append(design.observation().shot)
+    first, others, moved = shots
+    assert np.array_equal(first.setup.plan.outline, others.setup.plan.outline)
+    assert first.subjects[0].shape != others.subjects[0].shape
+    assert not np.array_equal(first.setup.plan.outline, moved.setup.plan.outline)
+    assert first.settings.laser == moved.settings.laser
+    if name == "daily_life":
+        design.set("time", 9)
+    again = VirtualScanner(load_scene(design.save(tmp_path))).scan(design.index).capture
+    assert np.array_equal(again.frames, design.observation().capture.frames)
+
+
+@pytest.mark.parametrize("name", ["turntable", "conveyor", "booth"])
+def test_a_swung_head_meets_the_camera_at_the_same_point(name):
+    def meeting(design):
+        rig = build_rig(design.settings)
+        eye, ahead, sheet = rig.camera.position, np.array(rig.camera.rotation[2]), rig.sheets[0]
+        reach = np.subtract(sheet.origin, eye) @ sheet.normal / (ahead @ sheet.normal)
+        return eye + reach * ahead, np.degrees(np.arcsin(abs(ahead @ sheet.normal)))
+
+    design = EditableScene(load_scene(name))
+    point, _ = meeting(design)
+    design.set("angle", 40)
+    assert meeting(design)[0] == pytest.approx(point, abs=1e-5)
+    assert meeting(design)[1] == pytest.approx(40, abs=3)  # the turntable's camera looks down
+
+
+@pytest.mark.parametrize(("name", "key"), [("conveyor", "angle"), ("workbench", "baseline")])
+def test_a_rig_for_shapes_shows_its_depth_error_and_no_posture(name, key):
+    bench = {"camera.size": [320, 240], "surface.second_bounce": False}
+    design = EditableScene(load_scene(name, bench if name == "workbench" else {}))
+    assert analyse(design.observation(), None).result is None
+    errors = []
+    for _ in range(2):
+        errors.append(RigMerits(design).figures(())["Depth error"].cost)
+        design.set(key, design.values[key] / 2)
+    assert errors[1] / errors[0] == pytest.approx(2, rel=0.35)  # as one over the baseline

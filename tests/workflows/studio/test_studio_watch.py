@@ -16,6 +16,7 @@ from stripescan.core.errors import InputError
 from stripescan.core.progress import silent
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
+from stripescan.workflows.emulators.camera import StreamingCamera
 from stripescan.workflows.emulators.scanner import Bench
 from stripescan.workflows.regression import regress
 from stripescan.workflows.studio.sources import open_source
@@ -28,7 +29,7 @@ SMALL = {"camera.size": [160, 120], "laser.lines": 6}
 def visitor(page, until):
     """What viser takes for an open page: a websocket that has said where its camera is."""
     hello = {"type": "ViewerCameraMessage", "wxyz": (1, 0, 0, 0), "fov": 1, "near": 1, "far": 9}
-    hello |= dict.fromkeys(("position", "look_at", "up_direction"), (0, 0, 1))
+    hello |= {"position": (0, -1, 1), "look_at": (0, 0, 1), "up_direction": (0, 0, 1)}
     hello |= {"image_height": 9, "image_width": 9}
     options = {"subprotocols": [f"viser-v{viser.__version__}"], "proxy": None, "max_queue": None}
     with connect(page.url.replace("http", "ws"), origin=page.url[:-1], **options) as socket:
@@ -90,10 +91,34 @@ def test_a_faulty_capture_shows_its_fault_and_watching_goes_on(running, until, t
         assert page.is_playing
 
 
+def test_a_camera_with_no_laser_to_switch_is_reconnected(running, until, tmp_path):
+    taken = VirtualScanner(load_scene("reference", SMALL | {"laser.mechanism": "projector"}))
+    capture, rig = taken.capture(), tmp_path / "rig.toml"
+    with StreamingCamera(lambda *_: capture.frames[0], 0.05, 0.01, 0) as camera:
+        hardware = {"camera": {"source": camera.url, "colour": False, "timeout": 20}}
+        rig.write_text(tomli_w.dumps(capture.rig.model_dump() | {"hardware": hardware}))
+        page = WatchPage(open_source(rig), None, tmp_path / "out")
+        with running(page), visitor(page, until):
+            page.play()
+            until(lambda: page.observation)
+            camera.unplug()
+            until(lambda: "Trying again" in page.fault)
+            camera.plug_in()
+            until(lambda: not page.fault)
+            assert page.is_playing
+
+
+def test_captures_of_a_rig_that_moves_are_shown(tmp_path):
+    VirtualScanner(load_scene("conveyor", {"stage.steps": 3})).capture().save(tmp_path / "in" / "0")
+    with WatchPage(open_source(tmp_path / "in"), None, tmp_path / "out") as page:
+        page.update()
+        assert "In frame 2 of 3" in page.screen._answer.content
+
+
 def test_a_bvh_clip_plays_to_its_end_and_starts_again(data):
     [clip] = (data / "motion").rglob("09_01.bvh")
     source = open_source(clip, overrides=SMALL)
-    times = [source.take(silent).scan.subject.time for _ in range(15)]
+    times = [source.take(silent).shot.subject.time for _ in range(15)]
     assert np.allclose(np.diff(times[:13]), 0.1)
     assert times[13] == times[0]  # it has 149 frames, at 120 a second
 
