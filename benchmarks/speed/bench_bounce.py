@@ -26,7 +26,7 @@ INTEGRATORS = {"groove": "ptracer", "cylinder": "ptracer", "polished floor": "pa
 @pytest.mark.benchmark(group="Headline")
 @pytest.mark.parametrize("name", INTEGRATORS)
 def bench_second_bounce(stopwatch: Stopwatch, tmp_path: Path, name: str) -> None:
-    shot, frame, seconds = TEST["shiny_shot"](name, WIDTH), tmp_path / "frame.npy", {}
+    shot, frame, runs = TEST["shiny_shot"](name, WIDTH), tmp_path / "frame.npy", {}
     ours = TEST["radiance"](shot, sum(shot.laser_light())[0])
     # Light under a hundredth of the mean counts as that, so that black pixels do not rule.
     weights = (cv2.dilate(ours, np.ones((3, 3))) + ours.mean() / 100) ** -2
@@ -34,10 +34,9 @@ def bench_second_bounce(stopwatch: Stopwatch, tmp_path: Path, name: str) -> None
     for variant in ("scalar_rgb", "llvm_ad_mono"):
         # A variant may need a newer LLVM than there is, and then it aborts its process.
         with suppress(ChildProcessError), remote("mitsuba_frame.py", variant, *scene) as render:
-            seconds[variant] = min(render(1), render(1))
-    variant = min(seconds, key=seconds.get)
-    with remote("mitsuba_frame.py", variant, *scene) as render:
-        (first, a), (second, b) = ((render(SAMPLES), np.load(frame)) for _ in "ab")
+            runs[variant] = [(render(SAMPLES), np.load(frame)) for _ in "ab"]
+    variant = min(runs, key=lambda each: runs[each][1][0])  # the first run also compiles
+    (first, a), (second, b) = runs[variant]
     error = np.mean(weights * (ours - (a + b) / 2) ** 2)
     # Its squared error falls, and its time grows, with its samples.
     needed = math.ceil(SAMPLES * np.mean(weights * (a - b) ** 2) / 2 / error)
