@@ -14,7 +14,7 @@ import numpy as np
 
 variant, output, function, *words = sys.argv[1:]
 mitsuba.set_variant(variant)
-mitsuba.set_log_level(mitsuba.LogLevel.Error)
+mitsuba.logger().clear_appenders()  # its progress bar would go among the answers
 drjit.set_thread_count(1)
 test = runpy.run_path(str(Path(__file__).parents[3] / "tests/peers/test_against_mitsuba.py"))
 scene = mitsuba.load_dict(test[function](*words))
