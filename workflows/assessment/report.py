@@ -10,8 +10,8 @@ from matplotlib.patches import Patch
 
 from ...sim.rooms.plan import turned
 from ..preview.parts import LEGEND, Hidden, hidden_from
-from ..reports.charts import chart_uri, new_chart
-from ..reports.pages import figure_uri, fill, new_figure, write_report
+from ..reports.charts import WIDTH, chart_uri, new_chart
+from ..reports.pages import fill, write_report
 from . import wording
 from .figures import DesignFigures
 from .floor import ENOUGH_STRIPE, LEAST_STRIPE, FloorMap
@@ -19,7 +19,6 @@ from .moving import SurfaceFigures
 
 _SIGHT = {"missed": "#b2352d", "in part": "#f6c667", "seen": "#5aa9d6"}
 _FURNITURE, _INK = "#8d949e", "#1d2127"
-_WIDTH = 4.6  # inches, at which the lettering can still be read on a phone
 # The coordinates across and up each view, and the way to whoever looks.
 _SIDES = {
     "from the front": (0, 2, (0, -1, 0)),
@@ -35,7 +34,7 @@ def write_assessment(found: DesignFigures, path: Path, force: bool = False) -> N
 
 def as_html(found: DesignFigures) -> str:
     """The page's contents, for a notebook."""
-    return fill("assessment_body.html", **_values(found))
+    return fill("assessment_card.html", **_values(found))
 
 
 def _values(found: DesignFigures) -> dict[str, Any]:
@@ -69,7 +68,7 @@ def _map_uri(found: DesignFigures, floor: FloorMap) -> str:
     margin = floor.step / 2
     across, along = ((axis[0] - margin, axis[-1] + margin) for axis in (floor.xs, floor.ys))
     shape = np.clip((along[1] - along[0]) / (across[1] - across[0]), 0.3, 1.4)
-    figure = new_figure(_WIDTH, 0.85 * _WIDTH * shape + 1.35)
+    figure = new_chart(0.85 * WIDTH * shape + 1.35)
     axes = figure.subplots()
     sight = np.ma.array(1 + floor.seen.astype(int) - floor.missed, mask=~floor.free)
     colours = ListedColormap(list(_SIGHT.values()))
@@ -100,4 +99,4 @@ def _map_uri(found: DesignFigures, floor: FloorMap) -> str:
     keys = dict(reversed(_SIGHT.items())) | {"furniture": _FURNITURE}
     handles = [*(Patch(color=colour, label=name) for name, colour in keys.items()), camera]
     figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
-    return figure_uri(figure)
+    return chart_uri(figure)

@@ -1,5 +1,6 @@
 """A calibration's page."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,14 @@ _NAMES = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3")
 def write_calibration_report(found: Calibration, path: Path, force: bool = False) -> None:
     """Every figure with its standard error, and what was made of each photograph."""
     heads, camera = found.heads or (found,), found.rig.camera
+    paths = [each.path for head in heads for each in head.photographs.all]
     write_report(
         "calibration.html",
         path,
         force,
         found=found,
+        photographs=len(paths),
+        folder=os.path.commonpath(paths),
         heads=[_evidence(head, MOST_PICTURES // len(heads)) for head in heads],
         pitch=np.degrees(np.arcsin(np.clip(camera.rotation[2][2], -1, 1))) + 0.0,
     )

@@ -9,7 +9,8 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.io.files import writing
 from ...core.io.signatures import Kind
 from ..captures.ply import write_ply
-from ..reports.pages import figure_uri, image_uri, new_figure, write_report
+from ..reports.charts import chart_uri, new_chart
+from ..reports.pages import image_uri, write_report
 from .deviations import STRAY, Deviations
 from .views import VIEWS, view_of
 
@@ -26,14 +27,14 @@ def write_comparison(
 
     turn = None if found.transform is None else found.transform[:3, :3]
     views = {name: image_uri(view_of(found.mesh, name, paint, turn)) for name in VIEWS}
-    limit, figure = _limit(found), new_figure(6.5, 2.4)
+    limit, figure = _limit(found), new_chart(2.4)
     axes = figure.subplots()
     counts, edges = np.histogram((1000 * found.signed).clip(-limit, limit), 61, (-limit, limit))
     middles = (edges[1:] + edges[:-1]) / 2
     bars = {"color": _coloured(found, middles), "edgecolor": "0.4", "linewidth": 0.3}
     axes.bar(middles, 100 * counts / counts.sum(), np.diff(edges), **bars)
     axes.set(xlabel="Deviation (mm); positive is outside the mesh", ylabel="Points (%)")
-    page = {"views": views, "histogram": figure_uri(figure), "stray_mm": 1000 * STRAY * found.size}
+    page = {"views": views, "histogram": chart_uri(figure), "stray_mm": 1000 * STRAY * found.size}
     write_report("comparison.html", path, force, found=found, capture=capture, mesh=mesh, **page)
 
 

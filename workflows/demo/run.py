@@ -17,11 +17,13 @@ from ...recognizer.methods.recognizer import Recognizer
 from ...recognizer.methods.thesis.method import Thesis
 from ...scenes.scene import Scene
 from ...sim.scanner import Scan, VirtualScanner
+from ..assessment.quality import baseline
 from ..dataset.generation import generate
 from ..evaluation.scores import Evaluation, evaluate
 from ..inputs.labelled_scans import open_data
 from ..preview.figure import scene_uri
-from ..reports.pages import figure_uri, image_uri, new_figure, write_report
+from ..reports.charts import chart_uri, new_chart
+from ..reports.pages import image_uri, write_report
 from .precompile import compile_ahead
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 MODEL, REPORT = "model.zip", "report.html"
 _SHOWN = 4
+_PITCH, _TALLEST = 0.115, 8  # inches: of a line's symbol, and of a chart
 
 
 @collecting()
@@ -61,6 +64,9 @@ def run_demo(
         scores=scores,
         scene_picture=scene_uri(scanner),
         trained=count,
+        scene=scene,
+        seed=seed,
+        baseline=baseline(scanner.shot(0).rig),
         rig=recognizer.rig,
         examples=[_example(recognizer, scanner.scan(index)) for index in range(_SHOWN)],
     )
@@ -79,13 +85,13 @@ def _example(recognizer: Recognizer, scan: Scan) -> dict[str, Any]:
         "line": line,
         "frame": image_uri(frames[line], photograph=True),
         "overlaid": image_uri(overlaid(frames), photograph=True),
-        "waveforms": figure_uri(_waveforms(stages)),
+        "waveforms": chart_uri(_waveforms(stages)),
     }
 
 
 def _waveforms(stages: Stages) -> "Figure":
     """Every line's filtered waveform, one below the other, with its pulses and symbol."""
-    figure = new_figure(4.6, 3.45)
+    figure = new_chart(float(np.clip(0.6 + _PITCH * len(stages.filtered), 3, _TALLEST)))
     axes = figure.subplots()
     waves = stages.filtered * (0.85 / max(stages.filtered.max(), 1))
     levels = -np.arange(len(waves))
@@ -95,7 +101,9 @@ def _waveforms(stages: Stages) -> "Figure":
         columns = np.arange(start, stop)
         axes.fill_between(columns, -line, waves[line, columns] - line, color="#d62828", lw=0)
     lines = np.unique(pulses.line)
-    axes.set_yticks(-lines, list(stages.symbols), family="monospace", size=6, parse_math=False)
+    step = int(_PITCH * len(waves) / _TALLEST) + 1
+    marks = -lines[::step], list(stages.symbols[::step])
+    axes.set_yticks(*marks, family="monospace", size=9, parse_math=False)
     axes.set(xlabel="column", ylabel="symbol of each line", xlim=(0, waves.shape[1]))
     axes.spines[["top", "right"]].set_visible(False)
     return figure

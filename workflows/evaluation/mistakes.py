@@ -1,7 +1,7 @@
 """Pictures of the scans on which a model was most surely wrong."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,41 +12,51 @@ from ...recognizer.geometry.cloud import find_things
 from ...recognizer.geometry.scan_points import ScanPoints, to_scanner
 from ...recognizer.methods.example import Example
 from ...recognizer.methods.result import Result
-from ..reports.pages import new_figure
+from ..reports.charts import chart_uri, new_chart
 from .people import Pairing, has_skeletons
 from .scores import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+
+_Said = tuple[str, str, float | None]  # the truth, the answer, and its confidence
+_VACANT = "nobody in this place"
 
 
-def worst_figure(evaluation: Evaluation) -> "Figure":
-    """A panel for each of the worst errors."""
-    rows = (len(evaluation.worst) + 3) // 4
-    figure = new_figure(10, 3.2 * rows)
-    for n, (example, result) in enumerate(evaluation.worst, 1):
-        axes = figure.add_subplot(rows, 4, n, xlim=(-1.1, 1.1), ylim=(0, 2.4), aspect=1)
-        draw = _person if evaluation.finds_people else _subject
-        axes.set_title(draw(axes, example, result), fontsize=8, parse_math=False)
-        axes.set_xlabel(Path(example.source).name[-32:], fontsize=8, parse_math=False)
-        axes.tick_params(labelsize=7)
-    return figure
+class Mistake(NamedTuple):
+    """One of the worst errors."""
+
+    source: str
+    truth: str
+    answer: str
+    confidence: float | None
+    picture: str
+    """The `src` of an image."""
 
 
-def _subject(axes: "Axes", example: Example, result: Result) -> str:
+def worst_mistakes(evaluation: Evaluation) -> list[Mistake]:
+    """Each of the worst errors, with a picture of its points."""
+    mistakes, draw = [], _person if evaluation.finds_people else _subject
+    for example, result in evaluation.worst:
+        figure = new_chart(3.3)
+        said = draw(figure.add_subplot(xlim=(-1.5, 1.5), ylim=(0, 2.4), aspect=1), example, result)
+        mistakes.append(Mistake(Path(example.source).name, *said, chart_uri(figure)))
+    return mistakes
+
+
+def _subject(axes: "Axes", example: Example, result: Result) -> _Said:
     if not (things := find_things(example.reading)):
         axes.text(0, 1.2, "nothing found", ha="center")
     else:
         _scatter(axes, things[0].points)
-    return f"{example.label}, not {result.label}\n{result.confidence:.0%} sure"
+    return str(example.label), result.label, result.confidence
 
 
-def _person(axes: "Axes", example: Example, result: Result) -> str:
+def _person(axes: "Axes", example: Example, result: Result) -> _Said:
     """The scan's worst mistake: a false person, a wrong posture, or someone missed."""
     if has_skeletons(example):
         true, found = Pairing.of(example.people, result.people).mistakes[0]
-        label, joints = (true.label, true.joints) if true else ("a false person", None)
+        label, joints = (true.label, true.joints) if true else (_VACANT, None)
     elif result.people:
         label, joints, found = example.label, None, result.people[0]
     else:
@@ -60,10 +70,7 @@ def _person(axes: "Axes", example: Example, result: Result) -> str:
     for colour, skeleton in drawn.items():
         right, _, up = ((skeleton - centre) @ turn)[np.array(BONES)].T
         axes.plot(right, up, color=colour, linewidth=1.3)
-    if not found:
-        return f"{label}, and missed"
-    word = ":" if has_skeletons(example) and joints is None else ", not"
-    return f"{label}{word} {found.label}\n{found.confidence:.0%} sure"
+    return (str(label), found.label, found.confidence) if found else (str(label), _VACANT, None)
 
 
 def _scatter(axes: "Axes", points: FloatArray) -> None:

@@ -10,8 +10,8 @@ from ...recognizer.features.pixels import resized
 from ...recognizer.methods.example import Example
 from ...recognizer.methods.model import Model
 from ..preview.figure import scene_uri
-from ..reports.pages import figure_uri, image_uri, write_report
-from .mistakes import worst_figure
+from ..reports.pages import image_uri, write_report
+from .mistakes import worst_mistakes
 from .rates import Rate
 from .scores import Evaluation
 
@@ -38,9 +38,14 @@ class Band(NamedTuple):
 
 
 def write_evaluation(
-    evaluation: Evaluation, recognizer: Model, source: object, path: Path, force: bool = False
+    evaluation: Evaluation,
+    recognizer: Model,
+    source: object,
+    path: Path,
+    force: bool = False,
+    name: object = None,
 ) -> None:
-    """Write the report on how a recognizer did on the scans at `source`."""
+    """Write the report on how a recognizer, loaded by this `name`, did on the scans at `source`."""
     breakdowns = {title: by_fact(evaluation, fact) for fact, title in FACTS.items()}
     if evaluation.people:  # they have their own, from the camera
         del breakdowns[FACTS["yaw"]]
@@ -52,11 +57,13 @@ def write_evaluation(
         scores=evaluation,
         header=recognizer.header,
         source=source,
+        name=name,
+        weakest=min(evaluation.rates.items(), key=lambda each: each[1].interval[1], default=None),
         scene_picture=scene_uri(source),
         breakdowns={title: bands for title, bands in breakdowns.items() if len(bands) > 1},
         confidence=by_confidence(evaluation),
         misplaced=position_error(evaluation),
-        worst=figure_uri(worst_figure(evaluation)) if drawable else None,
+        worst=worst_mistakes(evaluation) if drawable else [],
         thumbnails=[_thumbnail(getattr(case, "pixels", None)) for case, _ in evaluation.worst],
         scanned=evaluation.scanned,
         people=evaluation.people,

@@ -16,7 +16,7 @@ from ...recognizer.features.gestures.convolution import CELLS, convolve
 from ...recognizer.features.gestures.history import history_volume
 from ...recognizer.features.gestures.segmentation import Regions, segment
 from ..evaluation.scores import Rate
-from ..reports.pages import new_figure
+from ..reports.charts import new_chart
 from . import iris
 from .iris import NETWORKS
 from .study import Cell, Findings, Request, Table
@@ -24,6 +24,7 @@ from .weizmann import read_clips
 
 SIZES = {"max_size": [0.1, 0.2, 0.3, 0.5]}
 NAMES = [f"motion {cell}" for cell in CELLS]
+_ACROSS = 4  # actions in a chart
 _CROP = 64, 96  # pixels around the subject, for the baselines
 
 
@@ -43,11 +44,19 @@ def run(request: Request) -> Findings:
         raise InputError(f"{folder}: the study needs three people and two actions, or more")
     features = [np.array(each) for each in zip(*rows, strict=True)]
     labels, groups = np.array(actions), np.array(people)
-    overlap, picture = iris.overlaps(request.seed)
+    overlap, charts = iris.overlaps(request.seed)
     tables = [overlap, iris.accuracy(request.seed), _accuracy(features, labels, groups, request)]
     tables += _rules(features[-1], labels, groups)
-    figures = {"An overlap on Iris": picture, "Motion history volumes": _volumes_figure(volumes)}
-    return Findings("Gestures with readable rules, reproduced", tables, figures)
+    figures = {"An overlap on Iris": charts, "Motion history volumes": _volume_charts(volumes)}
+    weighted, plain = (tables[2].cell(name, "%") for name in ("weighted", "Simpson's"))
+    nearest = max(float(row[3] or 0) for row in tables[2].rows if row[0] not in NETWORKS)
+    conclusion = (
+        f"The paper's weighted network names {weighted:.0f} % of the actions of unseen people, "
+        f"against {plain:.0f} % for Simpson's and {nearest:.0f} % for the best nearest neighbour. "
+        "The paper reports no accuracy to compare with."
+    )
+    inputs = f"{len(labels)} clips in {folder}, and scikit-learn's Iris"
+    return Findings("Gestures with readable rules, reproduced", tables, conclusion, inputs, figures)
 
 
 def _accuracy(
@@ -129,12 +138,14 @@ def _baselines(regions: Regions) -> tuple[FloatArray, FloatArray]:
     return cv2.resize(image, (16, 24), interpolation=cv2.INTER_AREA).ravel(), np.ravel(grid)
 
 
-def _volumes_figure(volumes: dict[str, FloatArray]) -> Figure:
+def _volume_charts(volumes: dict[str, FloatArray]) -> list[Figure]:
     """Each action's first clip, at five times."""
-    shown = sorted(volumes)[:12]
-    figure = new_figure(9, 5)
-    for axes, action in zip(figure.subplots(1, len(shown)), shown, strict=True):
-        axes.imshow(np.vstack(list(volumes[action][3::4])), cmap="magma", vmin=0, vmax=1)
-        axes.set_title(action, parse_math=False)
-        axes.axis("off")
-    return figure
+    shown, charts = sorted(volumes)[:12], []
+    for first in range(0, len(shown), _ACROSS):
+        charts.append(new_chart(4.6))
+        for number, action in enumerate(shown[first : first + _ACROSS], 1):
+            axes = charts[-1].add_subplot(1, _ACROSS, number)
+            axes.imshow(np.vstack(list(volumes[action][3::4])), cmap="magma", vmin=0, vmax=1)
+            axes.set_title(action, size=10, parse_math=False)
+            axes.axis("off")
+    return charts

@@ -17,7 +17,7 @@ from ...core.progress import counted
 from ...recognizer.estimators.images import LightingRepair, TwoWayPCA
 from ...recognizer.estimators.rbf.tuned import SwarmTunedRBF
 from ..evaluation.scores import Rate
-from ..reports.pages import new_figure
+from ..reports.charts import new_chart
 from .study import Cell, Findings, Request, Table
 from .yale import CASES, FOLDS, Split, YaleFaces, paper_splits, read_faces
 
@@ -67,7 +67,8 @@ Tallies = dict[tuple[bool, int | str, str], CrossValidation]
 
 def run(request: Request) -> Findings:
     """Every fold learns its own axes, and tunes without sight of its test part."""
-    faces = read_faces(request.folder("faces", "the cropped Yale B faces"), request.progress)
+    folder = request.folder("faces", "the cropped Yale B faces")
+    faces = read_faces(folder, request.progress)
     trials, tallies = list(_trials(faces, request.seed)), defaultdict(CrossValidation)
     for name, repair in PREPROCESSINGS.items():
         images = repair.transform(faces.images)
@@ -84,8 +85,15 @@ def run(request: Request) -> Findings:
         _paper_table(pooled.format(*map(len, parts)), [POOLED], tallies),
         _reference_table(tallies, len(faces.images) == REFERENCE_FACES),
     ]
-    figures = {"Test accuracy on the paper's splits": _chart(tallies)}
-    return Findings("Faces under side light, reproduced", tables, figures)
+    figures = {"Test accuracy on the paper's splits": [_chart(tallies)]}
+    tests = {name: tallies[True, 3, name].rate("test") for name in PREPROCESSINGS}
+    conclusion = (
+        f"Under the strongest side light, mirroring and equalising together name "
+        f"{100 * tests['both'].accuracy:.1f} % of faces, against "
+        f"{100 * tests['original'].accuracy:.1f} % untreated. There, {_verdict(tests)}."
+    )
+    inputs = f"{len(faces.images)} faces in {folder}"
+    return Findings("Faces under side light, reproduced", tables, conclusion, inputs, figures)
 
 
 def _trials(faces: YaleFaces, seed: int) -> Iterator[Fold]:
@@ -194,7 +202,7 @@ def _reference_table(tallies: Tallies, whole: bool) -> Table:
 
 
 def _chart(tallies: Tallies) -> Figure:
-    figure, cases = new_figure(9, 3.8), [1, 2, 3, POOLED]
+    figure, cases = new_chart(3.6), [1, 2, 3, POOLED]
     axes, places = figure.subplots(), np.arange(len(cases))
     for number, name in enumerate(PREPROCESSINGS):
         ours, baseline = np.transpose(
@@ -202,8 +210,8 @@ def _chart(tallies: Tallies) -> Figure:
         )
         axes.bar(places + 0.2 * (number - 1.5), ours, 0.19, label=name)
         label = None if number else BASELINE
-        axes.plot(places + 0.2 * (number - 1.5), baseline, "k_", markersize=18, label=label)
-    axes.set_xticks(places, ["case 1, to 30°", "case 2, to 50°", "case 3, to 85°", POOLED])
+        axes.plot(places + 0.2 * (number - 1.5), baseline, "k_", markersize=10, label=label)
+    axes.set_xticks(places, ["case 1,\nto 30°", "case 2,\nto 50°", "case 3,\nto 85°", POOLED])
     axes.set(ylabel="% right", ylim=(0, 102))
-    figure.legend(loc="outside upper center", ncols=5, frameon=False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
     return figure

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ...core.arrays import FloatArray, IntArray
 from ...recognizer.estimators.minmax import SimpsonMinMax, WeightedMinMax
-from ..reports.pages import new_figure
+from ..reports.charts import new_chart
 from .study import Cell, Table
 
 DRAWS = 500
@@ -27,7 +27,7 @@ class _Draw(NamedTuple):
     others: FloatArray
 
 
-def overlaps(seed: int) -> tuple[Table, Figure]:
+def overlaps(seed: int) -> tuple[Table, list[Figure]]:
     """The paper's experiment, on many draws, as it does not say which ten flowers it took."""
     iris: Any = load_iris()
     petals, species, rng = iris.data[50:, 2:], iris.target[50:], np.random.default_rng(seed)
@@ -52,7 +52,8 @@ def overlaps(seed: int) -> tuple[Table, Figure]:
         "The figure shows the first draw like its example.",
     )
     shown = draws[np.argmax((simpson > 0) & (weighted == 0))]
-    return table, _figure(petals[shown.ten], species[shown.ten], shown.networks)
+    networks = zip(NETWORKS, shown.networks, strict=True)
+    return table, [_chart(petals[shown.ten], species[shown.ten], *each) for each in networks]
 
 
 def accuracy(seed: int) -> Table:
@@ -69,15 +70,15 @@ def accuracy(seed: int) -> Table:
     return Table("All of Iris: % right", ["classifier", "right"], rows, note)
 
 
-def _figure(petals: FloatArray, species: IntArray, networks: list[Any]) -> Figure:
-    figure = new_figure(9, 3.8)
-    for axes, name, network in zip(figure.subplots(1, 2), NETWORKS, networks, strict=True):
-        lows, highs = network.offset_ + network.scale_ * np.array([network.lows_, network.highs_])
-        for box, label in enumerate(("versicolor", "virginica")):
-            axes.add_patch(Rectangle(lows[box], *(highs - lows)[box], color=f"C{box}", alpha=0.2))
-            axes.scatter(*petals[species == box + 1].T, color=f"C{box}", label=label)
-        wrong = petals[network.predict(petals) != species]
-        axes.scatter(*wrong.T, 150, "black", marker="x", label="misclassified")
-        axes.set(title=name, xlabel="petal length (cm)", ylabel="petal width (cm)")
-    figure.axes[-1].legend()
+def _chart(petals: FloatArray, species: IntArray, name: str, network: Any) -> Figure:
+    figure = new_chart(3.4)
+    axes = figure.subplots()
+    lows, highs = network.offset_ + network.scale_ * np.array([network.lows_, network.highs_])
+    for box, label in enumerate(("versicolor", "virginica")):
+        axes.add_patch(Rectangle(lows[box], *(highs - lows)[box], color=f"C{box}", alpha=0.2))
+        axes.scatter(*petals[species == box + 1].T, color=f"C{box}", label=label)
+    wrong = petals[network.predict(petals) != species]
+    axes.scatter(*wrong.T, 150, "black", marker="x", label="misclassified")
+    axes.set(title=name, xlabel="petal length (cm)", ylabel="petal width (cm)")
+    axes.legend(fontsize=9)
     return figure

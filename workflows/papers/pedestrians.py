@@ -24,7 +24,7 @@ from ..detection.photographs import find_pictures, has_boxes, is_inria
 from ..detection.run import marked
 from ..detection.scoring import our_finder, score_finder, stock_finder
 from ..evaluation.scores import Rate
-from ..reports.pages import new_figure
+from ..reports.charts import new_chart
 from .study import Cell, Findings, Request, Table
 
 DIMENSIONS, RULES = (30, 40, 50), (2, 5, 10)
@@ -76,7 +76,13 @@ def run(request: Request) -> Findings:
     else:
         note = f"Not run: there is no PennFudanPed in {folder}. Give the folder that holds both."
         tables.append(Table("Whole frames of Penn-Fudan", ["detector"], [], note))
-    return Findings("HOG-PCA pedestrian detection, reproduced", tables, figures)
+    claimed, svm = (tables[0].cell(name, "test") for name in (_cell(*SETS["all"][1]), SVM))
+    conclusion = (
+        f"On all of INRIA's test windows the paper's best network is {claimed:.1f} % right, and "
+        f"{SVM} is {svm:.1f} %. The paper says that the network wins."
+    )
+    inputs = f"The photographs in {inria}" + f" and {streets}" * bool(streets)
+    return Findings("HOG-PCA pedestrian detection, reproduced", tables, conclusion, inputs, figures)
 
 
 def _find(folder: Path, fits: Callable[[Path], bool]) -> Path | None:
@@ -202,12 +208,12 @@ def _detection_table(detector: Detector, frames: Sequence[Picture]) -> Table:
     )
 
 
-def _samples(detector: Detector, frames: Sequence[Picture]) -> Figure:
-    figure = new_figure(10, 5.6)
-    for number, frame in enumerate(frames[:6], 1):
-        axes, image = figure.add_subplot(2, 3, number), frame.read()
+def _samples(detector: Detector, frames: Sequence[Picture]) -> list[Figure]:
+    charts = [new_chart() for _ in frames[:6]]
+    for chart, frame in zip(charts, frames, strict=False):
+        axes, image = chart.subplots(), frame.read()
         axes.imshow(marked(image, detector.detect(image)))
         for box in NOBODY if frame.boxes is None else frame.boxes:
             axes.plot(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], "--", color="yellow", linewidth=1)
         axes.set_axis_off()
-    return figure
+    return charts

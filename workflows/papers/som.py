@@ -23,7 +23,7 @@ from ...recognizer.estimators.som.networks import (
     SigmoidClassifier,
 )
 from ...recognizer.features.pixels import grey, resized
-from ..reports.pages import new_figure
+from ..reports.charts import new_chart
 from .study import Cell, Findings, Request, Table
 
 # These come with scikit-image, and need no download. The first is a portrait, like the paper's.
@@ -54,12 +54,23 @@ def run(request: Request) -> Findings:
         tables.append(_passes_table(title, task, request.seed))
     tables.append(_xor_table(request.seed))
     figures = {
-        "A codebook of 64 words on its map, and the image coded with it": _codebook_figure(
+        "A codebook of 64 words on its map, and the image coded with it": _codebook_charts(
             next(iter(images.values())), request.seed
         ),
-        "Learning XOR with two hidden units, from ten starts": _xor_figure(request.seed),
+        "Learning XOR with two hidden units, from ten starts": [_xor_figure(request.seed)],
     }
-    return Findings("Codebook features and the controlled network, reproduced", tables, figures)
+    gain, theirs = (
+        tables[0].cell(max(TABLE_1), whose) - tables[0].cell(min(TABLE_1), whose)
+        for whose in ("ours", "paper")
+    )
+    controlled, plain = (row[2] for row in tables[-1].rows[:2])
+    conclusion = (
+        f"From {min(TABLE_1)} words to {max(TABLE_1)} our codebook gains {gain:.1f} dB, and the "
+        f"paper's {theirs:.1f}. With two hidden units the controlled network solves XOR from "
+        f"{controlled} of {XOR_STARTS} starts, and plain back-propagation from {plain}."
+    )
+    title = "Codebook features and the controlled network, reproduced"
+    return Findings(title, tables, conclusion, f"The images {', '.join(images)}", figures)
 
 
 def psnr(rows: FloatArray, coded: FloatArray) -> float:
@@ -170,7 +181,7 @@ def _xor_table(seed: int) -> Table:
     )
 
 
-def _codebook_figure(image: IntArray, seed: int) -> Figure:
+def _codebook_charts(image: IntArray, seed: int) -> list[Figure]:
     def tiled(rows: FloatArray, across: int) -> FloatArray:
         return rows.reshape(-1, across, BLOCK, BLOCK).swapaxes(1, 2).reshape(-1, across * BLOCK)
 
@@ -181,15 +192,16 @@ def _codebook_figure(image: IntArray, seed: int) -> Figure:
         "original": image,
         "coded": tiled(codebook.quantise(rows), SIZE // BLOCK),
     }
-    figure = new_figure(10, 3.6)
-    for axes, (title, picture) in zip(figure.subplots(1, 3), pictures.items(), strict=True):
+    charts = [new_chart(3.6) for _ in pictures]
+    for chart, (title, picture) in zip(charts, pictures.items(), strict=True):
+        axes = chart.subplots()
         axes.imshow(picture, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
         axes.set(title=title, xticks=[], yticks=[])
-    return figure
+    return charts
 
 
 def _xor_figure(seed: int) -> Figure:
-    figure = new_figure(8, 3.6)
+    figure = new_chart()
     axes = figure.subplots()
     for colour, name in enumerate(NETWORKS):
         for n, fit in enumerate(_fitted(name, XOR, seed, 10, hidden=2, slope=1, epochs=5000)):

@@ -66,6 +66,10 @@ class Table:
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", [list(map(_plain, row)) for row in self.rows])
 
+    def cell(self, row: Cell, column: str) -> Any:
+        """By its column's name, in the last row that starts with `row`."""
+        return {each[0]: each for each in self.rows}[row][self.columns.index(column)]
+
     @property
     def text(self) -> list[list[str]]:
         """The rows, as they are printed."""
@@ -80,21 +84,26 @@ class Findings:
 
     title: str
     tables: list[Table]
-    figures: dict[str, "Figure"] = field(default_factory=dict)
-    """By their captions."""
+    conclusion: str
+    """Whether the paper's main claim held, in a sentence or two."""
+    inputs: str
+    """The data that it ran on."""
+    figures: dict[str, list["Figure"]] = field(default_factory=dict)
+    """Charts, under their headings."""
 
 
 @collecting()
 def reproduce(name: str, request: Request, report: Path, force: bool = False) -> Findings:
     """Run a study, and write its tables and figures to an HTML file."""
-    from ..reports.pages import figure_uri, write_report
+    from ..reports.charts import chart_uri
+    from ..reports.pages import write_report
 
     if name not in STUDIES:
         raise InputError(f"no study is called {name:.40}; {suggestion(name, STUDIES)}")
     check_target(report, force, kind=Kind.REPORT, inputs=[request.data])
     findings: Findings = import_module(f".{name}", __package__).run(request)
-    figures = {caption: figure_uri(figure) for caption, figure in findings.figures.items()}
-    write_report("study.html", report, force, findings=findings, figures=figures)
+    figures = {title: list(map(chart_uri, charts)) for title, charts in findings.figures.items()}
+    write_report("study.html", report, force, findings=findings, figures=figures, seed=request.seed)
     return findings
 
 

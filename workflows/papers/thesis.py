@@ -59,11 +59,20 @@ def run(request: Request) -> Findings:
         _table_5_1(halves, request),
     ]
     figures = {
-        "The filter's cut-off frequency": cutoff_figure(sample),
-        "Splitting a line into pulses": splitting_figure(sample),
-        "Our 32 shapes, with perturbed copies": shapes_figure(request.seed),
+        "The filter's cut-off frequency": [cutoff_figure(sample)],
+        "Splitting a line into pulses": [splitting_figure(sample)],
+        "Our 32 shapes, with perturbed copies": [shapes_figure(request.seed)],
     }
-    return Findings("The stripe thesis, reproduced", tables, figures)
+    postures, most = tables[-1], max(TABLE_5_1)
+    published, ours = (postures.cell(name, "mean") for name in CHAINS)
+    conclusion = (
+        f"Trained on {postures.rows[-1][1]} scans a posture, the thesis's method names "
+        f"{published:.1f} % of postures as published, and {ours:.1f} % with our defaults. "
+        f"The thesis reports {np.mean(TABLE_5_1[most]):.1f} %, trained on {most}."
+    )
+    simulated = f"{2 * (request.count or SCANS)} simulated scans of the scene thesis"
+    inputs = f"The scans in {request.data}" if request.data else simulated
+    return Findings("The stripe thesis, reproduced", tables, conclusion, inputs, figures)
 
 
 @contextmanager

@@ -7,23 +7,23 @@ from ...core.reading import Reading
 from ...recognizer.estimators.thesis.shape_set import SHAPES, model_shapes, shape_set
 from ...recognizer.features.thesis.settings import ThesisSettings
 from ...recognizer.features.thesis.stages import Stages, run_chain
-from ..reports.pages import new_figure
+from ..reports.charts import new_chart
 
 CUTOFFS_KHZ = (2.5, 1.5, 1.0, 0.5)
 
 
 def cutoff_figure(reading: Reading) -> Figure:
     """One line through the filter, at each cut-off that the thesis shows."""
-    figure = new_figure(10, 5)
+    figure = new_chart(3.4)
     line, columns = _busiest(run_chain(reading, ThesisSettings()))
     panels = figure.subplots(2, 2, sharex=True, sharey=True)
     for axes, cutoff in zip(panels.flat, CUTOFFS_KHZ, strict=True):
         stages = run_chain(reading, ThesisSettings(cutoff_khz=cutoff))
         axes.plot(columns, stages.lifted[line, columns], ".", color="0.6", markersize=3)
         axes.plot(columns, stages.filtered[line, columns], color="tab:red")
-        axes.set_title(f"{cutoff} kHz")
-    figure.supxlabel("column, sampled at 6 kHz")
-    figure.supylabel("pixels above the wall")
+        axes.set_title(f"{cutoff} kHz", size=10)
+    figure.supxlabel("column, sampled at 6 kHz", size=10)
+    figure.supylabel("pixels above the wall", size=10)
     return figure
 
 
@@ -31,22 +31,23 @@ def splitting_figure(reading: Reading) -> Figure:
     """One line's pulses, and each scaled to 20 samples."""
     stages = run_chain(reading, ThesisSettings())
     (line, columns), pulses = _busiest(stages), stages.pulses
-    chosen = np.flatnonzero(pulses.line == line)
-    figure = new_figure(10, 5)
+    chosen = np.flatnonzero(pulses.line == line)[:5]
+    figure = new_chart(3.4)
     grid = figure.add_gridspec(2, max(len(chosen), 1))
-    whole = figure.add_subplot(grid[0, :], xlabel="column", ylabel="pixels above the wall")
+    whole = figure.add_subplot(grid[0, :], xlabel="column", ylabel="pixels")
     whole.plot(columns, stages.filtered[line, columns], color="black")
     for n, pulse in enumerate(chosen):
         whole.axvspan(pulses.start[pulse] - 0.5, pulses.stop[pulse] - 0.5, color=f"C{n}", alpha=0.3)
-        axes = figure.add_subplot(grid[1, n], ylim=(0, 1.05), xlabel="sample", xticks=[0, 10, 19])
-        axes.plot(pulses.shapes[pulse], "o-", color=f"C{n}")
+        axes = figure.add_subplot(grid[1, n], ylim=(0, 1.05), xlabel="sample", xticks=[0, 19])
+        axes.tick_params(labelleft=not n)
+        axes.plot(pulses.shapes[pulse], ".-", color=f"C{n}")
     return figure
 
 
 def shapes_figure(seed: int) -> Figure:
     """Each shape, over five perturbed copies."""
     copies, classes = shape_set(np.random.default_rng(seed), 5)
-    figure = new_figure(10, 4.5)
+    figure = new_chart(2.6)
     panels = figure.subplots(4, len(SHAPES) // 4)
     for n, (axes, model) in enumerate(zip(panels.flat, model_shapes(), strict=True)):
         axes.plot(copies[classes == n].T, color="0.75", linewidth=0.7)

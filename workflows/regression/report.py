@@ -1,8 +1,9 @@
 """A regression run as JUnit XML, and as a page of overlays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import MappingProxyType
 from xml.etree import ElementTree
 
 import cv2
@@ -15,6 +16,7 @@ from ...core.io.files import check_shared_folder, writing
 from ...core.io.signatures import Kind
 from ..reports.overlays import MARK
 from ..reports.pages import image_uri, write_report
+from .baseline import Record
 from .compare import Fault, Verdict, shifts
 from .result import RegressionResult
 
@@ -25,6 +27,17 @@ MOST_PASSES = 4
 _BEFORE = (255, 200, 0)
 _SIDE = 480
 _CLOSE_UP = np.array([32, 24])
+_OUTCOMES = ("answer", "people", "label", "fault")  # the stages that a user of the scanner meets
+_CAUSES = {
+    "stripes": "The stripes moved in {}, so look at the extractor.",
+    "frames": "The frames were replaced or removed in {}.",
+    "rig": "The rig is another in {}.",
+    "baseline": "The baseline has nothing to compare in {}; accept it.",
+}
+
+Inputs = Mapping[str, object]
+"""What a run was given, such as its `baseline`, by what the page calls each."""
+_NONE: Inputs = MappingProxyType({})
 
 
 def check_report_folder(folder: Path) -> None:
@@ -33,7 +46,7 @@ def check_report_folder(folder: Path) -> None:
 
 
 @contextmanager
-def reporting(folder: Path) -> Iterator[None]:
+def reporting(folder: Path, inputs: Inputs = _NONE) -> Iterator[None]:
     """Withdraw an earlier run's verdict at once, so that not even a killed run leaves it standing.
 
     If the block fails, the two files give the cause.
@@ -42,28 +55,70 @@ def reporting(folder: Path) -> Iterator[None]:
     if not (folder / JUNIT).exists():
         yield
         return
-    _write_error("the run did not finish", folder)
+    _write_error("the run did not finish", folder, inputs)
     try:
         yield
     except Exception as error:
         with suppress(InputError, OSError):
-            _write_error(str(error) or type(error).__name__, folder)
+            _write_error(str(error) or type(error).__name__, folder, inputs)
         raise
 
 
-def write_regression_report(outcome: RegressionResult, folder: Path) -> None:
+def write_regression_report(
+    outcome: RegressionResult, folder: Path, inputs: Inputs = _NONE
+) -> None:
     """Write both files, in place of an earlier run's. Anything else in the folder stays."""
     check_report_folder(folder)
-    shown = [each for each in outcome.failures if each.name in outcome.cases][:MOST_FAILURES]
-    shown = shown or [each for each in outcome.verdicts if not each.faults][:MOST_PASSES]
-    pictures = [(each, _pictures(outcome, each)) for each in shown]
+    verdicts = [
+        each._replace(faults=sorted(each.faults, key=_urgency)) for each in outcome.verdicts
+    ]
+    verdicts.sort(key=lambda each: min(map(_urgency, each.faults), default=len(_OUTCOMES) + 1))
+    failures = [each for each in verdicts if each.faults]
+    shown = [each for each in failures if each.name in outcome.cases][:MOST_FAILURES]
+    cases = [
+        (each, _pictures(outcome, each), _changes(outcome, each.name))
+        for each in shown or [each for each in verdicts if not each.faults][:MOST_PASSES]
+    ]
     _write_junit(outcome.verdicts, "failure", folder)
-    write_report("regression.html", folder / PAGE, True, outcome=outcome, pictures=pictures)
+    changed = [each for each in failures if each.faults[0].stage in _OUTCOMES]
+    page = {"verdicts": verdicts, "changed": changed, "cases": cases, "cause": _cause(outcome)}
+    write_report("regression.html", folder / PAGE, True, outcome=outcome, inputs=inputs, **page)
 
 
-def _write_error(cause: str, folder: Path) -> None:
+def _urgency(fault: Fault) -> int:
+    return _OUTCOMES.index(fault.stage) if fault.stage in _OUTCOMES else len(_OUTCOMES)
+
+
+def _cause(outcome: RegressionResult) -> str:
+    """Where to look, by the stage that was most often the first to move."""
+    for stage, count in outcome.stages.items():
+        if stage in _CAUSES:
+            return _CAUSES[stage].format(f"{count} of them" if outcome.failures[1:] else "it")
+    return "The frames and their stripes are as accepted, so look at the model."
+
+
+def _changes(outcome: RegressionResult, name: str) -> dict[str, tuple[str, str]]:
+    """What the model said of a case, as accepted and as it is now."""
+    then, now = outcome.accepted.cases.get(name), outcome.now.cases[name]
+    before, after = _said(then) if then else {}, _said(now)
+    return {key: (before.get(key, "–"), after.get(key, "–")) for key in after | before}
+
+
+def _said(record: Record) -> dict[str, str]:
+    people = ", ".join(each.label for each in record.people or ())
+    said = {
+        "Answer": record.answer,
+        "Confidence": None if record.confidence is None else f"{100 * record.confidence:.0f} %",
+        "People": people if record.people and record.people[1:] else None,
+        "Symbols": record.symbols,
+    }
+    return {key: text for key, text in said.items() if text}
+
+
+def _write_error(cause: str, folder: Path, inputs: Inputs) -> None:
     _write_junit([Verdict("regress", [Fault("error", cause)])], "error", folder)
-    write_report("regression_error.html", folder / PAGE, True, cause=_printable(cause))
+    page = {"cause": _printable(cause), "inputs": inputs}
+    write_report("regression_error.html", folder / PAGE, True, **page)
 
 
 def _write_junit(verdicts: list[Verdict], element: str, folder: Path) -> None:
@@ -89,15 +144,21 @@ def _printable(text: str) -> str:
 
 
 def _pictures(outcome: RegressionResult, verdict: Verdict) -> dict[str, str]:
-    """The frame that moved most: before, after, and both where they differ most."""
+    """The frame that moved most: before, after, and both where they differ most.
+
+    If its stripes have not moved, one picture says all.
+    """
     image = viewable(outcome.cases[verdict.name].frame(verdict.frame))
     now = outcome.now.cases[verdict.name].frames[verdict.frame]
     accepted, whole = outcome.accepted.cases.get(verdict.name), np.array(image.shape[1::-1])
-    after = {"After": _view(image, np.zeros(2), whole, {MARK: now.pixels})}
+    after = _view(image, np.zeros(2), whole, {MARK: now.pixels})
     if not accepted or verdict.frame >= len(accepted.frames):
-        return after
+        return {f"Frame {verdict.frame}": after}
+    if "stripes" not in dict(verdict.faults):
+        return {f"Frame {verdict.frame}: its stripes have not moved": after}
     then = accepted.frames[verdict.frame]
-    pictures = {"Before": _view(image, np.zeros(2), whole, {_BEFORE: then.pixels})} | after
+    before = _view(image, np.zeros(2), whole, {_BEFORE: then.pixels})
+    pictures = {f"Frame {verdict.frame}, as accepted": before, "Now": after}
     if len(then.pixels):
         middle = then.pixels[shifts(then, now).argmax()]
         marks = {_BEFORE: then.pixels, MARK: now.pixels}

@@ -36,11 +36,14 @@ def regress(
     if report:
         from .report import reporting, write_regression_report
 
-        with reporting(Path(report)):
+        named = model.header.method if isinstance(model, Recognizer) else model or "none"
+        inputs = {"model": named, "captures": captures}
+        inputs["baseline"] = baseline or Path(captures) / BASELINE
+        with reporting(Path(report), inputs):
             result = regress(
                 model, captures, baseline, tolerances, accept, progress, accept_faults=accept_faults
             )
-            write_regression_report(result, Path(report))
+            write_regression_report(result, Path(report), inputs)
         return result
     within = validate(Tolerances, dict(tolerances or {}), "tolerances")
     folder, accept = Path(captures), accept or accept_faults
