@@ -35,7 +35,7 @@ def test_rendered_boards_give_back_the_rig(tmp_path):
     assert np.linalg.norm(points - truth.points[body], axis=1).max() < 0.005
 
 
-def test_a_board_on_the_floor_and_faulty_photographs(few, tmp_path):
+def test_a_board_on_the_floor_and_faulty_photographs(few, tmp_path, read_report):
     folder = shutil.copytree(few, tmp_path / "set", ignore=shutil.ignore_patterns("empty"))
     (folder / "floor").mkdir()
     for k, x in enumerate((-0.3, 0.3)):
@@ -53,14 +53,18 @@ def test_a_board_on_the_floor_and_faulty_photographs(few, tmp_path):
     write_calibration_report(found, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("&lt;b&gt;.png", "truncated", "no stripe"))
+    assert f"in {folder}, of the board" in read_report(tmp_path / "report.html").inputs
 
 
-def test_two_stripes_do_not_make_a_floor_and_the_rig_says_that_it_has_none(few, tmp_path):
+def test_two_stripes_do_not_make_a_floor_and_the_rig_says_that_it_has_none(
+    few, tmp_path, read_report
+):
     folder = shutil.copytree(few, tmp_path / "set", ignore=shutil.ignore_patterns("empty"))
     found = calibrate(folder, BOARD, lines=32)
     assert not found.rig.floor and "No floor was found" in found.warnings[-1]
     write_calibration_report(found, tmp_path / "report.html")
-    assert "m up" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = read_report(tmp_path / "report.html")
+    assert page.conclusion.startswith("Do not trust") and "m up" not in page.text
     # Its points are still right, as seen from the camera.
     shot = VirtualScanner(TILTED, 1).shot(0)
     body = shot.truth.part >= Part.SUBJECT

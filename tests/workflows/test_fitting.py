@@ -58,7 +58,7 @@ def test_smeared_noise_is_told_from_white_noise():
     assert found.fine_noise < 0.4 * found.noise
 
 
-def test_a_scan_of_the_fitted_scene_has_them_too(tmp_path):
+def test_a_scan_of_the_fitted_scene_has_them_too(tmp_path, read_report):
     for seed in range(4):
         (tmp_path / f"{seed}.png").write_bytes(encode_image(drawn(seed, 3, 0)))
     found = fit([tmp_path], tmp_path / "scene.toml")
@@ -72,6 +72,7 @@ def test_a_scan_of_the_fitted_scene_has_them_too(tmp_path):
     assert (profile.max(), np.sum(profile > 75)) == pytest.approx((150, 7), rel=0.2)
     write_fit_report(found, tmp_path / "scene.html")
     assert (tmp_path / "scene.html").read_text(encoding="utf-8").count("<img") == 5
+    assert read_report(tmp_path / "scene.html").conclusion == found.conclusion
 
 
 def test_a_capture_lends_its_rig(tmp_path):

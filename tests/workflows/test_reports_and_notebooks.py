@@ -72,20 +72,25 @@ def _values():
     vars(plan).update(eye=Some(distance=1, limit_mw=1), search=Some(requirements=[MARKUP]))
     example = {"truth": MARKUP, "result": RESULT, "line": 0}
     example |= dict.fromkeys(("frame", "overlaid", "waveforms"), PICTURE)
+    demo = {"scene": Some(name=MARKUP), "seed": 0, "baseline": 1}
+    vars(fit).update(conclusion=MARKUP, sources=[MARKUP], base=MARKUP)
     yield (
         "calibration",
-        Some(found=calibration, heads=[head], pitch=0),
+        Some(found=calibration, heads=[head], pitch=0, photographs=1, folder=MARKUP),
     )
     yield (
         "demo",
-        Some(scores=SCORES, trained=1, rig=RIG, examples=[example], scene_picture=None),
+        Some(scores=SCORES, trained=1, rig=RIG, examples=[example], scene_picture=None, **demo),
     )
     yield "fit", Some(found=fit, tolerance=1, sides=[(MARKUP, PICTURE, PICTURE)], profiles=PICTURE)
-    outcome = Some(failures=1, headline=MARKUP, verdicts=[verdict])
-    yield "regression", Some(outcome=outcome, pictures=[(verdict, {MARKUP: PICTURE})])
-    yield "regression_error", Some(cause=MARKUP)
+    regression = Some(outcome=Some(failures=[verdict]), verdicts=[verdict], changed=[verdict])
+    cases = [(verdict, {MARKUP: PICTURE}, {MARKUP: (MARKUP, MARKUP)})]
+    vars(regression).update(cases=cases, cause="", inputs={"model": MARKUP})
+    yield "regression", regression
+    yield "regression_error", Some(cause=MARKUP, inputs={"model": MARKUP})
     findings = Some(title=MARKUP, tables=[Table(MARKUP, [MARKUP], [[MARKUP]], MARKUP)])
-    yield "study", Some(findings=findings, figures={MARKUP: PICTURE})
+    vars(findings).update(conclusion=MARKUP, inputs=MARKUP)
+    yield "study", Some(findings=findings, figures={MARKUP: [PICTURE]}, seed=0)
     sweep = Some(name=MARKUP, plan=plan, keys=[MARKUP], goal=Some(way=1, name=MARKUP), as_text=str)
     vars(sweep).update(found=SweepResult([row], [row], row, [MARKUP]), pictured=[row])
     vars(sweep).update(

@@ -86,7 +86,7 @@ def test_the_report_keeps_labels_as_text(model, scans, tmp_path):
     assert "&lt;b&gt;" in page and "<b>" not in page and "The worst errors" in page
 
 
-def test_reproduce_thesis_prints_three_tables(scans, tmp_path):
+def test_reproduce_thesis_prints_three_tables(scans, tmp_path, read_report):
     words = ["reproduce", "thesis", "--data", str(scans), "-o", str(tmp_path / "t.html"), "--json"]
     shapes, pulses, postures = json.loads(CliRunner().invoke(app, words).stdout)["tables"]
     distance, *_, retrained = shapes["rows"]
@@ -94,3 +94,7 @@ def test_reproduce_thesis_prints_three_tables(scans, tmp_path):
     assert pulses["rows"][-1][2] == pytest.approx(98.9, abs=0.05)
     assert [row[:2] for row in postures["rows"]] == [["as published", 8], ["our defaults", 8]]
     assert (tmp_path / "t.html").read_text(encoding="utf-8").count("<img") == 3
+    assert (
+        f"{postures['rows'][0][-1]:.1f} % of postures"
+        in read_report(tmp_path / "t.html").conclusion
+    )

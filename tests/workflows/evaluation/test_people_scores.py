@@ -60,7 +60,7 @@ def model_of(*answers):
     return SimpleNamespace(kind="scans", finds_people=True, classify=classify, seen=seen, **known)
 
 
-def test_planted_mistakes_are_counted(scan, tmp_path):
+def test_planted_mistakes_are_counted(scan, tmp_path, read_report):
     a, b, c = someone(scan, 0), someone(scan, 1, visible=0.3), someone(scan, 2, visible=0.25)
     hidden, ghost = someone(scan, 3, visible=0.24), someone(scan, -2)
     finds = [find(b, "<i>", 0.6, "bed", 0.12), find(a, error=0.02), find(hidden), find(ghost)]
@@ -79,7 +79,7 @@ def test_planted_mistakes_are_counted(scan, tmp_path):
         "95 to 100 %": 1,
     }
     write_evaluation(scores, model, "scans", tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = read_report(tmp_path / "report.html").text
     assert "66.7 % of 3 people were found" in page and "The worst errors" in page
 
 
