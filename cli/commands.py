@@ -14,7 +14,7 @@ from .design import assess, preview, studio, sweep
 from .real import calibrate, captures, extract, fit, guided, regress, rigs
 from .recognition import detect, models, reproduce
 from .simulation import bodies, datasets, demo, init, scans
-from .surfaces import compare, export
+from .surfaces import compare, export, twin
 
 HEADINGS = {
     "Start": (demo.demo, init.init),
@@ -42,6 +42,7 @@ HEADINGS = {
         rigs.export_rig,
         captures.import_,
         fit.fit,
+        twin.twin,
         regress.regress,
     ),
     "Measure a surface": (export.export, compare.compare, compare.measure),

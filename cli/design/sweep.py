@@ -31,8 +31,14 @@ def sweep(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     count: Annotated[
-        int, typer.Option("--count", "-n", help="Scans a design: half to train on, half to score.")
-    ] = 1000,
+        int | None,
+        typer.Option(
+            "--count",
+            "-n",
+            help="Scans a design: half to train on, half to score. The default is 1000, or 2 "
+            "for a rig that moves.",
+        ),
+    ] = None,
     zipped: Annotated[bool, typer.Option("--zip", help="Move all keys together.")] = False,
     link: Annotated[
         list[str] | None,
@@ -48,7 +54,8 @@ def sweep(
     require: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="'NAME>=X'", help="What a search must keep. The default is 'accuracy>=0.99'."
+            metavar="'NAME>=X'",
+            help="What a search must keep. For a recognizer the default is 'accuracy>=0.99'.",
         ),
     ] = None,
     particles: Annotated[int, typer.Option(min=2, help="Designs in each round of a search.")] = 6,

@@ -23,17 +23,17 @@ def write_ply(
 ) -> None:
     """Write vertices, and any triangles. `scalars` are stored as floats, or as 16-bit integers.
 
-    Unasked, CloudCompare loads only the properties whose names say "scalar", so each is given
-    under that name too.
+    Unasked, CloudCompare loads only the properties whose names say "scalar" or "intensity", so each
+    of the others is given under such a name too.
     """
     columns = dict(zip("xyz", points.astype("<f4").T, strict=True))
     if normals is not None:
         columns |= zip(("nx", "ny", "nz"), normals.astype("<f4").T, strict=True)
     if colours is not None:
         columns |= zip(("red", "green", "blue"), colours.astype("u1").T, strict=True)
-    for prefix in "", "scalar_":
-        for name, values in (scalars or {}).items():
-            columns[prefix + name] = values.astype("<f4" if values.dtype.kind == "f" else "<u2")
+    for name, values in (scalars or {}).items():
+        columns[name] = values.astype("<f4" if values.dtype.kind == "f" else "<u2")
+    columns |= {f"scalar_{name}": columns[name] for name in scalars or () if name != "intensity"}
     lines = ["ply", "format binary_little_endian 1.0", f"comment {comment}"]
     lines.append(f"element vertex {len(points)}")
     lines += [f"property {_TYPES[each.dtype.str[1:]]} {name}" for name, each in columns.items()]

@@ -102,7 +102,7 @@ def gather(
                 sample = _sample(frame)
             if not sample:
                 continue
-            quality = quality if samples else _jpeg_quality(frame.path)
+            quality = quality if samples else jpeg_quality_of(frame.path)
             samples.append(sample)
             rigs.append(capture and capture.rig)
             if capture and len(frame.lines) == 1:
@@ -156,7 +156,7 @@ def _channel(sample: Sample) -> int:
     return int((near.mean(axis=0) - np.median(image[::8, ::8], axis=(0, 1))).argmax())
 
 
-def _jpeg_quality(path: Path | None) -> int | None:
+def jpeg_quality_of(path: Path | None) -> int | None:
     """The quality at which libjpeg would quantise luma as coarsely as this file does."""
     if not path or path.suffix.lower() not in (".jpg", ".jpeg"):
         return None

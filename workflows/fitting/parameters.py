@@ -47,11 +47,15 @@ def frame_keys(footage: Footage, goal: Appearance, base: Scene) -> dict[str, Any
     return keys
 
 
+def wavelength_keys(footage: Footage) -> dict[str, Any]:
+    """A usual laser of the stripe's colour, if the frames show that."""
+    is_colour = footage.samples[0].image.ndim == 3
+    return {"laser.wavelength_nm": _WAVELENGTHS[footage.channel]} if is_colour else {}
+
+
 def stand_in_keys(footage: Footage) -> dict[str, Any]:
     """With no design to keep: what turns `reference` into a likely one."""
-    keys: dict[str, Any] = {"laser.waist_mm": 0.05}
-    if footage.samples[0].image.ndim == 3:
-        keys["laser.wavelength_nm"] = _WAVELENGTHS[footage.channel]
+    keys: dict[str, Any] = {"laser.waist_mm": 0.05} | wavelength_keys(footage)
     if footage.vertical and not footage.rig:
         keys |= {"laser.roll": 90, "laser.position": [0.5, 0, 1], "laser.tilt": [-20, 4]}
     if (wall := footage.wall) is None:

@@ -9,7 +9,7 @@ from ..captures.point_clouds import PointCloud
 from .profiles import sampled
 from .sightlines import eyes_of
 
-_DARK = 12  # of 255: a view whose brighter pixels are under this shows only the laser
+_DARK = 6  # of 255
 _CLEAR = 0.04  # of the image: how far a point must have moved from the stripe
 _OBLIQUE = 0.75  # the least cosine between two views that are taken to see the same side
 _MOST_SOURCES = 72  # lit frames of one camera
@@ -34,7 +34,7 @@ def colours_of(capture: Capture, cloud: PointCloud, progress: Progress) -> IntAr
         if is_off.any():
             nearest = _nearest(frames[is_off], poses, poses[cloud.frame[own]])
             _paint(capture, cloud, own, nearest, colours, progress)
-        elif not capture.rig.stage and capture.off is not None and _is_lit(capture.off):
+        elif not capture.rig.stage and capture.off is not None:
             colours[own] = _looked_up(capture, cloud.points[own], frames[0], capture.off)
         own = own[np.isnan(colours[own, 0])]
         if capture.rig.stage and len(own) and _is_lit(first):
@@ -45,14 +45,17 @@ def colours_of(capture: Capture, cloud: PointCloud, progress: Progress) -> IntAr
                 nearest = _nearest(lit, poses, poses[cloud.frame[own]] + way * shift)
                 _paint(capture, cloud, own, nearest, colours, progress)
     known = ~np.isnan(colours[:, 0])
-    if known.mean() < 0.5:
+    if known.mean() < 0.5 or np.quantile(colours[known].max(axis=1), 0.9) < _DARK:
         return None
     colours[~known] = np.median(colours[known], axis=0)
     return np.rint(colours).astype(np.uint8)
 
 
 def _is_lit(image: IntArray) -> bool:
-    return bool(np.quantile(image[::8, ::8].max(axis=-1), 0.8) > _DARK * _white(image) / 255)
+    """Whether it shows more than a stripe, and that one's glow in the laser's own channel."""
+    return bool(
+        np.quantile(np.median(image[::8, ::8], axis=-1), 0.97) > _DARK * _white(image) / 255
+    )
 
 
 def _white(image: IntArray) -> int:
@@ -89,8 +92,7 @@ def _paint(
     frames, starts = np.unique(sources[order], return_index=True)
     groups = zip(frames.tolist(), np.split(chosen[order], starts[1:]), strict=True)
     for frame, own in counted(groups, len(frames), "Colouring", progress):
-        if not _is_lit(image := capture.frames[frame]):
-            continue
+        image = capture.frames[frame]
         eyes = eyes_of(capture, np.r_[frame, cloud.frame[own]])
         then, now = eyes[1:] - cloud.points[own], eyes[0] - cloud.points[own]
         lengths = np.linalg.norm(then, axis=1) * np.linalg.norm(now, axis=1)

@@ -80,7 +80,7 @@ def merge_profiles(capture: Capture, profiles: Profiles) -> MergedScan:
         own &= is_subject
         is_subject[own] = ~in_room(rig, profiles.where(own), world[own], points[own], spacing)
         if (own := own & is_subject).any():
-            is_subject[own] = ~in_specks(points[own], spacing)
+            is_subject[own] = ~in_specks(points[own], profiles.frame[own], spacing)
     cloud = cloud._replace(normals=normals.astype(np.float32))
     return MergedScan(cloud.where(is_true), profiles.where(is_true), is_subject[is_true])
 

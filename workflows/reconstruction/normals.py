@@ -9,9 +9,9 @@ from ...core.arrays import FloatArray, IntArray
 from ..captures.point_clouds import PointCloud
 from .profiles import Profiles, means
 
-_NEIGHBOURS = 14
+_NEIGHBOURS = 14, 48
 _PAIRS = 24  # of profiles, on which the spacing is measured
-_BLOCK = 50_000
+_BLOCK = 20_000
 
 
 def spacing_of(cloud: PointCloud) -> float:
@@ -46,7 +46,7 @@ def normals_of(
     """
     towards = unit(eyes - points)
     voxel = voxels_of(points, spacing)
-    normals = _planes(means(voxel, points), means(voxel, towards))[voxel]
+    normals = fitted_normals(means(voxel, points), means(voxel, towards))[voxel]
     before = profiles.previous()
     behind, ahead = before[before], np.arange(len(points))
     ahead[behind[behind != ahead]] = np.flatnonzero(behind != ahead)
@@ -63,18 +63,21 @@ def unit(vectors: FloatArray) -> FloatArray:
     return vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(1e-30)[:, None]
 
 
-def _planes(centroids: FloatArray, towards: FloatArray) -> FloatArray:
-    """The normal at each centroid. Where its neighbours lie in a line, it faces `towards`."""
+def fitted_normals(centroids: FloatArray, towards: FloatArray) -> FloatArray:
+    """The normal at each centroid, in either sign.
+
+    Where its neighbours lie in a line, more are taken; and if those do too, it faces `towards`.
+    """
     tree, normals = KDTree(centroids), np.empty_like(centroids)
-    ranks = np.arange(min(_NEIGHBOURS, len(centroids))) + 1
     for first in range(0, len(centroids), _BLOCK):
-        block = slice(first, first + _BLOCK)
-        gaps, near = tree.query(centroids[block], ranks)
-        weights = np.exp(-1.5 * (gaps / gaps[:, -1:].clip(1e-12)) ** 2)[..., None]
-        around = centroids[near]
-        around -= (weights * around).sum(axis=1, keepdims=True) / weights.sum(1, keepdims=True)
-        spreads, axes = np.linalg.eigh((weights * around).mT @ around)
-        is_line = spreads[:, 1] <= 0.01 * spreads[:, 2]
-        facing = towards[block] - np.vecdot(towards[block], axes[..., 2])[:, None] * axes[..., 2]
-        normals[block] = np.where(is_line[:, None], unit(facing), axes[..., 0])
+        own = np.arange(first, min(first + _BLOCK, len(centroids)))
+        for count in _NEIGHBOURS:
+            gaps, near = tree.query(centroids[own], np.arange(min(count, len(centroids))) + 1)
+            weights = np.exp(-1.5 * (gaps / gaps[:, -1:].clip(1e-12)) ** 2)[..., None]
+            around = centroids[near]
+            around -= (weights * around).sum(axis=1, keepdims=True) / weights.sum(1, keepdims=True)
+            spreads, axes = np.linalg.eigh((weights * around).mT @ around)
+            normals[own], is_line = axes[..., 0], spreads[:, 1] <= 0.08 * spreads[:, 2]
+            own, along = own[is_line], axes[is_line, :, 2]
+            normals[own] = unit(towards[own] - np.vecdot(towards[own], along)[:, None] * along)
     return normals

@@ -32,7 +32,16 @@ class Profiles(NamedTuple):
     pixels: FloatArray
     intensity: FloatArray
     width: FloatArray
-    """The full width at half height, in pixels."""
+    """The full width at half `height`, in pixels."""
+    height: FloatArray
+    """Grey levels above what lies to each side."""
+
+    @classmethod
+    def joined(cls, each: Sequence["Profiles"]) -> Self:
+        nothing = cls._make(
+            np.empty((0, 2) if name == "pixels" else 0, np.int16) for name in cls._fields
+        )
+        return cls._make(map(np.concatenate, zip(nothing, *each, strict=True)))
 
     def where(self, chosen: BoolArray | IntArray) -> Self:
         return self._make(column[chosen] for column in self)
@@ -78,8 +87,7 @@ def read_profiles(
         for k in counted(chosen, len(chosen), "Reading stripes", progress)
         if capture.exposure(k).lines
     ]
-    nothing = Profiles._make(np.empty((0, 2) if n == "pixels" else 0) for n in Profiles._fields)
-    return Profiles._make(map(np.concatenate, zip(*found, strict=True))) if found else nothing
+    return Profiles.joined(found)
 
 
 def frame_profiles(capture: Capture, frame: int, image: IntArray, off: IntArray | None) -> Profiles:
@@ -95,7 +103,7 @@ def frame_profiles(capture: Capture, frame: int, image: IntArray, off: IntArray 
         across,
         pixels,
         stripes.intensity[~np.isnan(stripes.centres)],
-        cross_sections(image, off, stripes.vertical, pixels)[0],
+        *cross_sections(image, off, stripes.vertical, pixels),
     )
     return found.where(np.lexsort([across, along]))
 
@@ -103,17 +111,14 @@ def frame_profiles(capture: Capture, frame: int, image: IntArray, off: IntArray 
 def cross_sections(
     image: IntArray, off: IntArray | None, vertical: bool, pixels: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """The stripe's full width at half height at each of `pixels`, and that height.
-
-    The height is in grey levels, as the mean of the channels, above what lies to each side.
-    """
+    """The stripe's full width at half height at each of `pixels`, and that height."""
     if not len(pixels):
         return np.empty(0, np.float32), np.empty(0, np.float32)
     step = max(max(image.shape[:2]) / 1600, 0.5)
     offsets = step * np.arange(-_SAMPLES, _SAMPLES + 1, dtype=np.float32)
     u, v = pixels.T[..., None] + np.multiply.outer([vertical, not vertical], offsets)[:, None]
     light = sampled(image, u, v) - (0 if off is None else sampled(off, u, v))
-    light = light if light.ndim == 2 else light @ np.full(3, 1 / 3, np.float32)
+    light = light if light.ndim == 2 else _grey(*np.moveaxis(light, -1, 0))
     sides = np.stack([light[:, _SAMPLES::-1], light[:, _SAMPLES:]])
     base = sides.min(axis=2).mean(axis=0)
     height = np.maximum(sides[..., :2].max(axis=(0, 2)) - base, 1e-3)
@@ -123,6 +128,11 @@ def cross_sections(
     inside, outside = (np.take_along_axis(above, end + k, 2) for k in (0, 1))
     reach = end + inside.clip(0) / (inside.clip(0) - outside)
     return (step * reach.sum(axis=0)[:, 0]).astype(np.float32), height
+
+
+def _grey(red: FloatArray, green: FloatArray, blue: FloatArray) -> FloatArray:
+    """The laser's own channel clips first, so it counts as much as the other two, as in `fit`."""
+    return (red + green + blue + np.maximum(np.maximum(red, green), blue)) / 4
 
 
 def sampled(image: IntArray, u: FloatArray, v: FloatArray) -> FloatArray:

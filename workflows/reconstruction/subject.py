@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...core.arrays import BoolArray, FloatArray
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.rig import MAX_SIDE, Rig
 from ...core.stage import Stage
 from .normals import unit, voxels_of
@@ -100,10 +100,12 @@ def in_room(
     return found | (means(cluster, found)[cluster] > 0.9)
 
 
-def in_specks(points: FloatArray, spacing: float) -> BoolArray:
+def in_specks(points: FloatArray, frame: IntArray, spacing: float) -> BoolArray:
     """Which points are in tiny groups, apart from all else: dust, glints and reflections."""
     cluster = clusters(points, 3 * spacing)
-    return np.bincount(cluster)[cluster] < min(_SPECK, len(points) / 1000)
+    sizes, frames = np.bincount(cluster), np.bincount(np.unique(cluster << 16 | frame) >> 16)
+    is_glimpse = (frames <= 2) & (sizes < len(points) / 20) & (frames.max() > 10)
+    return (is_glimpse | (sizes < min(_SPECK, len(points) / 1000)))[cluster]
 
 
 def is_still(rig: Rig, profiles: Profiles) -> BoolArray:
@@ -116,11 +118,11 @@ def is_still(rig: Rig, profiles: Profiles) -> BoolArray:
     return alike >= np.maximum(frames / 4, 3)
 
 
-def clusters(points: FloatArray, gap: float) -> np.ndarray:
+def clusters(points: FloatArray, gap: float) -> IntArray:
     """A number for each group of points that about this `gap` parts from the others."""
     voxel = voxels_of(points, gap / 2)
     pairs = KDTree(means(voxel, points)).query_pairs(gap, output_type="ndarray")
-    return linked(voxel.max() + 1, *pairs.T)[voxel]
+    return linked(voxel.max() + 1, *pairs.T)[voxel].astype(np.int64)
 
 
 def _spokes(stage: Stage, points: FloatArray) -> FloatArray:

@@ -15,7 +15,10 @@ from ..reports.pages import new_figure
 from .measures import MEASURES, Row, pareto, traded
 from .space import Axis, Space, as_text
 
-_PLOTTED = ("accuracy", "depth_error_mm", "coverage", "shadow", "snr", "scan_time_s")
+_PLOTTED = (
+    *("accuracy", "depth_error_mm", "rms_mm", "coverage"),
+    *("girth_error_mm", "shadow", "snr", "scan_time_s"),
+)
 _MOST_CURVES, _MOST_MAPS, _MOST_CELLS = 10, 3, 12
 _LABEL_SIZE = 0.25, 0.06  # of a panel's width and height
 

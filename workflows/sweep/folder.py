@@ -28,6 +28,7 @@ from .space import Design
 from .trial import FORMAT
 
 PLAN, RESULTS, REPORT, BEST = "sweep.json", "results.csv", "report.html", "best.toml"
+NO_METHOD = "none"
 TRIALS, MODEL = "trials", "model.zip"
 _OUTPUTS = {RESULTS: Kind.RESULTS, BEST: Kind.SCENE, REPORT: Kind.REPORT}
 _STAGED = "|".join([TRIALS, MODEL, *_OUTPUTS])
@@ -46,6 +47,11 @@ class Plan(SceneRecipe):
     eye: EyeCap
     search: dict[str, Any] | None
     designs: tuple[Design, ...]
+
+    @property
+    def recognizes(self) -> bool:
+        """Whether its designs recognize postures, and do not scan surfaces."""
+        return self.method != NO_METHOD
 
 
 @contextmanager

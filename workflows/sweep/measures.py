@@ -32,7 +32,7 @@ MEASURES = {
     "depth_error_mm": Measure("depth error (mm)", ".1f", -1),
     "predicted_error_mm": Measure("z²σ/(fb) (mm)", ".1f", -1),
     "stripe_error_px": Measure("stripe error (px)", ".3f", -1),
-    "coverage": Measure("body lit and seen", ".1%", 1),
+    "coverage": Measure("surface covered", ".1%", 1),
     "shadow": Measure("in shadow", ".1%", -1),
     "found": Measure("stripe found", ".1%", 1),
     "points": Measure("points a scan", ".0f", 1),
@@ -43,6 +43,10 @@ MEASURES = {
     "baseline_m": Measure("baseline (m)", ".2f", -1),
     "scan_time_s": Measure("scan time (s)", ".2f", -1),
     "energy_mj": Measure("light a scan (mJ)", ".3g", -1),
+    "rms_mm": Measure("RMS error (mm)", ".3f", -1),
+    "p95_mm": Measure("95 % within (mm)", ".3f", -1),
+    "stature_error_mm": Measure("stature error (mm)", ".1f", -1),
+    "girth_error_mm": Measure("girth error (mm)", ".1f", -1),
     "eye_mw": Measure("in a pupil (mW)", ".3g", -1),
     "eye_limit_mw": Measure("limit in a pupil (mW)", ".3g", 1),
 }
@@ -50,7 +54,12 @@ _PRINTED = (
     *("accuracy", "depth_error_mm", "found", "coverage"),
     *("shadow", "snr", "scan_time_s", "eye_mw"),
 )
-FRONTS = (("scan_time_s", "accuracy"), ("energy_mj", "accuracy"), ("shadow", "depth_error_mm"))
+OF_SURFACES = ("rms_mm", "p95_mm", "coverage", "stature_error_mm", "girth_error_mm", "points")
+"""What a rig with a stage or several cameras has, in place of a recognizer's figures."""
+FRONTS = (
+    *(("scan_time_s", "accuracy"), ("energy_mj", "accuracy"), ("shadow", "depth_error_mm")),
+    *(("scan_time_s", "rms_mm"), ("rms_mm", "coverage")),
+)
 """The pairs that are traded. Across all measures at once, hardly any design would be beaten."""
 
 
@@ -98,11 +107,19 @@ class EyeCap(Section):
         return Row(design, figures, laser_class=standard[0].laser_class, excess=excess)
 
 
+def surface_measures(rows: list[Row]) -> list[str]:
+    """Those of `OF_SURFACES` that some row has, if these are designs that scan surfaces."""
+    if not any("rms_mm" in row.figures for row in rows):
+        return []
+    return [name for name in OF_SURFACES if any(name in row.figures for row in rows)]
+
+
 def as_table(rows: list[Row]) -> list[str]:
     """The main figures as aligned lines of text."""
-    cells = [[*rows[0].design, *_PRINTED, "class"]]
+    printed = [*own, "scan_time_s", "eye_mw"] if (own := surface_measures(rows)) else _PRINTED
+    cells = [[*rows[0].design, *printed, "class"]]
     for row in rows:
-        figures = (MEASURES[name].text(row.figures.get(name)) for name in _PRINTED)
+        figures = (MEASURES[name].text(row.figures.get(name)) for name in printed)
         cells.append([*map(as_text, row.design.values()), *figures, row.laser_class or "–"])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     notes = ["", *(row.reason or "over the cap for eyes" * row.is_over_cap for row in rows)]

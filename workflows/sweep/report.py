@@ -13,7 +13,7 @@ from ...scenes.writing import save_scene
 from ..preview.figure import scene_uri
 from ..reports.pages import figure_uri, write_report
 from .folder import BEST, REPORT, RESULTS, Plan
-from .measures import MEASURES, Row, on_a_front
+from .measures import MEASURES, Row, on_a_front, surface_measures
 from .search import Goal, SweepResult
 from .space import Space, as_text
 
@@ -67,7 +67,7 @@ def write_results(
         goal=goal,
         front=on_a_front(rows),
         measures=MEASURES,
-        shown=_SHOWN,
+        shown=_SHOWN if plan.recognizes else (*surface_measures(rows), "scan_time_s", "energy_mj"),
         pupil_mm=1000 * PUPIL.diameter,
         figures={title: figure_uri(figure) for title, figure in draw(rows, space)},
         pictured=[pictured[round(n)] for n in chosen],

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,18 +15,20 @@ from ...recognizer.methods.catalogue import check_kind
 from ...recognizer.methods.method import DEFAULT_METHOD
 from ...recognizer.methods.model import model_path
 from ...recognizer.methods.recognizer import Recognizer
+from ...scenes.geometry import build_rig
 from ...scenes.scene import Overrides, Scene, SceneLike, load_scene, overridden_keys
 from ..jobs.checkpoints import checksum
 from ..jobs.pool import open_pool
 from .effects import idle_keys
-from .folder import Plan, sweep_folder
+from .folder import NO_METHOD, Plan, sweep_folder
 from .measures import EyeCap
 from .report import write_results
 from .runner import Runner
-from .search import Goal, Search, SweepResult, find_best
+from .search import USUAL_REQUIREMENT, Goal, Search, SweepResult, find_best
 from .space import Design, Space, Vary
 
-FEWEST_SCANS, MOST_SCANS = 16, 1_000_000
+FEWEST_SCANS, USUAL_SCANS, MOST_SCANS = 16, 1000, 1_000_000
+USUAL_MOVING_SCANS = 2
 
 
 @collecting()
@@ -34,7 +36,7 @@ def sweep(
     scene: SceneLike,
     vary: Vary,
     folder: str | Path,
-    count: int = 1000,
+    count: int | None = None,
     seed: int = 0,
     *,
     overrides: Overrides = (),
@@ -56,9 +58,11 @@ def sweep(
     The designs are the grid of `vary`, in which the keys of each of `links` move together; or a
     `random` sample; or those that a `search` visits. Each gets a recognizer of its own, unless
     there is a `model`. With `drift`, one recognizer is told of the scene's own rig throughout.
+
+    A rig with a stage or several cameras has no recognizer: its points are compared with the true
+    surface. `count` is 2 for such a rig by default, and otherwise 1,000.
     """
     count, seed, random, workers = plain([count, seed, random, workers])
-    _check(count, random, search, method, model)
     folder, fixed = Path(folder), overridden_keys(overrides)
 
     @ignoring()  # a design is warned of when it is tried
@@ -73,8 +77,14 @@ def sweep(
         return None
 
     base = load_scene(scene, fixed)
+    recognizes = build_rig(base.typical).is_plain
+    count = (USUAL_SCANS if recognizes else USUAL_MOVING_SCANS) if count is None else count
+    _check(count, random, search, method, model, recognizes)
+    if search and not recognizes and tuple(search.requirements) == (USUAL_REQUIREMENT,):
+        search = replace(search, requirements=())
+    usual_method = DEFAULT_METHOD if recognizes else NO_METHOD
     space = Space.parse(vary, links, lambda key, value: not refusal({key: value}))
-    goal = search and Goal(search, space)
+    goal = search and Goal(search, space, recognizes)
     designs = [] if search else space.grid() if random is None else space.sample(random, seed)
     probes = designs or space.sample(50, seed)
     if (error := refusal(probes[0])) and all(map(refusal, probes)):
@@ -86,14 +96,15 @@ def sweep(
         base,
         seed,
         count=count,
-        method=given.header.method if given else method or DEFAULT_METHOD,
+        method=given.header.method if given else method or usual_method,
         model=checksum(file) if file else given and _checksum(given),
         drift=drift,
         eye=eye or EyeCap(),
         search=searched,
         designs=designs,
     )
-    check_kind(plan.method, "scans")
+    if recognizes:
+        check_kind(plan.method, "scans")
     jobs = search.particles if search else len(designs)
     with sweep_folder(folder, plan, force, [*base.files, file]) as folder:
         with open_pool(workers, scheduler, jobs) as pool:
@@ -118,10 +129,17 @@ def _checksum(model: Recognizer) -> str:
 
 
 def _check(
-    count: int, random: int | None, search: Search | None, method: str | None, model: object
+    count: int,
+    random: int | None,
+    search: Search | None,
+    method: str | None,
+    model: object,
+    recognizes: bool,
 ) -> None:
-    if not FEWEST_SCANS <= count <= MOST_SCANS:
-        raise InputError(f"a design takes from {FEWEST_SCANS} to {MOST_SCANS} scans, not {count}")
+    if (method or model) and not recognizes:
+        raise InputError("a rig with a stage or several cameras takes no --method or --model")
+    if not (fewest := FEWEST_SCANS if recognizes else 1) <= count <= MOST_SCANS:
+        raise InputError(f"a design takes from {fewest} to {MOST_SCANS} scans, not {count}")
     if search and random is not None:
         raise InputError("give --random or --optimize, not both")
     if method and model:

@@ -41,7 +41,7 @@ class Runner:
         self.plan, self._scene_of = plan, scene_of
         self._folder, self._pool, self._progress = folder, pool, progress
         self._run = uuid.uuid4().hex
-        if plan.drift and not model:
+        if plan.drift and plan.recognizes and not model:
             model = self._calibrated_model()
         self._model = model and (model.header, model.arrays)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ...core.errors import InputError
 from ...core.reading import Reading
+from ...core.rig import Rig
 from ...recognizer.methods.example import Example
 from ...scenes.geometry import build_rig
 from ...scenes.scene import Scene
@@ -52,12 +53,18 @@ class Scans:
     def reading(self, shot: Shot) -> Reading:
         """What the extractor reads, with the rig that the recognizer believes in."""
         reading = measure(self.scanner, shot)
-        if not self._calibrated:
+        if not (rig := self.believed_rig(shot)):
             return reading
+        return replace(reading, rig=rig, empty=reading.empty and replace(reading.empty, rig=rig))
+
+    def believed_rig(self, shot: Shot) -> Rig | None:
+        """The rig before it drifted, if it has."""
+        if not self._calibrated:
+            return None
         rig = build_rig(self._calibrated.draw(shot.seed, shot.index))
         if len({(each.lines, each.camera.size, each.vertical) for each in (rig, shot.rig)}) > 1:
             raise InputError("a rig cannot drift to another number of lines, size or direction")
-        return replace(reading, rig=rig, empty=reading.empty and replace(reading.empty, rig=rig))
+        return rig
 
     @cached_property
     def _calibrated(self) -> Scene | None:

@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...core.streams import stream
 from ...core.validation import suggestion
 from ...recognizer.estimators.tuning.swarm import minimise
-from .measures import MEASURES, Row, as_table
+from .measures import MEASURES, OF_SURFACES, Row, as_table
 from .runner import Runner
 from .space import Space, as_text, check_designs
 
@@ -31,7 +31,7 @@ class Search:
     objective: str
     """A key that varies, to make least; or a measure, to make best. `max:` or `min:` overrides."""
     requirements: Sequence[str] = (USUAL_REQUIREMENT,)
-    """Such as "accuracy>=0.99" or "depth_error_mm<=5"."""
+    """Such as "accuracy>=0.99" or "depth_error_mm<=5". A rig that moves ignores the default."""
     particles: int = 6
     rounds: int = 8
 
@@ -61,10 +61,12 @@ class SweepResult(NamedTuple):
 class Goal:
     """Ranks rows: first by how far they are from the requirements, and then by the objective."""
 
-    def __init__(self, search: Search, space: Space) -> None:
+    def __init__(self, search: Search, space: Space, recognizes: bool = True) -> None:
         check_designs(search.particles * search.rounds)
         numeric = (a for a in space.axes if all(isinstance(v, int | float) for v in a.values))
-        self._names = [*(axis.key for axis in numeric), *MEASURES]
+        own = (n for n in MEASURES if n not in OF_SURFACES or n in ("coverage", "points"))
+        moving = (*OF_SURFACES, "baseline_m", "scan_time_s", "energy_mj", "eye_mw", "eye_limit_mw")
+        self._names = [*(axis.key for axis in numeric), *(own if recognizes else moving)]
         way, _, name = search.objective.rpartition(":")
         if way not in ("", "min", "max"):
             raise InputError(f"--optimize {search.objective}: write NAME, min:NAME or max:NAME")

@@ -1,4 +1,4 @@
-"""Trying one design: measure it, train on half of its subjects, and score the others."""
+"""Trying one design: measure it, and score its recognizer or the surfaces that it scans."""
 
 import math
 import traceback
@@ -22,15 +22,17 @@ from ...sim.shot import Shot
 from ..assessment.quality import background_noise, body_areas, compare, pooled
 from ..assessment.run import Assessment
 from ..captures.measure import measure
+from ..comparison.simulated import surface_figures
 from ..evaluation.scores import evaluate
 from ..jobs.recipe import SceneRecipe
+from ..reconstruction.profiles import frame_profiles
 from ..reports.pages import image_uri
 from .measures import MEASURES, Figures
 from .scans import Scans
 
 FORMAT = 1
 MEASURED_SCANS = 56  # a multiple of the usual numbers of labels, 4 and 14
-_PICTURE_SIDE = 400
+_PICTURE_SIDE, _PICTURED_FRAMES = 400, 16
 
 
 class Trial(NamedTuple):
@@ -71,22 +73,15 @@ def run_trial(trial: Trial) -> TrialResult:
     try:
         first = scans.scanner.shot(0)
         picture = _picture(first)
-        figures |= _assessed(Assessment(scans.scanner.scene, scans.scanner.seed), len(first.lines))
-        figures |= _quality(scans, first)
-        if not figures["points"]:
-            raise InputError("no stripe is found on the subject")
-        with threadpool_limits(1):  # sums round differently on several threads
-            model, unseen = train_on_half(scans, trial.method, trial.model)
-            scores = evaluate(model, unseen)
-        score = scores.overall
-        low, high = score.interval
-        figures |= {"accuracy": score.accuracy, "accuracy_low": low, "accuracy_high": high}
-        figures["count"] = score.count
-        if scores.faults:
-            commonest = scores.commonest_faults[0][0]
-            reason = (
-                f"{len(scores.faults)} of {score.count} scans have faults, such as: {commonest}"
-            )
+        figures |= _assessed(Assessment(scans.scanner.scene, scans.scanner.seed), _flashes(first))
+        if first.rig.is_plain:
+            figures |= _quality(scans, first)
+            if not figures["points"]:
+                raise InputError("no stripe is found on the subject")
+            scored, reason = _scored(scans, trial)
+        else:
+            scored, reason = _compared(scans)
+        figures |= scored
     except InputError as error:
         reason = str(error)
     except ValueError as error:  # such as a library's, at degenerate data
@@ -97,11 +92,39 @@ def run_trial(trial: Trial) -> TrialResult:
     )
 
 
+def _scored(scans: Scans, trial: Trial) -> tuple[Figures, str]:
+    """A recognizer's figures, and what faults its scans had."""
+    with threadpool_limits(1):  # sums round differently on several threads
+        model, unseen = train_on_half(scans, trial.method, trial.model)
+        scores = evaluate(model, unseen)
+    score, faults = scores.overall, ""
+    low, high = score.interval
+    figures = {"accuracy": score.accuracy, "accuracy_low": low, "accuracy_high": high}
+    if scores.faults:
+        commonest = scores.commonest_faults[0][0]
+        faults = f"{len(scores.faults)} of {score.count} scans have faults, such as: {commonest}"
+    return figures | {"count": score.count}, faults
+
+
+def _compared(scans: Scans) -> tuple[Figures, str]:
+    """The means of the figures that every scan of a surface has, and why any is missing."""
+    with threadpool_limits(1):
+        shots = map(scans.scanner.shot, scans.indices)
+        each = [surface_figures(shot, scans.believed_rig(shot)) for shot in shots]
+    shared = set(each[0]).intersection(*each)
+    figures = {name: float(np.mean([one[name] for one in each])) for name in sorted(shared)}
+    is_partial = any(len(one) > len(shared) for one in each)
+    return figures | {"count": len(each)}, "some bodies could not be measured" * is_partial
+
+
 def warm_up(recipe: SceneRecipe) -> None:
     """Make one scan, so that the simulator's kernels are loaded."""
     with suppress(InputError):  # the trial will give it as its reason
         scanner = recipe.scanner()
-        measure(scanner, scanner.shot(0))
+        if (shot := scanner.shot(0)).rig.is_plain:
+            measure(scanner, shot)
+        else:
+            frame_profiles(shot.capture, last := len(shot.lines) - 1, shot.frames[last], None)
 
 
 def train_on_half(
@@ -127,6 +150,14 @@ def train_on_half(
     return recognizer, replace(scans, indices=unseen)
 
 
+def _flashes(shot: Shot) -> int:
+    """How often a laser is on for an exposure. Several cameras may film one flash."""
+    if shot.rig.is_plain:
+        return len(shot.lines)
+    exposures = map(shot.capture.exposure, range(len(shot.lines)))
+    return len({(each.time, shot.rig.sheets[n].laser) for each in exposures for n in each.lines})
+
+
 def _assessed(design: Assessment, exposures: int) -> Figures:
     laser, sensor = design.settings.laser, design.settings.sensor
     figures = {
@@ -134,6 +165,8 @@ def _assessed(design: Assessment, exposures: int) -> Figures:
         "scan_time_s": design.scan_time_s,
         "energy_mj": exposures * laser.power_mw * sensor.exposure_ms / 1000,
     }
+    if design.surface:
+        return figures
     figures |= {f"{posture}_coverage": share for posture, share in design.coverage.items()}
     return figures if design.lost_lux is None else figures | {"lost_lux": design.lost_lux}
 
@@ -158,7 +191,11 @@ def _quality(scans: Scans, first: Shot) -> Figures:
 
 def _picture(shot: Shot) -> str:
     """Every frame in one, shrunk in a way that leaves the stripes as bright."""
-    image = shot.frames.max(axis=0)
+    if shot.rig.is_plain:
+        image = shot.frames.max(axis=0)
+    else:
+        own = [k for k in range(len(shot.lines)) if not shot.capture.exposure(k).camera]
+        image = shot.frames[own[:: len(own) // _PICTURED_FRAMES | 1]].max(axis=0)
     step = math.ceil(max(image.shape[:2]) / _PICTURE_SIDE)
     thick: Any = cv2.dilate(image, np.ones((step, step), np.uint8))
     return image_uri(thick[::step, ::step].copy(), photograph=True)
