@@ -14,7 +14,8 @@ from ..common import AsJson, Force, Seed, Workers, answer, progress_bars
 if TYPE_CHECKING:
     from ...recognizer import Result
     from ...recognizer.io.provenance import ModelHeader
-    from ...workflows.evaluation import Evaluation, PeopleScores
+    from ...workflows.evaluation import Evaluation, PeopleScores, Rate
+    from ...workflows.evaluation.gap import Gap
 
 ModelFile = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model file, or default for the shipped one.")
@@ -116,19 +117,26 @@ def evaluate(
     no_empty_room: Annotated[
         bool, typer.Option("--no-empty-room", help="Withhold each scan's empty room.")
     ] = False,
+    scene: Annotated[
+        str | None,
+        typer.Option(help="Set captures beside this scene's scans: in accuracy, and in look."),
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Score a model on everything that it was not trained on. Exits with 1 if all have faults.
 
     Example: stripescan evaluate default test -o report.html
+
+    Example: stripescan evaluate mine.zip captures --scene fitted.toml
     """
     from ...workflows.training.run import evaluate
 
     with progress_bars() as progress:
-        scores = evaluate(model, data, output, force, progress, not no_empty_room)
+        scores = evaluate(model, data, output, force, progress, not no_empty_room, scene)
     people = scores.people if scores.people and scores.people.outcomes else None
     lines = [*(_people_table(people) if people else ()), *_label_table(scores, bool(people))]
+    lines = _gap_table(scores.gap) if scores.gap else lines
     lines += scores.remarks
     for fault, count, first in scores.commonest_faults:
         lines.append(f"  {first}{f' and {count - 1} more' * (count > 1)}: {fault}")
@@ -146,6 +154,17 @@ def _label_table(scores: "Evaluation", brief: bool) -> list[str]:
     rates += [("if 90% sure", scores.confident)] * bool(scores.finds_people)
     width = max(len(label) for label, _ in rates)
     return [f"{name:{width}}  {r!s:>6}  {r.right} of {r.count}" for name, r in rates]
+
+
+def _gap_table(gap: "Gap") -> list[str]:
+    rows = [*gap.rows, ("all" if len(gap.real) == len(gap.simulated) else "in both", *gap.overall)]
+    width = max(len(label) for label, *_ in rows)
+
+    def cell(rate: "Rate | None") -> str:
+        return f"{rate!s:>6}  {f'{rate.right} of {rate.count}':12}" if rate else f"{'-':>6}"
+
+    lines = [f"{label:{width}}  {cell(real)}{cell(other)}".rstrip() for label, real, other in rows]
+    return [f"{'':{width}}  {'real':20}simulated", *lines, gap.conclusion]
 
 
 def _people_table(people: "PeopleScores") -> list[str]:

@@ -1,17 +1,19 @@
 """The bring-up guide, word for word, on a bench in another process."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from test_manual import BLOCK, PAGES, commands
 from typer.testing import CliRunner
 
 from stripescan import load_scene
 from stripescan.cli.commands import app
+
+GUIDE = Path(__file__).parents[2] / "docs" / "guide" / "bring-up.md"
 
 
 def start_bench(words, stack):
@@ -23,10 +25,12 @@ def start_bench(words, stack):
 
 def test_the_guide_ends_at_95_per_cent_on_new_subjects(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    lines = [line for _, block in BLOCK.findall(PAGES["bring-up.md"]) for line in commands(block)]
+    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", GUIDE.read_text("utf-8"))
+    lines = "".join(blocks).replace("\\\n", " ").splitlines()
     said = {}
     with ExitStack() as stack:
-        for _, name, *words in map(shlex.split, lines):
+        for program, name, *words in map(shlex.split, lines):
+            assert program == "stripescan"
             if name == "bench":
                 assert "--hidden-errors" in words
                 start_bench([name, *words], stack)

@@ -13,6 +13,7 @@ from ...core.io.atomic import replacing
 from ...core.io.files import check_shared_folder, check_version, read_json
 from ...core.io.images import encode_image
 from ...core.io.signatures import Kind
+from .devices import rig_kind
 
 FORMAT = 1
 MANIFEST, DESIGN = "guide.json", "design.toml"
@@ -26,8 +27,8 @@ class Album:
 
     def __init__(self, folder: Path, subject: dict[str, Any]) -> None:
         self.folder, self._subject = folder, subject
-        check_shared_folder(folder, {MANIFEST: Kind.GUIDE, DESIGN: Kind.RIG})
-        if (folder / MANIFEST).exists():
+        check_shared_folder(folder, {MANIFEST: Kind.GUIDE, DESIGN: rig_kind(folder / DESIGN)})
+        if any(folder.glob("board/*.png")):
             before = _manifest(folder)
             for key in (key for key, value in subject.items() if before.get(key) != value):
                 raise InputError(

@@ -9,11 +9,17 @@ from typing import Any
 import tomli_w
 
 from ...core.errors import InputError
+from ...core.io.signatures import Kind, kind_of
 from ...core.rig import Rig
 from ...core.validation import read_toml, validate
 from ...hardware.settings import HardwareSettings
 from ...scenes.schema.settings import Settings
 from .wiring import wiring
+
+
+def rig_kind(path: Path) -> Kind:
+    """What a rig file of ours at this path is: one that names a bench's port looks like its own."""
+    return Kind.BENCH if kind_of(path) is Kind.BENCH else Kind.RIG
 
 
 @dataclass(frozen=True)

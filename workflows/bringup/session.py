@@ -27,7 +27,7 @@ from ..calibration.report import write_calibration_report
 from ..calibration.run import Calibration, solve
 from ..jobs.service import Service
 from .album import DESIGN, Album, album_beside
-from .devices import Devices
+from .devices import Devices, rig_kind
 from .estimate import shape_doubt, with_fans_of
 from .holding import Hold
 from .planning import Planner
@@ -72,7 +72,7 @@ class Session(Service):
         self.board, self.output, self.report = board, output, output.with_suffix(".html")
         self._devices, self._height, self._force = devices, height, force
         inputs = [*design.files, devices.file]
-        check_target(output, force, kind=Kind.RIG, inputs=inputs)
+        check_target(output, force, kind=rig_kind(output), inputs=inputs)
         check_target(self.report, force, kind=Kind.REPORT, inputs=inputs)
         check_stepped(design.typical, design.name, "guided calibration")
         self._table = devices.table(design.typical)
@@ -182,7 +182,7 @@ class Session(Service):
         rig = with_fans_of(self.planner.rig, self.result.rig)
         found = replace(self.result, rig=rig, warnings=warnings)
         write_calibration_report(found, self.report, self._force)
-        with writing(self.output, self._force, kind=Kind.RIG) as draft:
+        with writing(self.output, self._force, kind=rig_kind(self.output)) as draft:
             draft.write_text(self._devices.rig_text(rig, self._table, self.output), "utf-8")
         self.album.mark(finished=True)
         return found

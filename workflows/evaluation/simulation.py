@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.capture import Capture
-from ...core.errors import InputError
+from ...core.errors import InputError, blaming
 from ...core.progress import Progress, counted
 from ...recognizer.methods.example import Example
 from ...recognizer.methods.model import Model
 from ...scenes.geometry import build_rig
-from ...scenes.scene import Scene, load_scene
+from ...scenes.scene import Scene, SceneLike, load_scene
 from ...sim.scanner import VirtualScanner
 from ..captures.measure import measure
 from ..dataset.shards import prepared
@@ -18,6 +19,7 @@ from ..fitting.appearance import STATISTICS, appearance, differences
 from ..fitting.footage import Footage, samples_of
 from ..fitting.run import TOLERANCE
 from ..inputs.labelled_scans import dataset_at, find_captures
+from ..kinds import testing_examples
 from .gap import Difference, Gap
 from .scores import Evaluation, score
 
@@ -26,17 +28,22 @@ SEED = 1_800_000_002  # far from any seed that a model was trained with
 LOOKED_AT, FRAMES = 8, 6  # captures of each side whose look is measured, and frames of each
 
 
-def check_comparable(model: Model, data: Path, scene: Scene) -> None:
-    """Refuse, before any scoring, what `gap_to` could not compare."""
+def score_beside(
+    scene: SceneLike, model: Model, data: Path, empty_room: bool, progress: Progress
+) -> Evaluation:
+    """Score a model on the captures in `data`, with their `gap` to a scene."""
+    scene = load_scene(scene)
     if model.kind != "scans" or dataset_at(data) or not find_captures(data):
         raise InputError(f"{data}: only a folder of single captures can be set beside a scene")
-    build_rig(scene.typical).check_floor()
+    with blaming(scene.name):
+        build_rig(scene.typical).check_floor()
+    real = score(testing_examples(model, data, progress), model, empty_room)
+    return replace(real, gap=_gap(scene, real, model, data, empty_room, progress))
 
 
-def gap_to(
+def _gap(
     scene: Scene, real: Evaluation, model: Model, data: Path, empty_room: bool, progress: Progress
 ) -> Gap:
-    """`real` is the model's score on the captures in `data`, with their `empty_room` or without."""
     paths = find_captures(data)
     paths = paths[:: math.ceil(len(paths) / LOOKED_AT)]
     known = {label: rate for label, rate in real.rates.items() if _can_show(scene, label)}
