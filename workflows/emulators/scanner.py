@@ -75,7 +75,7 @@ class Bench(Service):
             self.board.model.settings[22] = 1  # it can home, as the driver expects by default
         sensor = settings.sensor
         self.camera = StreamingCamera(self._view, sensor.period, sensor.exposure_ms / 1000, LATENCY)
-        self._changing = threading.Lock()
+        self._changing, self._shown = threading.Lock(), {"subject": 0, "board": 0}
         self.show(0, sight)
 
     @property
@@ -89,11 +89,16 @@ class Bench(Service):
         return self._reel.label
 
     def show(self, index: int | None = None, sight: Sight | None = None) -> None:
-        """Put a sight before the scanner: by default the subject of scan `index`, or the next."""
+        """Put a sight before the scanner: by default the subject of scan `index`, or the next.
+
+        Boards are counted apart, so the subjects are the same however many a calibration took.
+        """
+        sight = sight or Sight()
         with self._changing:
-            index = self._index + 1 if index is None else index
-            self._reel = film(self._scene, sight or Sight(), self._seed, index)
-            self._index = index
+            kind = "subject" if sight.board is None else "board"
+            index = self._shown[kind] + 1 if index is None else index
+            self._reel = film(self._scene, sight, self._seed, index)
+            self._shown[kind] = index
 
     def save_rig(
         self, path: Path, force: bool = False, assistant: bool = False, **stated: Any
