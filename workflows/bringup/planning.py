@@ -134,8 +134,8 @@ class Planner:
         holds = []
         for middle, (swing, lean) in zip(middles.round(1), 5 * (turns / 5).round(), strict=True):
             if REACH[0] < middle[2] <= REACH[1]:
-                # Of two leans, only that towards the camera keeps a low board legible.
-                down = np.arctan2(*(camera.position - middle)[2:], np.linalg.norm(middle[:2]))
+                up = camera.position - middle  # a board far below the camera must lean back
+                down = np.arctan2(up[2], np.hypot(up[0], up[1]))
                 if abs(lean - np.degrees(down)) <= TURNS[1]:
                     holds.append(Hold(middle=middle.tolist(), swing=swing, lean=lean))
         return [hold for hold in holds if self._is_free(hold) and self.lines_on(hold, -0.5)]

@@ -112,7 +112,7 @@ class Session(Service):
         count, aim = len(self.poses), f"± {1000 * self.within:.3g} mm"
         poses = f"{count} pose{'s' * (count != 1)}"
         if self.doubt is None:
-            return f"{poses}; {self.trouble or f'{aim} takes {LEAST_POSES} or more'}."
+            return f"{poses}; {self.trouble or f'it takes {LEAST_POSES} or more'}."
         return f"{poses}; points are sure to ± {1000 * self.doubt:.1f} mm, and the aim is {aim}."
 
     @property
@@ -138,7 +138,7 @@ class Session(Service):
         """Photograph what a step asked for, and work out what that adds. It may raise `Miss`."""
         if step.kind == "board":
             self._take_board(progress)
-            self._estimate(progress)
+            self._estimate()
             return
         if step.kind == "room":
             self.album.add_room(self._scanner.capture(progress))
@@ -146,7 +146,7 @@ class Session(Service):
         else:
             self.album.add("floor", self._seen()[0], {})
             self._floor_tries += 1
-            self._examine(progress)
+            self._examine()
         if step.kind == "room" or len(self._found.floors) >= FLOOR_POSES:
             found = self._solved(None)
             self.result = found if found.rig.floor else None
@@ -195,7 +195,7 @@ class Session(Service):
         self._scanner = stack.enter_context(HardwareScanner(path))
         self._scanner.look()  # so that a device's fault shows before anybody is kept waiting
         if any(self.album.folder.glob("laser/*/*.png")):
-            self._estimate(silent)
+            self._estimate()
 
     def _seen(self) -> tuple[IntArray, Marks]:
         image, marks = self.look()
@@ -227,11 +227,11 @@ class Session(Service):
         lens = camera_from(camera.size, camera.matrix, np.array(camera.distortion))
         return bool(len(centres) and on_board(trace, lens, self.board.pitch))
 
-    def _examine(self, progress: Progress) -> None:
-        self._found = examine(self.album.folder, self.board, progress, self._known)
+    def _examine(self) -> None:
+        self._found = examine(self.album.folder, self.board, silent, self._known)
 
-    def _estimate(self, progress: Progress) -> None:
-        self._examine(progress)
+    def _estimate(self) -> None:
+        self._examine()
         if (count := len(self.poses)) < LEAST_POSES - 1:
             return
         was_sure, self.doubt, self.trouble = self.is_sure, None, ""

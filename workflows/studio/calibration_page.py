@@ -13,6 +13,7 @@ import viser
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.io.display import shrunk, viewable
+from ...hardware.errors import BeamUncertain
 from ..bringup.guide import Choice, guide
 from ..bringup.holding import Hold
 from ..bringup.session import Session, Step
@@ -25,6 +26,7 @@ from .server import HOST, serving
 PORT = 8080
 DOUBLE_CLICK = 0.7  # seconds after a step appears in which a click was meant for the one before
 _TICK = 0.1
+_OFF = "The laser is off."
 _WIDTH = 560
 _WANTED, _FOUND, _TAKEN = (255, 170, 0), (0, 190, 70), (130, 130, 130)
 
@@ -44,6 +46,7 @@ class CalibrationPage(Service):
         self._listens_from, self._is_stopping = np.inf, False
         self._is_cancelled = self._is_faulty = False
         self._alarms: dict[str, None] = {}
+        self._at_rest = _OFF
 
     def run(self) -> Calibration | None:
         """Guide until the rig is saved, or `stop` is called. A device's fault does not end it."""
@@ -51,7 +54,7 @@ class CalibrationPage(Service):
             try:
                 found = guide(self.session, self)
             except _Stopped:
-                self.tell("Stopped. The laser is off.")
+                self.tell("Stopped.")
             except (InputError, OSError) as error:
                 self._alarm(error)
                 time.sleep(1)
@@ -67,7 +70,7 @@ class CalibrationPage(Service):
 
     def ask(self, step: Step) -> Choice:
         self._draw_room(step.hold)
-        self._say(step.text, "The laser is off.")
+        self._say(step.text, self._at_rest)
         self._take.label = "Take it" + ": the laser comes on" * (step.kind != "floor")
         self._listens_from = time.monotonic() + DOUBLE_CLICK
         choice = self._chosen(step)
@@ -155,14 +158,17 @@ class CalibrationPage(Service):
 
     def _alarm(self, error: Exception) -> None:
         """It stays. The devices are left alone until the next click, as opening them homes."""
-        logging.getLogger("stripescan").warning("%s", error)
+        if str(error) not in self._alarms:
+            logging.getLogger("stripescan").warning("%s", error)
+        if isinstance(error, BeamUncertain):
+            self._at_rest = "The laser may be on."
         self._alarms[str(error)], self._is_faulty = None, True
         self._say("Mend the fault, and then go on.", "")
 
     def _conclude(self, found: Calibration | None) -> None:
         session = self.session
         said = f"Saved {session.output} and {session.report}." if found else "Ended."
-        self._say(said, "The laser is off, and this page may be closed.")
+        self._say(said, f"{self._at_rest} This page may be closed.")
         self.tell(" ".join([session.standing, *(found.warnings if found else ())]))
         self._cancel.disabled = True
         self.server.flush()
@@ -172,6 +178,7 @@ class CalibrationPage(Service):
         if self._is_faulty:
             return
         image, marks = self.session.look()
+        self._at_rest = _OFF  # a board that has answered again has been reset
         picture, camera = _stretched(image), self.session.planner.camera
         width = max(round(max(camera.size) / _WIDTH), 1)
         if step.hold:

@@ -16,6 +16,7 @@ from ...recognizer.methods.model import Model, method_settings, model_path
 from ..kinds import data_kind, testing_examples, training_examples
 
 if TYPE_CHECKING:
+    from ...scenes.scene import SceneLike
     from ..evaluation.scores import Evaluation
 
 
@@ -65,10 +66,12 @@ def evaluate(
     force: bool = False,
     progress: Progress = silent,
     empty_room: bool = True,
+    scene: "SceneLike | None" = None,
 ) -> "Evaluation":
     """Score a model on all of `data` that it was not trained on, and write an HTML `report`.
 
-    Without `empty_room`, the model is not shown any scan's empty room.
+    Without `empty_room`, the model is not shown any scan's empty room. Given a `scene`, captures
+    are also set beside its scans, in the result's `gap`.
     """
     from ..evaluation.scores import score
 
@@ -76,7 +79,12 @@ def evaluate(
     if report:
         check_target(Path(report), force, kind=Kind.REPORT, inputs=[file, source])
     model = model if isinstance(model, Model) else Model.load(model)
-    scores = score(testing_examples(model, source, progress), model, empty_room)
+    if scene is None:
+        scores = score(testing_examples(model, source, progress), model, empty_room)
+    else:
+        from ..evaluation.simulation import score_beside  # it loads the simulator
+
+        scores = score_beside(scene, model, source, empty_room, progress)
     if report:
         from ..evaluation.report import write_evaluation
 
