@@ -83,6 +83,8 @@ def calibrate_guided(
     with Session(scene, Board.parse(board), wired, output, photos, aim, up, force) as session:
         warn_of_laser()
         notify(f"Photographs go in {session.album.folder}. After Ctrl-C, the same command goes on.")
+        if session.poses:
+            notify(f"Going on from {session.standing}")
         if studio:
             from ...workflows.studio.calibration_page import CalibrationPage
 

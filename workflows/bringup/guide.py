@@ -32,8 +32,6 @@ class Operator(Protocol):
 def guide(session: Session, operator: Operator) -> Calibration | None:
     """Calibrate and save the rig. None if the operator quits, which loses no photograph."""
     assistant, misses = assistant_of(session.hardware), 0
-    if session.poses:
-        operator.tell(f"Going on from {session.album.folder}: {session.standing}")
     while step := session.step:
         if assistant and step.hold:
             show(assistant, board=str(session.board), hold=step.hold.model_dump(), by_hand=True)

@@ -29,6 +29,7 @@ STEPS_PER_TURN = 20
 GRBL_STEPS_PER_LINE = 3
 FEED = 60_000
 LATENCY = 0.05
+MOST_FRAME_RATE = 30  # or coding and decoding would take much of the computer
 TIMEOUT = 20
 """Long, since the emulator is slow and shares the computer with what it serves."""
 
@@ -74,7 +75,8 @@ class Bench(Service):
         if isinstance(self.board, EmulatedGrbl):
             self.board.model.settings[22] = 1  # it can home, as the driver expects by default
         sensor = settings.sensor
-        self.camera = StreamingCamera(self._view, sensor.period, sensor.exposure_ms / 1000, LATENCY)
+        period = max(sensor.period, 1 / MOST_FRAME_RATE)
+        self.camera = StreamingCamera(self._view, period, sensor.exposure_ms / 1000, LATENCY)
         self._changing, self._shown = threading.Lock(), {"subject": 0, "board": 0}
         self.show(0, sight)
 
@@ -106,7 +108,7 @@ class Bench(Service):
         """Write the rig file of the running bench. `stated` are more keys for its camera."""
         source = self.camera.frame_url if stated.get("triggered") else self.camera.url
         hardware = wiring(self._design, self.board.port, source)
-        hardware["camera"] |= {"timeout": TIMEOUT} | stated
+        hardware["camera"] |= {"timeout": TIMEOUT, "frame_rate": 1 / self.camera.period} | stated
         if "mirrors" in hardware:
             hardware["mirrors"] |= {"timeout": TIMEOUT, "steps_per_turn": STEPS_PER_TURN}
         else:

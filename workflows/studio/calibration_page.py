@@ -21,11 +21,12 @@ from ..calibration.run import Calibration
 from ..jobs.service import Service
 from ..preview.parts import LASER
 from ..reports.pages import fill
+from .page import on_click
 from .server import HOST, serving
 
 PORT = 8080
 DOUBLE_CLICK = 0.7  # seconds after a step appears in which a click was meant for the one before
-_TICK = 0.1
+_TICK = 0.2
 _OFF = "The laser is off."
 _WIDTH = 560
 _WANTED, _FOUND, _TAKEN = (255, 170, 0), (0, 190, 70), (130, 130, 130)
@@ -121,7 +122,7 @@ class CalibrationPage(Service):
         self._text = gui.add_html("")
         self._take = self._button("Take it", "take")
         self._cancel = gui.add_button("Stop", icon=viser.Icon.PLAYER_STOP, disabled=True)
-        self._cancel.on_click(self._cancelled)
+        on_click(self._cancel, self._cancelled)
         hint = "Seconds from the click to the photograph, in which to walk to the place"
         self._timer = gui.add_number("Self-timer (s)", self._wait, min=0, max=3600, hint=hint)
         self._buttons = [
@@ -141,15 +142,15 @@ class CalibrationPage(Service):
         self._draw_scanner()
 
     def _button(self, label: str, choice: Choice, **look: Any) -> viser.GuiButtonHandle:
-        async def choose(_: object) -> None:
+        def choose() -> None:
             if time.monotonic() >= self._listens_from:
                 self._choices.put(choice)
 
         button = self.server.gui.add_button(label, disabled=True, **look)
-        button.on_click(choose)
+        on_click(button, choose)
         return button
 
-    async def _cancelled(self, _: object) -> None:
+    def _cancelled(self) -> None:
         self._is_cancelled = True
 
     def _say(self, text: str, state: str) -> None:
@@ -172,7 +173,7 @@ class CalibrationPage(Service):
         self.tell(" ".join([session.standing, *(found.warnings if found else ())]))
         self._cancel.disabled = True
         self.server.flush()
-        time.sleep(5 * _TICK)  # for that to arrive before the server goes
+        time.sleep(3 * _TICK)  # for that to arrive before the server goes
 
     def _look(self, step: Step) -> None:
         if self._is_faulty:

@@ -60,14 +60,14 @@ def test_clicks_take_poses_and_nothing_else_lights_the_laser(browser, running, u
             timer.fill("0")
 
             bench.camera.unplug()
-            sees("[role=alert]", "no frame came")
+            sees("p[role=alert]", "no frame came")
             bench.camera.plug_in()
             for count in range(2, 7):
                 click("Take it")
                 sees("#status", f"{count} poses")
             click("Finish")
             sees("#step", "Take the board away")
-            sees("[role=alert]", "no frame came")
+            sees("p[role=alert]", "no frame came")
             click("Take it")
             until(rig.exists)
         assert Rig.load(rig).floor and not bench.board.now.lit
