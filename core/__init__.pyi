@@ -5,6 +5,7 @@ from .io.display import viewable as viewable
 from .io.files import writing as writing
 from .io.images import encode_image as encode_image
 from .io.images import read_image as read_image
+from .labels import BONES as BONES
 from .rig import Camera as Camera
 from .rig import Rig as Rig
 from .rig import Sheet as Sheet

@@ -20,8 +20,6 @@ from stripescan.workflows.evaluation.report import write_evaluation
 from stripescan.workflows.evaluation.scores import Evaluation, Prediction
 from stripescan.workflows.papers.study import Table
 from stripescan.workflows.reports import pages
-from stripescan.workflows.sweep.measures import MEASURES, Row
-from stripescan.workflows.sweep.search import SweepResult
 
 MARKUP = "\"'><blink onload=x>$\\frac$&amp;"
 FOLDER = Path(pages.__file__).with_name("templates")
@@ -67,9 +65,6 @@ def _values():
     fit = Some(misses=[MARKUP], held_out=None, differences={}, keys={MARKUP: MARKUP})
     fault = type("Fault", (tuple,), {"stage": MARKUP, "message": MARKUP})((MARKUP, MARKUP))
     verdict = Some(name=MARKUP, frame=0, faults=[fault])
-    row = Row({MARKUP: MARKUP}, {}, MARKUP, PICTURE)
-    plan = Some(count=1, seed=0, model=None, drift=False, method=MARKUP)
-    vars(plan).update(eye=Some(distance=1, limit_mw=1), search=Some(requirements=[MARKUP]))
     example = {"truth": MARKUP, "result": RESULT, "line": 0}
     example |= dict.fromkeys(("frame", "overlaid", "waveforms"), PICTURE)
     demo = {"scene": Some(name=MARKUP), "seed": 0, "baseline": 1}
@@ -91,13 +86,6 @@ def _values():
     findings = Some(title=MARKUP, tables=[Table(MARKUP, [MARKUP], [[MARKUP]], MARKUP)])
     vars(findings).update(conclusion=MARKUP, inputs=MARKUP)
     yield "study", Some(findings=findings, figures={MARKUP: [PICTURE]}, seed=0)
-    sweep = Some(name=MARKUP, plan=plan, keys=[MARKUP], goal=Some(way=1, name=MARKUP), as_text=str)
-    vars(sweep).update(found=SweepResult([row], [row], row, [MARKUP]), pictured=[row])
-    vars(sweep).update(
-        measures=MEASURES, shown=[], front=None, pupil_mm=7, figures={MARKUP: PICTURE}
-    )
-    vars(sweep).update(scene_picture=None)
-    yield "sweep", sweep
     yield "studio_source", Some(source=Some(name=MARKUP), alarm=MARKUP, fault=MARKUP)
     yield "studio_status", Some(text=MARKUP, is_bad=True)
     observation = Some(warning=MARKUP, label=MARKUP, caption=MARKUP, people=())

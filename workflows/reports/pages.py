@@ -1,11 +1,10 @@
 """Reports: single HTML files that share one look. Templates escape all text."""
 
 import base64
-import io
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
@@ -15,10 +14,6 @@ from ...core.io.files import writing
 from ...core.io.images import encode_image
 from ...core.io.notices import warning
 from ...core.io.signatures import Kind
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -44,25 +39,6 @@ def write_report(template: str, path: Path, force: bool = False, **values: Any) 
     page = fill(template, **values)
     with writing(path, force, kind=Kind.REPORT) as draft:
         draft.write_text(page, encoding="utf-8")
-
-
-def new_figure(width: float, height: float) -> "Figure":
-    """A figure of this many inches that needs no display."""
-    from matplotlib.figure import Figure
-
-    return Figure((width, height), dpi=110, layout="constrained")
-
-
-def figure_png(figure: "Figure") -> bytes:
-    """A figure as the bytes of a PNG file."""
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png")
-    return buffer.getvalue()
-
-
-def figure_uri(figure: "Figure") -> str:
-    """A figure as the `src` of an `<img>`."""
-    return data_uri(figure_png(figure), "png")
 
 
 def image_uri(image: IntArray, photograph: bool = False) -> str:

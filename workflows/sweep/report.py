@@ -11,7 +11,8 @@ from ...scenes.apertures import PUPIL
 from ...scenes.scene import Scene
 from ...scenes.writing import save_scene
 from ..preview.figure import scene_uri
-from ..reports.pages import figure_uri, write_report
+from ..reports.pages import write_report
+from .advice import GOOD_ENOUGH, advise
 from .folder import BEST, REPORT, RESULTS, Plan
 from .measures import MEASURES, Row, on_a_front, surface_measures
 from .search import Goal, SweepResult
@@ -42,7 +43,7 @@ def write_results(
     best: Scene | None,
 ) -> None:
     """Write every file but `sweep.json`. The report is last, as it marks a finished sweep."""
-    from .figures import draw
+    from .figures import draw, heat_maps
 
     rows = found.tried
     with (
@@ -55,6 +56,7 @@ def write_results(
         save_scene(best, folder / BEST, force=True)
     pictured = [row for row in rows if row.picture]
     chosen = np.linspace(0, len(pictured) - 1, min(len(pictured), MOST_PICTURES))
+    shown = _SHOWN if plan.recognizes else (*surface_measures(rows), "scan_time_s", "energy_mj")
     write_report(
         "sweep.html",
         folder / REPORT,
@@ -65,11 +67,13 @@ def write_results(
         keys=space.keys,
         found=found,
         goal=goal,
-        front=on_a_front(rows),
+        advice=advise(rows, plan.drift),
+        good_enough=GOOD_ENOUGH,
         measures=MEASURES,
-        shown=_SHOWN if plan.recognizes else (*surface_measures(rows), "scan_time_s", "energy_mj"),
+        shown=[each for each in shown if any(each in row.figures for row in rows)],
         pupil_mm=1000 * PUPIL.diameter,
-        figures={title: figure_uri(figure) for title, figure in draw(rows, space)},
+        charts=dict(draw(rows, space)),
+        maps=dict(heat_maps(rows, space)),
         pictured=[pictured[round(n)] for n in chosen],
         as_text=as_text,
     )

@@ -13,7 +13,8 @@ from ..comparison.views import view_of
 from ..fitting.appearance import STATISTICS
 from ..fitting.run import TOLERANCE
 from ..reconstruction.profiles import Profiles
-from ..reports.pages import figure_uri, image_uri, new_figure, write_report
+from ..reports.charts import chart_uri, new_chart
+from ..reports.pages import image_uri, write_report
 from .agreement import CRITERIA, PIECE
 from .trial import LIT, FramePair, TwinTrial
 
@@ -118,7 +119,7 @@ def _side_by_side(pair: FramePair, low: IntArray, high: IntArray, turns: int) ->
 
 
 def _along(trial: TwinTrial, frame: int) -> str:
-    figure = new_figure(9, 5.6)
+    figure = new_chart(5.6)
     panels = figure.subplots(3, sharex=True)
     pairs = trial.pairs.where(trial.pairs.real.frame == frame)
     panels[0].plot(pairs.real.along, pairs.simulated.across - pairs.real.across, ".", ms=2, c="0.3")
@@ -133,4 +134,4 @@ def _along(trial: TwinTrial, frame: int) -> str:
         ylabel="Brightness\n(grey levels)", xlabel=f"Pixels along the stripe of frame {frame}"
     )
     panels[2].legend(markerscale=5)
-    return figure_uri(figure)
+    return chart_uri(figure)

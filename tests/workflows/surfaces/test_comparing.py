@@ -71,7 +71,7 @@ def test_the_top_of_a_part_finds_its_pose_and_units(seed, units, scale):
     assert np.allclose(found.transform[:3, :3], turn.as_matrix(), atol=0.005)
 
 
-def test_compare_aligns_a_scan_and_writes_its_page_and_map(scans, run):
+def test_compare_aligns_a_scan_and_writes_its_page_and_map(scans, run, read_report):
     knob = trimesh.load(scans / "knob.ply").apply_scale(1000)
     knob.apply_transform(trimesh.transformations.euler_matrix(2, 1, 0.5)).export("a&b.stl")
     still = run("compare", scans / "knob", scans / "knob.ply", "--no-align")
@@ -79,8 +79,8 @@ def test_compare_aligns_a_scan_and_writes_its_page_and_map(scans, run):
     assert (facts["units"], still["units"], facts["matches"]) == ("mm", "m", True)
     assert facts["rms_mm"] == pytest.approx(still["rms_mm"], rel=0.05) and facts["rms_mm"] < 0.25
     assert facts["coverage"] == pytest.approx(still["coverage"], abs=0.01)
-    page = Path("knob.html").read_text("utf-8")
-    assert "a&amp;b.stl" in page and f"{facts['rms_mm']:.3g} mm RMS" in page
+    page = read_report(Path("knob.html").resolve())
+    assert "a&b.stl" in page.inputs and f"{facts['rms_mm']:.3g} mm RMS" in page.conclusion
     table = trimesh.load(facts["deviation_map"]).metadata["_ply_raw"]["vertex"]["data"]
     assert np.sqrt(np.mean(table["deviation_mm"] ** 2)) == pytest.approx(facts["rms_mm"], rel=0.01)
 
