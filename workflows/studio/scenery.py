@@ -30,7 +30,7 @@ def scenery(observation: Observation, analysis: Analysis) -> Parts:
     shapes.pop("sheets", None)  # seen through, they would cut bands out of translucent bodies
     for name, _ in LEGEND.values():  # translucent, so that a skeleton shows within
         if isinstance(body := shapes.get(name), Surface):
-            shapes[name] = body._replace(opacity=0.55)
+            shapes[name] = body._replace(opacity=0.42)
     bones, subject = bones_of(analysis), parts.subject
     if len(bones) and not shot:
         subject = box_round(bones.reshape(-1, 3)) + _ROUND_JOINTS

@@ -78,7 +78,7 @@ def evaluate(
     source, file = Path(data), None if isinstance(model, Model) else model_path(model)
     if report:
         check_target(Path(report), force, kind=Kind.REPORT, inputs=[file, source])
-    model = model if isinstance(model, Model) else Model.load(model)
+    name, model = (None, model) if isinstance(model, Model) else (model, Model.load(model))
     if scene is None:
         scores = score(testing_examples(model, source, progress), model, empty_room)
     else:
@@ -88,7 +88,7 @@ def evaluate(
     if report:
         from ..evaluation.report import write_evaluation
 
-        write_evaluation(scores, model, source, Path(report), force)
+        write_evaluation(scores, model, source, Path(report), force, name)
     return scores
 
 
