@@ -2,8 +2,9 @@
 
 python benchmarks/pedestrians.py hog IMAGE
 python benchmarks/pedestrians.py detectors FOLDER DETECTOR...
+python benchmarks/pedestrians.py starter FOLDER SEED...
 
-They need an OpenCV with HOGDescriptor; docs/papers/pedestrians.md says how to borrow one.
+The first two need an OpenCV with HOGDescriptor; docs/papers/pedestrians.md says how to borrow one.
 """
 
 import sys
@@ -17,6 +18,7 @@ from stripescan.recognizer.features.hog import CELL, hog_blocks
 from stripescan.recognizer.methods.pedestrians.detector import Detector
 from stripescan.workflows.detection.photographs import find_pictures
 from stripescan.workflows.detection.scoring import our_finder, score_finder, stock_finder
+from stripescan.workflows.detection.starter import train_starter
 
 
 def hog(path: str) -> None:
@@ -38,5 +40,11 @@ def detectors(folder: str, *models: str) -> None:
         print(f"{name}: {score_finder(finder, pictures) if finder else 'not installed'}")
 
 
+def starter(folder: str, *seeds: str) -> None:
+    pictures = find_pictures(Path(folder))
+    for seed in seeds:
+        print(f"seed {seed}: {score_finder(our_finder(train_starter(int(seed))), pictures)}")
+
+
 if __name__ == "__main__":
-    {"hog": hog, "detectors": detectors}[sys.argv[1]](*sys.argv[2:])
+    {"hog": hog, "detectors": detectors, "starter": starter}[sys.argv[1]](*sys.argv[2:])

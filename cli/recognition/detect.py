@@ -18,7 +18,7 @@ def detect(
             "--model",
             "-m",
             metavar="DETECTOR",
-            help="From train --method pedestrians. The default is a weak one, which is trained "
+            help="From train --method pedestrians. The default is one that is trained "
             "on simulated people the first time that it is needed.",
         ),
     ] = None,

@@ -14,7 +14,7 @@ LampSide = Annotated[Number, Field(ge=0, le=100)]
 
 ROUGHNESSES = 0.04, 0.08, 0.13, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1.0
 STOCK = tuple(
-    MaterialSettings.model_construct(colour=(0.4, 0.4, 0.4), roughness=roughness, **kind)
+    MaterialSettings.model_construct(None, colour=(0.4, 0.4, 0.4), roughness=roughness, **kind)
     for kind in ({}, {"metalness": 1.0}, {"translucency": 0.6})
     for roughness in ROUGHNESSES
 )

@@ -84,7 +84,7 @@ def _sensed(
         response = sum(share * np.outer(dye(nm), band_weights(nm)) for nm, share in spectrum)
     else:
         response = (CROSSTALK if settings.sensor.colour else np.ones((1, 3))) / 3
-    sensed = np.asarray(cv2.transform(picture, np.asarray(response)))
+    sensed = np.asarray(cv2.transform(picture, np.asarray(response)), np.float32)
     return mosaic(sensed, sensed.shape[:2]) if settings.sensor.colour else sensed
 
 

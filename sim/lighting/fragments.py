@@ -1,6 +1,6 @@
 """Multisample antialiasing: each surface within a pixel is one fragment, which is shaded once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..tracing.world import World
 from ..vectors import at, dot
 from .normals import facing
 
-_f = np.float32
+_f: Any = np.float32
 _ALIKE = _f(0.95)  # the cosine between two faces that count as one surface
 _LONGEST = _f(12)  # a pixel's footprint is filtered as if at most this many times as long as wide
 
@@ -34,8 +34,8 @@ def fragments_of(
     hit = rasterize(world, view, nearness).reshape(samples, -1)
     rays = pixel_rays(view.camera, view.vertical, samples).reshape(2, samples, -1)
     seen = hit, nearness.reshape(samples, -1), rays, _f(1 / view.projection.fx)
-    *points, coverage, starts = _resolve(world, normals, surfaces, *seen)
-    return Fragments(Points(*points), coverage, starts)
+    faces, positions, widths, coverage, starts = _resolve(world, normals, surfaces, *seen)
+    return Fragments(Points(faces, positions, widths), coverage, starts)
 
 
 @kernel

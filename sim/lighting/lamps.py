@@ -1,7 +1,7 @@
 """A scan's lamps: those that the scene lists, or some that suit its room."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,13 @@ from ..rooms.plan import FloorPlan
 from ..textures.catalogue import between, hued
 from ..textures.grains import Rng
 from ..tracing.view import View
-from ..vectors import Vector, dot, minus, row, scaled
+from ..vectors import Vector, dot, minus, row, scaled, single
 
 WHITE_KELVIN = 6500
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _FAR = 1e3  # times as far as its `position` is a directional lamp
 _SKY = np.float32(0.3)  # by this share the fill is brighter from above, and darker from below
-_f = np.float32
+_f: Any = np.float32
 
 # A rectangle, in the view's frame.
 LAMP = record(
@@ -72,8 +72,7 @@ def lights_of(
         lamp["half"] = half = np.multiply(each.size, far / 2)
         lamp["intensity"] = (1 - look.fill) * colour * ((far * distance) ** 2 + half @ half / 2)
         lamp["panel"], lamp["distant"] = each.kind == "area", each.kind == "directional"
-    fill, up = look.fill * colours.sum(axis=0), view.axes[:, 2]
-    return Lights(lamps, tuple(fill.astype(_f)), tuple(up.astype(_f)))  # type: ignore
+    return Lights(lamps, single(look.fill * colours.sum(axis=0)), single(row(view.axes.T, 2)))
 
 
 def _drawn(settings: Settings, plan: FloorPlan, rng: Rng) -> list[LampSettings]:
@@ -124,10 +123,10 @@ def arriving(lamp: Records, point: Vector) -> tuple[Vector, float, float]:
     light = _f(1) / (squared + _f(0.5) * (lamp.half[0] ** 2 + lamp.half[1] ** 2))
     if lamp.panel:
         light *= max(-dot(towards, row(lamp.frame, 1)), _f(0))
-    return towards, distance, light  # type: ignore
+    return towards, distance, light
 
 
 @inlined
 def sky(lights: Lights, direction: Vector) -> float:
     """The radiance of the fill in a direction, over its mean."""
-    return _f(1) + _SKY * dot(direction, lights.up)  # type: ignore
+    return _f(1) + _SKY * dot(direction, lights.up)

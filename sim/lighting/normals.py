@@ -1,8 +1,10 @@
 """Shading normals, which hide the facets of curved surfaces and keep sharp edges sharp."""
 
+from typing import Any
+
 import numpy as np
 
-from ...core.arrays import FloatArray
+from ...core.arrays import FloatArray, IntArray
 from ...core.jit.kernels import inlined, kernel
 from ..textures.lookup import barycentric, blend
 from ..tracing.world import World
@@ -10,7 +12,7 @@ from ..vectors import Vector, at, cross, dot, minus, moved, row, scaled
 
 _CREASE = np.float32(np.cos(np.radians(52)))  # an eight-sided tube is round
 _MOST_NEIGHBOURS = 64  # a vertex with more is the hub of a flat fan
-_f = np.float32
+_f: Any = np.float32
 
 
 @kernel
@@ -59,12 +61,12 @@ def _own(normals: FloatArray, face: int) -> Vector:
 def facing(normals: FloatArray, face: int, direction: Vector) -> Vector:
     """A face's own normal, on the side that a ray along `direction` meets."""
     own = _own(normals, face)
-    return scaled(own, _f(-1) if dot(own, direction) > 0 else _f(1))  # type: ignore
+    return scaled(own, _f(-1) if dot(own, direction) > 0 else _f(1))
 
 
 @kernel
 def smooth_normals(
-    world: World, normals: FloatArray, faces: FloatArray, positions: FloatArray
+    world: World, normals: FloatArray, faces: IntArray, positions: FloatArray
 ) -> FloatArray:
     """The unit normals (N, 3) at points that the camera sees, on its side."""
     found = np.empty((len(faces), 3), _f)

@@ -4,7 +4,7 @@ Neighbours take different parts of one stratified pattern, which a filter that s
 sums: interleaved sampling (Keller and Heidrich, 2001).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from .normals import facing
 BOUNCED, MIRRORED, SHADOWS = 0, 3, 6
 """Where a probe's channels start: diffuse light, reflected radiance, each lamp's visibility."""
 
-_f = np.float32
+_f: Any = np.float32
 _WALL = int(Part.WALL)
 _GLOSSY = _f(0.16)  # a wider lobe than this reflects what a matt surface receives
 _REACH = 0.3  # of a probe's depth: things further from it than this do not darken it
@@ -184,7 +184,7 @@ def _unshadowed(lights: Lights, point: Vector, normal: Vector) -> Vector:
     for lamp in lights.lamps:
         towards, _, light = arriving(lamp, point)
         colour = lamp.intensity[0], lamp.intensity[1], lamp.intensity[2]
-        total = moved(total, colour, light * max(dot(towards, normal), _f(0)))  # type: ignore
+        total = moved(total, colour, light * max(dot(towards, normal), _f(0)))
     return total
 
 
@@ -212,7 +212,7 @@ def likeness(
     """How far a probe lies on the same surface as a point: 1, falling to 0 at `gap` off it."""
     other, its_normal = _place(places, y, x)
     off = max(_f(1) - abs(dot(minus(other, point), normal)) * (_f(1) / gap), _f(0))
-    return off * max(dot(normal, its_normal), _f(0)) ** 2 + _f(1e-4) * _f(other[2] > 0)  # type: ignore
+    return off * max(dot(normal, its_normal), _f(0)) ** 2 + _f(1e-4) * _f(other[2] > 0)
 
 
 @kernel

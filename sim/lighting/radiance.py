@@ -1,6 +1,6 @@
 """Each pixel's radiance: the lamps' diffuse light and highlights, and what the probes found."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .fragments import Fragments
 from .lamps import Lights, arriving
 from .probes import BOUNCED, MIRRORED, SHADOWS, Probes, likeness
 
-_f = np.float32
+_f: Any = np.float32
 _MATT = _f(0.6)  # a lobe this wide shows no highlight, and is taken as diffuse
 _SHARPEST = _f(0.01)  # a narrower lobe would fall between the pixels
 
@@ -80,7 +80,7 @@ def _interpolate(
     u, scale = np.uintp, _f(1) / _f(step)
     down, across = (_f(y) + _f(0.01)) * scale, (_f(x) + _f(0.01)) * scale
     r, c = int(down), int(across)
-    down, across, gap = down - _f(r), across - _f(c), _f(2) * gap  # type: ignore
+    down, across, gap = down - _f(r), across - _f(c), _f(2) * gap
     up, back, places, light = _f(1) - down, _f(1) - across, probes.places, probes.light
     a = up * back * likeness(places, r, c, point, normal, gap)
     b = up * across * likeness(places, r, c + 1, point, normal, gap)
@@ -115,7 +115,7 @@ def _shade(
     glints = near[MIRRORED], near[MIRRORED + 1], near[MIRRORED + 2]
     # Fresnel's rise at grazing angles, which a rough surface's own facets mostly hide.
     cosine = min(max(dot(normal, away), _f(0)) + alpha, _f(1))
-    clear = scaled(glints, fresnel(varnish, cosine))  # type: ignore
+    clear = scaled(glints, _f(fresnel(varnish, cosine)))
     for number in range(len(lights.lamps)):
         lamp = lights.lamps[number]
         towards, distance, light = arriving(lamp, point)
@@ -140,8 +140,8 @@ def _highlight(
 
     The lamp's nearest point to the mirrored ray stands for all of it (Karis, 2013).
     """
-    ray, middle = mirrored(scaled(away, _f(-1)), normal), minus(row(lamp.frame, 0), point)  # type: ignore
-    miss, alpha = minus(scaled(ray, distance), middle), max(alpha, _SHARPEST)  # type: ignore
+    ray, middle = mirrored(scaled(away, _f(-1)), normal), minus(row(lamp.frame, 0), point)
+    miss, alpha = minus(scaled(ray, distance), middle), max(alpha, _SHARPEST)
     width, spread = _f(np.pi) * (alpha * distance) ** 2, _f(1)
     for k in range(2):
         side, half = row(lamp.frame, 2 + k), lamp.half[k]
@@ -149,4 +149,4 @@ def _highlight(
         spread *= width / (width + half * half)
     towards = scaled(middle, _f(1) / np.sqrt(dot(middle, middle)))
     lobe = _f(np.pi) * np.sqrt(spread) * specular(_f(1), alpha, normal, towards, away)
-    return lobe, np.sqrt(max(_f(0.5) + _f(0.5) * dot(towards, away), _f(0)))  # type: ignore
+    return lobe, np.sqrt(max(_f(0.5) + _f(0.5) * dot(towards, away), _f(0)))

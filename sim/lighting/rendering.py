@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.caching import memoized
+from ...core.errors import InputError
 from ...scenes.schema.look import LookSettings
 from ...scenes.schema.room import Palette
 from ...scenes.schema.settings import Settings
@@ -24,6 +25,8 @@ from .fragments import fragments_of
 from .lamps import Lights
 from .normals import corner_normals, smooth_normals
 from .radiance import Finishes, radiance
+
+MAX_RAYS = 2**24
 
 Bands = tuple[float, float, float]
 
@@ -46,6 +49,7 @@ def render(
     bands: Bands = RGB_NM,
 ) -> Rendering:
     """Its three channels are at the wavelengths `bands`."""
+    _check_rays(view, look)
     world, palette, step = gather(meshes, view), settings.palette, look.shadow_px
     textures, normals, tree = Textures(meshes, world), corner_normals(world), hierarchy_of(world)
     seen = fragments_of(world, normals, textures.coat_of, view, settings.room.antialiasing)
@@ -72,6 +76,15 @@ def render(
     return picture
 
 
+def _check_rays(view: View, look: LookSettings) -> None:
+    rays = math.prod(view.camera.size) // look.shadow_px**2 * look.rays
+    if rays > MAX_RAYS:
+        raise InputError(
+            f"a picture needs {rays:,} rays of each kind, and the limit is {MAX_RAYS:,}; "
+            "lower look.rays or raise look.shadow_px"
+        )
+
+
 def defocused(sharp: Rendering, blur: Blur, samples: int) -> FloatArray:
     """The picture through a lens, as a blend of a few blurs by each pixel's depth."""
     picture, nearness = sharp
@@ -88,7 +101,7 @@ def defocused(sharp: Rendering, blur: Blur, samples: int) -> FloatArray:
         layer = cv2.GaussianBlur(picture, (2 * round(2.5 * level) + 1,) * 2, level)
         layer -= blended
         blended += cv2.multiply(layer, cv2.cvtColor(share, cv2.COLOR_GRAY2RGB))
-    return np.asarray(blended)
+    return np.asarray(blended, np.float32)
 
 
 def _base_colours(textures: Textures, points: Points, palette: Palette, bands: Bands) -> FloatArray:

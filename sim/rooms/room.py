@@ -7,7 +7,6 @@ from ...core.io.files import modified
 from ...core.labels import Part
 from ...scenes.depth_frames import depth_room
 from ...scenes.geometry import Station, build_rig, station
-from ...scenes.schema.look import BenchSettings
 from ...scenes.schema.room import Furniture, InteriorSettings, materials_of
 from ...scenes.schema.settings import Settings
 from ..imaging.surface import first_stock, given_materials
@@ -67,8 +66,10 @@ def _bare_plan(settings: Settings, seed: int, index: int, empty: bool) -> FloorP
     room = settings.room
     listed = _listed(room.furniture, tuple(modified(e.mesh) for e in room.furniture if e.mesh))
     if room.bench:
+        from .bench.drawing import draw_bench
+
         stock, given = first_stock(settings), frozenset(given_materials(settings.palette))
-        return _bench(room.bench, listed, stock, given, (seed, settings.group_of(index)))
+        return draw_bench(room.bench, listed, stock, given, (seed, settings.group_of(index)))
     if room.depth:
         return depth_plan(depth_room(room.depth), listed)
     if room.mesh:
@@ -88,19 +89,6 @@ def _drawn(
     from .interior.drawing import draw_interior
 
     return draw_interior(interior, place, listed, key)
-
-
-@memoized(2)
-def _bench(
-    bench: BenchSettings,
-    listed: tuple[Item, ...],
-    stock: int,
-    given: frozenset[int],
-    key: tuple[int, int],
-) -> FloorPlan:
-    from .bench.drawing import draw_bench
-
-    return draw_bench(bench, listed, stock, given, key)
 
 
 @memoized(4)

@@ -1,8 +1,9 @@
 """Coats drawn at random: each pattern with colours, a size and a finish that suit it."""
 
 import colorsys
+from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -19,6 +20,11 @@ Rgb = tuple[float, float, float]
 
 _VARIANTS = 5  # images of each pattern; the colours are drawn anew every time
 _SHADE = 1.25  # undoes the headroom that patterns leave
+
+
+def weighted(**counts: int) -> tuple[Pattern, ...]:
+    """Patterns to pick from, each repeated so many times."""
+    return cast(tuple[Pattern, ...], tuple(Counter(counts).elements()))
 
 
 def between(rng: Rng, low: float, high: float) -> float:
@@ -102,7 +108,7 @@ def _three(rng: Rng) -> tuple[Rgb, ...]:
 
 
 def _inked(rng: Rng) -> tuple[Rgb, ...]:
-    return neutral(rng, 0.85), (between(rng, 0.015, 0.08),) * 3, vivid(rng)
+    return neutral(rng, 0.85), _times((1, 1, 1), between(rng, 0.015, 0.08)), vivid(rng)
 
 
 def _packaged(rng: Rng) -> tuple[Rgb, ...]:
@@ -161,7 +167,7 @@ def grime_image() -> Mipmap:
 def faded(coat: Coat, share: float) -> Coat:
     """A share of the way to grey, as large surfaces mostly are."""
     palette = coat.palette
-    grey = palette.mean(axis=0) if coat.image else flat([palette.trace() / 3] * 3)
+    grey = palette.mean(axis=0) if coat.image else flat(np.full(3, palette.trace() / 3))
     return coat._replace(palette=palette + np.float32(share) * (grey - palette))
 
 

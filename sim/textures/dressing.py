@@ -1,6 +1,6 @@
 """Giving meshes their coats: their files' own, or procedural ones in the scene's colours."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,24 +15,21 @@ from ..imaging.surface import RGB_NM, albedo, fading, first_stock, given_materia
 from ..meshes.mesh import FABRICS, PAINTS, Material, Mesh
 from ..rooms.plan import FloorPlan
 from .appearance import Appearance, Coat, flat
-from .catalogue import draw_coat, faded
+from .catalogue import draw_coat, faded, weighted
 from .grains import Rng
 from .imported import read_appearance
 from .mapping import projected
 
 _GREY = 0.02  # a colour whose channels are closer than this leaves the hue to chance
-_PLASTERED: tuple[Pattern, ...] = (*("plaster",) * 9, "brick", "flowers", "stripes")
-_FLOORED: tuple[Pattern, ...] = (
-    *("planks", "planks", "planks", "planks", "carpet", "carpet", "carpet"),
-    *("tiles", "tiles", "terrazzo", "marble", "concrete"),
-)
-_WOVEN: tuple[Pattern, ...] = (*("cloth",) * 6, "stripes", "checks", "flowers")
+_PLASTERED = weighted(plaster=9, brick=1, flowers=1, stripes=1)
+_FLOORED = weighted(planks=4, carpet=3, tiles=2, terrazzo=1, marble=1, concrete=1)
+_WOVEN = weighted(cloth=6, stripes=1, checks=1, flowers=1)
 _USUAL: dict[int, tuple[Pattern, ...]] = {
     Material.WALL: _PLASTERED,
     Material.FLOOR: _FLOORED,
     Material.THING: ("wood",),
     Material.TOP: (*_WOVEN, "label"),
-    Material.BOTTOM: (*("cloth",) * 12, "checks"),
+    Material.BOTTOM: weighted(cloth=12, checks=1),
     Material.SHOES: ("plaster",),
     Material.HAIR: ("carpet",),
     **dict.fromkeys(FABRICS, _WOVEN),
@@ -68,8 +65,8 @@ class Dresser:
         """Of each material."""
         self.fades = fading(palette)
 
-    def dressed(self, mesh: Mesh, name: str, local: Callable[[], FloatArray] | None = None) -> Mesh:
-        """`local` gives the vertices in a frame that moves with the mesh."""
+    def dressed(self, mesh: Mesh, name: str, local: FloatArray) -> Mesh:
+        """`local` is the vertices in a frame that moves with the mesh."""
         if mesh.appearance:
             return mesh
         materials = np.unique(mesh.materials).tolist()
@@ -85,7 +82,7 @@ class Dresser:
             range(len(coats)),
             [c.tile for c in coats.values()],
         )
-        uv = projected(np.asarray(local() if local else mesh.vertices, float), mesh.faces, 0.0)
+        uv = projected(np.asarray(local, float), mesh.faces, 0.0)
         uv /= tiles[mesh.materials, None, None]
         return self._wearing(mesh, Appearance(tuple(coats.values()), numbers[mesh.materials], uv))
 
@@ -130,7 +127,7 @@ class Dresser:
 
 
 def _drawn(patterns: Sequence[Pattern], rng: Rng) -> Coat:
-    return draw_coat(patterns[rng.integers(len(patterns))], rng)
+    return draw_coat(patterns[int(rng.integers(len(patterns)))], rng)
 
 
 def _in_colour(coat: Coat, colour: FloatArray, exactly: bool) -> Coat:
@@ -151,7 +148,9 @@ def dressed_plan(plan: FloorPlan, settings: Settings, key: tuple[int, int]) -> F
     dresser, (x, y) = Dresser(settings, settings.palette, key), plan.outline[1] - plan.outline[0]
 
     def dressed(mesh: Mesh, name: str, position: Sequence[float], yaw: float) -> Mesh:
-        return dresser.dressed(mesh, name, lambda: unplaced(mesh.vertices, position, yaw))
+        if mesh.appearance:
+            return mesh
+        return dresser.dressed(mesh, name, unplaced(mesh.vertices, position, yaw))
 
     yaw = float(np.degrees(np.arctan2(y, x)))
     items = (

@@ -58,7 +58,7 @@ def _courses(rng: Rng, columns: int, rows: int, shifts: FloatArray) -> tuple[Flo
 
 
 def planks(rng: Rng) -> FloatArray:
-    joint, own = _courses(rng, rng.integers(1, 3), 8, rng.random(8))
+    joint, own = _courses(rng, int(rng.integers(1, 3)), 8, rng.random(8))
     late, fibres = _grain(rng)
     late = late[np.arange(SIDE)[:, None], ((ACROSS + own) * SIDE).astype(int) % SIDE]
     return layered(0.7 * late + 0.5 * own - 0.1, 1.1 - joint, 1 + 0.05 * fibres)

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ _OPTION = re.compile(r"-(?:[ost]|mm)(?: +[-+.\d][-+.\de]*)+ +|-\w+ +\S+ +")
 class _Piece(NamedTuple):
     """Some consecutive faces. `uv` and `colours` are given for each of their corners."""
 
-    count: int
+    faces: int
     coat: Coat | None
     uv: FloatArray | None = None
     colours: FloatArray | None = None
@@ -50,7 +50,7 @@ def _joined(found: Iterable[_Piece]) -> Appearance | None:
     coats = {id(each.coat): each.coat for each in pieces if each.coat}
     if not coats:
         return None
-    numbers, counts = {key: n for n, key in enumerate(coats)}, [each.count for each in pieces]
+    numbers, counts = {key: n for n, key in enumerate(coats)}, [each.faces for each in pieces]
     coat_of = np.repeat([numbers.get(id(each.coat), -1) for each in pieces], counts).astype(
         np.int32
     )
@@ -61,9 +61,9 @@ def _joined(found: Iterable[_Piece]) -> Appearance | None:
     colours = np.ones((len(coat_of), 3, 3), np.float32) if painted else None
     for each, stop in zip(pieces, np.cumsum(counts).tolist(), strict=True):
         if each.uv is not None:
-            uv[stop - each.count : stop] = np.nan_to_num(each.uv).clip(-1e6, 1e6)
+            uv[stop - each.faces : stop] = np.nan_to_num(each.uv).clip(-1e6, 1e6)
         if colours is not None and each.colours is not None:
-            colours[stop - each.count : stop] = np.nan_to_num(each.colours).clip(0, 1)
+            colours[stop - each.faces : stop] = np.nan_to_num(each.colours).clip(0, 1)
     return Appearance(tuple(coats.values()), coat_of, uv, colours)
 
 
@@ -85,7 +85,7 @@ class _Images:
             image = decode_image(data, f"{self._path}: {name}", upright=False)
             if (scale := LARGEST / max(image.shape)) < 1:
                 size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-                image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+                image = cast(IntArray, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
             self._texels += image.shape[0] * image.shape[1]
             if self._texels > MAX_TEXELS:
                 raise InputError(

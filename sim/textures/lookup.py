@@ -1,7 +1,7 @@
 """The base colour of any point on a world's triangles."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from .appearance import Coat
 from .catalogue import grime_image
 from .mipmap import modulate, stain
 
-_f = np.float32
+_f: Any = np.float32
 _NO_COLOURS = np.empty((0, 3, 3), np.float32)
 
 
@@ -115,15 +115,15 @@ def barycentric(world: World, face: Whole, point: Vector) -> tuple[Vector, float
     normal, offset = cross(ab, ac), minus(point, a)
     squared = dot(normal, normal)
     scale = _f(1) / (squared + _f(1e-36))
-    s = _nearly_within(dot(cross(offset, ac), normal) * scale)  # type: ignore
-    t = _nearly_within(dot(cross(ab, offset), normal) * scale)  # type: ignore
-    return (_f(1) - s - t, s, t), np.sqrt(squared)  # type: ignore
+    s = _nearly_within(dot(cross(offset, ac), normal) * scale)
+    t = _nearly_within(dot(cross(ab, offset), normal) * scale)
+    return (_f(1) - s - t, s, t), np.sqrt(squared)
 
 
 @inlined
 def _nearly_within(weight: float) -> float:
     """A pixel's centre may lie beside a face that covers part of the pixel."""
-    return min(max(weight, _f(-0.1)), _f(1.1))  # type: ignore
+    return min(max(weight, _f(-0.1)), _f(1.1))
 
 
 @inlined
@@ -155,7 +155,7 @@ def _interpolate(
         for k in range(3):
             colours[i, k] = tints[coat_of[f], k]
             if len(corners):
-                colours[i, k] *= max(blend(corners, f, weights, k), _f(0))  # type: ignore
+                colours[i, k] *= max(blend(corners, f, weights, k), _f(0))
     return places, colours
 
 

@@ -1,7 +1,7 @@
 """Mipmaps: images that repeat, and are filtered to the size of a pixel."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from ...core.jit.kernels import inlined, kernel
 from ..vectors import Vector, between
 
 _FULL = 65535
-_f = np.float32  # a plain number would widen the arithmetic
+_f: Any = np.float32  # a plain number would widen the arithmetic
 _STAIN_SCALE = _f(0.23)  # no simple ratio, so that stains hide where a pattern repeats
 
 
@@ -91,7 +91,7 @@ def _level(texels: Real, last: int) -> tuple[int, float]:
     level, share = (bits >> 23) - 127, _f(bits & 0x7FFFFF) * _f(2**-22) - _f(0.5)
     if share >= 1:
         level, share = level + 1, _f(0)
-    return (level, share) if level < last else (last, _f(0))  # type: ignore
+    return (level, share) if level < last else (last, _f(0))
 
 
 @inlined
@@ -111,10 +111,10 @@ def _neighbours(share: Real, size: int) -> tuple[int, int, float]:
     """The texels on either side of a place, round the edge, and the second one's share."""
     place = (share if share >= 0 else _f(0)) * _f(size) + _f(0.5)  # NaN goes to 0
     after = int(place)
-    return after - 1 if after else size - 1, after if after < size else 0, place - _f(after)  # type: ignore
+    return after - 1 if after else size - 1, after if after < size else 0, place - _f(after)
 
 
 @inlined
 def _texel(texels: IntArray, index: int) -> Vector:
     i = np.uintp(index)
-    return _f(texels[i, 0]), _f(texels[i, 1]), _f(texels[i, 2])  # type: ignore
+    return _f(texels[i, 0]), _f(texels[i, 1]), _f(texels[i, 2])

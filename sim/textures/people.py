@@ -1,5 +1,6 @@
 """The subjects' textures: each person's own clothes, skin and face."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
@@ -21,13 +22,8 @@ _HEAD, _CROWN = JOINTS.index("head"), JOINTS.index("crown")
 _PERSONAL = "top", "bottom", "shoes", "skin_tone", "hair_tone"
 # The face's picture is in millimetres, for a head whose crown is 160 above its joint.
 _SIDE, _BELOW, _SKULL = 256, 90, 160
-_SKIN, _SHADED, _DARK, _LIP, _WHITE = (
-    (255, 0, 0),
-    (150, 0, 0),
-    (20, 150, 0),
-    (90, 0, 130),
-    (255,) * 3,
-)
+_SKIN, _SHADED, _WHITE = (255, 0, 0), (150, 0, 0), (255, 255, 255)
+_DARK, _LIP = (20, 150, 0), (90, 0, 130)
 
 
 def dressed_subjects(
@@ -42,29 +38,24 @@ def dressed_subjects(
             colours = {key: getattr(own, key) for key in _PERSONAL}
             palette = palette._replace(surface=palette.surface.model_copy(update=colours))
         dresser = Dresser(settings, palette, (seed, number))
-        meshes = tuple(
-            _dressed(dresser, subject, k, settings, turn) for k in range(len(subject.meshes))
-        )
-        dressed.append(replace(subject, meshes=meshes))
+        dressed.append(replace(subject, meshes=tuple(_outfit(subject, turn, dresser, settings))))
     return tuple(dressed)
 
 
-def _dressed(dresser: Dresser, subject: Subject, k: int, settings: Settings, turn: int) -> Mesh:
-    mesh, body, name = subject.meshes[k], subject.body, f"subject {turn}"
-    if Part.BAG in mesh.parts[:1]:
-        name = f"bag {turn}"
-    if k or not body or mesh.appearance:
-        return dresser.dressed(
-            mesh, name, lambda: unplaced(mesh.vertices, subject.position, subject.yaw)
-        )
-    rest = body.mesh.vertices  # cloth stays on the skin that it was laid on
-    mesh = dresser.dressed(replace(mesh, source=settings.subject.gltf), name, lambda: rest)
-    has_own = settings.subject.gltf and mesh.appearance
-    return (
-        _with_skin(mesh, body, rest, dresser)
-        if settings.look and settings.look.textures and not has_own
-        else mesh
-    )
+def _outfit(subject: Subject, turn: int, dresser: Dresser, settings: Settings) -> Iterator[Mesh]:
+    """Its meshes, dressed. The first is the skin, if it has a body."""
+    body, figure, name = subject.body, settings.subject.gltf, f"subject {turn}"
+    for number, mesh in enumerate(subject.meshes):
+        if number or not body or mesh.appearance:
+            local = unplaced(mesh.vertices, subject.position, subject.yaw)
+            yield dresser.dressed(
+                mesh, f"bag {turn}" if Part.BAG in mesh.parts[:1] else name, local
+            )
+            continue
+        rest = body.mesh.vertices  # cloth stays on the skin that it was laid on
+        worn = dresser.dressed(replace(mesh, source=figure), name, rest)
+        is_done = (figure and worn.appearance) or not (settings.look and settings.look.textures)
+        yield worn if is_done else _with_skin(worn, body, rest, dresser)
 
 
 def _with_skin(mesh: Mesh, body: RiggedBody, rest: FloatArray, dresser: Dresser) -> Mesh:

@@ -32,13 +32,13 @@ def cloth(rng: Rng) -> FloatArray:
 
 
 def stripes(rng: Rng) -> FloatArray:
-    threads = _bands(rng, rng.integers(4, 14))[:, None].repeat(SIDE, axis=1)
+    threads = _bands(rng, int(rng.integers(4, 14)))[:, None].repeat(SIDE, axis=1)
     return threads * layered(0 * ACROSS, 0, _creases(rng))[..., :1]
 
 
 def checks(rng: Rng) -> FloatArray:
     """A tartan: the same bands in warp and weft."""
-    threads = _bands(rng, rng.integers(3, 9))
+    threads = _bands(rng, int(rng.integers(3, 9)))
     return (threads[:, None] + threads) / 2 * layered(0 * ACROSS, 0, _creases(rng))[..., :1]
 
 

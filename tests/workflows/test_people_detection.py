@@ -149,8 +149,17 @@ def test_without_a_model_a_starter_is_trained_once(tmp_path, monkeypatch):
     cv2.imwrite(tmp_path / "a.png", figure()[0])
     assert "nobody" in run("detect", tmp_path / "a.png")
     kept = starter.starter_file().stat().st_mtime_ns
-    assert starter.starter_detector().header.provenance.counts["person"] == 80
+    assert 20 <= starter.starter_detector().header.provenance.counts["person"] <= 40
     assert starter.starter_file().stat().st_mtime_ns == kept
+
+    own = Detector.load(starter.starter_file())
+    place = starter.starter_file().with_name("detector.zip")
+    provenance = own.header.provenance.model_copy(update={"sources": ("lobby",)})
+    header = own.header.model_copy(update={"provenance": provenance})
+    # The second is what an earlier release left there.
+    for settings, is_used in ({"threshold": 0.7}, True), ({"threshold": 0.6, "frames": 375}, False):
+        Detector(header.model_copy(update={"settings": settings}), own.arrays).save(place, True)
+        assert (starter.starter_detector().settings.threshold == settings["threshold"]) == is_used
 
 
 def test_a_dark_scene_cannot_train_a_detector(tmp_path):

@@ -28,6 +28,8 @@ def conclusion(found: DesignFigures) -> str:
             f"Do not point it at people: the laser is Class {found.laser_class} by "
             f"estimate, and Class 1 only up to {found.most_power_mw:g} mW."
         )
+    if found.settings.room.bench and not found.usual:
+        return f"{verdict} The bench has no subject on which to measure its depth error."
     if found.surface:
         sight = f"It would scan {percent(found.surface.covered)} of its subject's surface"
     elif not found.maps["standing"].area:

@@ -60,8 +60,8 @@ def simulated_pictures(
             raise InputError(f"{scene}: the room is dark; a detector needs room.ambient_lux")
         if count * shot.off.size > MAX_BYTES:
             raise InputError(f"{scene}: {count} frames of this size need over {MAX_BYTES >> 30} GB")
-        frame, masks = eight_bits(shot.off), _masks(shot)
-        boxes = np.array(list(map(_box, masks)), float) if masks else NOBODY
+        frame, masks = eight_bits(shot.off), person_masks(shot)
+        boxes = np.array(list(map(box_of, masks)), float) if masks else NOBODY
         yield Picture.holding(frame, boxes, source, shot.subject.identity)
         if copies and len(boxes) and is_upright(boxes[0]):
             rng = stream(seed, index, "clutter")
@@ -71,7 +71,7 @@ def simulated_pictures(
                 yield Picture.holding(crop, None, source, shot.subject.identity)
 
 
-def _masks(shot: Shot) -> list[BoolArray]:
+def person_masks(shot: Shot) -> list[BoolArray]:
     """The pixels of each person in view."""
     people = [number for number, each in enumerate(shot.subjects, 1) if each.is_person]
     if not people:
@@ -81,7 +81,7 @@ def _masks(shot: Shot) -> list[BoolArray]:
     return [mask for mask in masks if mask.any()]
 
 
-def _box(mask: BoolArray) -> tuple[int, int, int, int]:
+def box_of(mask: BoolArray) -> tuple[int, int, int, int]:
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8, order="C"))
     return left, top, left + width, top + height
 

@@ -7,41 +7,33 @@ from ...core.io.files import user_folder
 from ...core.progress import Progress, silent
 from ...recognizer.methods.pedestrians.detector import Detector, DetectorSettings
 
-SETTINGS = DetectorSettings(frames=375, threshold=0.6)
-COPIES = 4
-PASSERS_BY = {
-    "room.ambient_lux": 1200,
-    "subject.labels": ["walking", "attention"],
-    "subject.yaw": {"uniform": [-180, 180]},
-    "subject.bearing": {"uniform": [-15, 15]},
-    "subject.distance": {"uniform": [3, 5]},
-    "subject.bmi": {"uniform": [21, 34]},
-    "subject.sway": 1,
-    "subject.clothes.top_fit": {"uniform": [0.4, 1]},
-    "subject.clothes.bottom_fit": {"uniform": [0.4, 1]},
-}
-"""Changes to the `lobby` scene."""
+SETTINGS = DetectorSettings(frames=2100, rounds=2, clutter=80, threshold=0.45)
+_FORMER = DetectorSettings(frames=375, threshold=0.6), ("lobby",)
 
 
 def starter_file() -> Path:
-    """Where it is kept. Whatever detector is put there becomes the default."""
-    return user_folder() / "detector.zip"
+    """Where it is kept."""
+    return user_folder() / "starter-detector.zip"
+
+
+def train_starter(seed: int = 0, progress: Progress = silent) -> Detector:
+    """Train it anew."""
+    from .passers_by import training_pictures
+
+    pictures = training_pictures(SETTINGS.frames, seed, progress)
+    return Detector.train(pictures, seed=seed, progress=progress, settings=SETTINGS)
 
 
 def starter_detector(progress: Progress = silent) -> Detector:
-    """The default detector, which is trained and kept the first time that it is asked for."""
-    path, log = starter_file(), logging.getLogger("stripescan")
+    """The user's own `detector.zip`, or else one that is trained when it is first asked for."""
+    own, path = user_folder() / "detector.zip", starter_file()
+    if own.exists():
+        detector = Detector.load(own)
+        # Earlier releases kept their own, far weaker starter under that name.
+        if (detector.settings, detector.header.provenance.sources) != _FORMER:
+            return detector
     if not path.exists():
-        from .simulated import simulated_pictures
-
-        log.info("Training a starter detector, once, in about a minute: %s", path)
-        pictures = simulated_pictures("lobby", SETTINGS.frames, 0, COPIES, PASSERS_BY, progress)
-        crops = [each for each in pictures if each.boxes is None]
-        Detector.train(crops, progress=progress, settings=SETTINGS).save(path, force=True)
-    detector = Detector.load(path)
-    if detector.header.provenance.sources == ("lobby",):
-        log.info(
-            "This detector has seen only simulated people, and misses many real ones. "
-            "For a better one, see `train --method pedestrians` and --model."
-        )
-    return detector
+        log = logging.getLogger("stripescan")
+        log.info("Training a detector on simulated people, once, in about a minute: %s", path)
+        train_starter(0, progress).save(path, force=True)
+    return Detector.load(path)

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....core.caching import memoized
 from ....core.labels import Part
 from ....core.streams import stream
 from ....scenes.schema.look import BenchSettings
 from ....scenes.schema.materials import Pattern
 from ...meshes.mesh import Material, Mesh
 from ...textures.appearance import Appearance, Coat
-from ...textures.catalogue import between, faded
+from ...textures.catalogue import between, faded, weighted
 from ..interior.joinery import Rng, pick
 from ..plan import FloorPlan, Item, solids_between
 from .distractors import DISTRACTORS
@@ -23,18 +24,17 @@ UNITS = 2.6  # from the camera to the middle of the bench, in those of `things`
 _ROOM = 9.0  # the same, from the middle to a wall, at most
 _CLEARANCE = 1.1  # the same, round the camera and the laser
 
-_TOPS: tuple[Pattern, ...] = (
-    *("wood", "wood", "wood", "planks", "planks", "plain", "plain", "plain", "plaster", "plaster"),
-    *("tiles", "terrazzo", "marble", "concrete", "carpet", "carpet", "brushed_metal", "rust"),
-    *("perforated", "slats", "cloth", "checks", "ruled"),
-)
-_WALLS: tuple[Pattern, ...] = (
-    *("plaster",) * 7,
-    *("dead_leaves",) * 4,
-    *("brick", "tiles", "planks", "slats", "perforated", "cloth", "stripes", "flowers", "concrete"),
-)
+_TOPS = weighted(
+    wood=3, planks=2, plain=3, plaster=2, tiles=1, terrazzo=1, marble=1, concrete=1, carpet=2,
+    brushed_metal=1, rust=1, perforated=1, slats=1, cloth=1, checks=1, ruled=1,
+)  # fmt: skip
+_WALLS = weighted(
+    plaster=7, dead_leaves=4, brick=1, tiles=1, planks=1, slats=1, perforated=1, cloth=1, stripes=1,
+    flowers=1, concrete=1,
+)  # fmt: skip
 
 
+@memoized(2)
 def draw_bench(
     bench: BenchSettings,
     listed: tuple[Item, ...],
@@ -78,7 +78,7 @@ def _room(rng: Rng, back: float, yaw: float) -> tuple[list[Shape], list[Shape]]:
         return drawn._replace(tile=drawn.tile * between(rng, 0.35, 1), translucent=False)
 
     drop, span = 3.5, 2 * _ROOM
-    far, others = (block(span, 0.1, span, coat(e)) for e in (_WALLS, ("dead_leaves",)))
+    far, others = (block(span, 0.1, span, coat(e)) for e in (_WALLS, weighted(dead_leaves=1)))
     walls = []
     for side, away in enumerate((back, _ROOM, _ROOM, _ROOM)):
         facing, wall = turn(yaw + side * math.pi / 2), far if side < 2 else others

@@ -26,7 +26,7 @@ class Shape(NamedTuple):
     uv: FloatArray
     coat: Coat
 
-    def moved(self, offset: Sequence[float], matrix: FloatArray | None = None) -> Self:
+    def moved(self, offset: Sequence[float] | FloatArray, matrix: FloatArray | None = None) -> Self:
         """Its vertices times a matrix, plus an offset. The texture goes with them."""
         vertices = self.vertices if matrix is None else self.vertices @ matrix.T
         return type(self)(vertices + offset, self.faces, self.uv, self.coat)
@@ -53,7 +53,7 @@ def loft(rings: FloatArray, coat: Coat, girth: float = 0.0, looped: bool = False
 
     Its ends are flat, or `looped` into one another. A texture is wrapped round a `girth`.
     """
-    vertices, faces = rings.reshape(-1, 3), _faces(*rings.shape[:2], looped)
+    vertices, faces = rings.reshape(-1, 3), _faces(len(rings), rings.shape[1], looped)
     return Shape(vertices, faces, projected(vertices, faces, girth) / np.float32(coat.tile), coat)
 
 
@@ -100,5 +100,5 @@ def cord(path: FloatArray, radii: FloatArray | float, coat: Coat, sides: int = 8
     """A round tube along a path (N, 3)."""
     rings, tubes = np.empty((len(path), 5)), Tubes()
     rings[:, :3], rings[:, 3], rings[:, 4] = path, radii, radii
-    tubes.add(rings.tolist(), sides)
+    tubes.add([(x, y, z, a, b) for x, y, z, a, b in rings.tolist()], sides)
     return loft(tubes.mesh(Part.FURNITURE).vertices.astype(float).reshape(-1, sides, 3), coat)

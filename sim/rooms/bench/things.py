@@ -7,19 +7,18 @@ import numpy as np
 
 from ....scenes.schema.materials import Pattern
 from ...textures.appearance import Coat, flat
-from ...textures.catalogue import between, draw_coat, hued, neutral
+from ...textures.catalogue import between, draw_coat, hued, neutral, weighted
 from ..interior.joinery import Rng, pick
 from .shapes import Shape, block, cord, extrusion, lathe, lathed, loft, turn
 
 Maker = Callable[[Rng], list[Shape]]
 
 UNIT = 0.2  # the metres that one unit stands for, to a texture
-_MADE: tuple[Pattern, ...] = (
-    *("plain",) * 6,
-    *("label", "label", "label", "wood", "wood", "brushed_metal", "brushed_metal", "plaster"),
-    *("rust", "concrete", "marble", "stripes", "checks", "flowers", "text", "perforated"),
-)
-_MACHINED: tuple[Pattern, ...] = (*("brushed_metal",) * 4, "rust", "plain", "plain", "wood")
+_MADE = weighted(
+    plain=6, label=3, wood=2, brushed_metal=2, plaster=1, rust=1, concrete=1, marble=1, stripes=1,
+    checks=1, flowers=1, text=1, perforated=1,
+)  # fmt: skip
+_MACHINED = weighted(brushed_metal=4, rust=1, plain=2, wood=1)
 
 
 def coat_among(rng: Rng, patterns: tuple[Pattern, ...] = _MADE) -> Coat:
@@ -182,7 +181,7 @@ def board(rng: Rng) -> list[Shape]:
     width, height = columns * pitch, rows * pitch
     coat = coat._replace(tile=coat.tile if coat.tile > 0.7 else 2 * pitch, grime=0.2 * coat.grime)
     sheet = block(width, 0.002, height, coat)
-    sheet = sheet._replace(uv=sheet.uv + np.float32([width / 2 / coat.tile, 0]))
+    sheet = sheet._replace(uv=sheet.uv + np.array([width / 2 / coat.tile, 0], np.float32))
     paper = Coat(flat(0.8 * coat.palette[:, 0]), None, coat.roughness, grime=coat.grime)
     back = block(width + 2 * margin, 0.02, height + 2 * margin, paper)
     lean = math.pi / 2 if rng.random() < 0.25 else rng.uniform(0, 0.8)

@@ -111,3 +111,8 @@ def test_a_plain_wall_is_as_bright_with_a_look_as_without(keys):
 def test_keys_that_could_not_work_are_refused(keys, words):
     with pytest.raises(ss.InputError, match=words):
         ss.load_scene({}, keys)
+
+
+def test_too_many_rays_are_refused():
+    with pytest.raises(ss.InputError, match=r"lower look\.rays"):
+        picture({"position": [0, 0, 1]}, camera__size=[640, 480], look__rays=256)

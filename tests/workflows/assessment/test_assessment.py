@@ -160,7 +160,12 @@ def test_a_rig_file_gives_the_same_as_its_keys(furnished, tmp_path):
     assert (filed.coverage, filed.pupil_mw) == (furnished.coverage, furnished.pupil_mw)
 
 
-@pytest.mark.parametrize("name", shipped_scenes())
+def test_the_workbench_has_a_class_but_no_subject():
+    found = ss.assess("workbench")
+    assert (found.laser_class, found.usual) == ("1", None)
+
+
+@pytest.mark.parametrize("name", sorted(set(shipped_scenes()) - {"workbench"}))
 def test_every_shipped_scene_is_assessed(name):
     found = ss.assess(name)
     assert found.usual.depth_error_mm > 0 and found.scan_time_s > 0
