@@ -78,7 +78,7 @@ _SIGNATURES = {  # the first that matches decides
     Kind.REPORT: rb"\A<!doctype html>\n[^\0]{,500}<title>[^<]* \xc2\xb7 stripescan</title>",
     Kind.JUNIT: rb'\A<\?xml [^\0]{,500}<testsuite [^>]*name="stripescan regress"',
     Kind.BASELINE: rb'\A\{\s*"format":\s*\d+,.*"cases":\s*\{',
-    Kind.GUIDE: rb'\A\{"format": \d+, "guided_calibration": \{.*\}, "finished": \w+\}\Z',
+    Kind.GUIDE: rb'\A\{"format": \d+, "guided_calibration": \{.*\}, "finished": \w+\}\s*\Z',
     Kind.RECIPE: rb'\A\{\s*"seed":\s*\d+,\s*"scene":\s*\{\s*"format":',
     Kind.DETECTIONS: rb'\A\{"format": \d+, "frames": \[(\]|\{"input": )',
     Kind.SUBJECT: rb'\A\{\n "format": \d+,\n "label": ',
