@@ -112,6 +112,15 @@ class Inputs:
         VirtualScanner(load_scene("reference")).shot(0).rig.save(self.folder / "rig.toml")
         return self.folder / "rig.toml"
 
+    @cached_property
+    def moving(self) -> Path:
+        """A folder with scans of `conveyor` and `booth`, and the conveyor's part."""
+        for name in "booth", "conveyor":
+            (shot := VirtualScanner(name).shot(0)).capture.save(self.folder / name)
+        part = shot.subject.meshes[0]
+        trimesh.Trimesh(part.vertices, part.faces).export(self.folder / "part.stl")
+        return self.folder
+
     def _dataset(self, name: str, seed: int) -> Path:
         generate(load_scene("reference"), SCANS, self.folder / name, seed, workers=1)
         return self.folder / name

@@ -37,7 +37,7 @@ SMALLER = {
     r"(capture .*)-n 10 --wait 3": r"\1-n 1",
     r"(stripescan sweep (?!.*--optimize).*)": r"\1 --random 1",
     r"(stripescan sweep .*--optimize.*)": r"\1 --particles 2 --rounds 1 --require accuracy>=0",
-    r"(stripescan sweep .*)": r"\1 -n 24 --method thesis --workers 1",
+    r"(stripescan sweep (?!conveyor).*)": r"\1 -n 24 --method thesis --workers 1",
 }
 SMALLER_IN_PYTHON = {
     r"(ss\.generate\(scene), \d+, (.*?seed=\d)": r"\1, 24, \2, workers=1",
@@ -50,6 +50,7 @@ NOT_RUN = re.compile(
     r"stripescan (studio|train-default|bench|reproduce|calibrate|check \w|import-makehuman)"
     r"|--scheduler|bench\.toml -o capture|makehuman|\$STRIPESCAN_DATA"
     r"|import-rig (config|left)|--turn|--shift"  # tests/workflows/exchange has such files
+    r"|stripescan twin"  # tests/workflows/surfaces runs it on a real scan
     r"|train_with_pytorch"  # tests/peers runs it
 )
 NOT_RUN_IN_PYTHON = re.compile(r"rehearse\(|from torch")
