@@ -47,10 +47,8 @@ def normals_of(
     towards = unit(eyes - points)
     voxel = voxels_of(points, spacing)
     normals = fitted_normals(means(voxel, points), means(voxel, towards))[voxel]
-    before = profiles.previous()
-    behind, ahead = before[before], np.arange(len(points))
-    ahead[behind[behind != ahead]] = np.flatnonzero(behind != ahead)
-    chords = points[ahead[ahead]] - points[behind[behind]]
+    behind, ahead = profiles.neighbours()
+    chords = points[ahead] - points[behind]
     # At a corner the chord cuts through the plane, and says little.
     tangents = unit(chords) * (np.abs(np.vecdot(unit(chords), normals)) < 0.8)[:, None]
     normals = unit(normals - np.vecdot(normals, tangents)[:, None] * tangents)

@@ -22,6 +22,7 @@ from .subject import clusters, in_reach, is_still, up_of
 MOST_CANDIDATES = 80_000_000
 _STRIDE = 4  # rows from one that votes to the next
 _LONGEST = 64  # rows in a piece, since stripes may cross
+_BEND = 0.6  # radians
 _CELLS = 96
 _REACH = 5  # cells
 _ROUNDS = 3
@@ -97,16 +98,30 @@ def _voted(capture: Capture, profiles: Profiles) -> IntArray:
     votes = np.zeros((piece.max() + 1, len(lines)))
     np.add.at(votes, (own, chosen), weight)
     is_clear = votes.max(axis=1) > 0.6 * votes.sum(axis=1)
-    return np.where(is_clear, votes.argmax(axis=1), UNNUMBERED)[piece]
+    found = np.where(is_clear, votes.argmax(axis=1), UNNUMBERED)[piece]
+    # A piece that is too short to have a vote goes with those at its ends.
+    behind, ahead = (found[each] for each in profiles.neighbours())
+    is_agreed = (behind == ahead) | (np.minimum(behind, ahead) == UNNUMBERED)
+    return np.where(is_agreed & ~np.isin(piece, own), np.maximum(behind, ahead), found)
 
 
 def _pieces(profiles: Profiles) -> IntArray:
-    """Short lengths of stripe, which end where stripes part, join or cross."""
+    """Short lengths of stripe, which end where stripes part, join, cross or bend."""
     before, own = profiles.previous(), np.arange(len(profiles.frame))
     touching = (np.diff(profiles.row) == 0) & (np.diff(profiles.across) < 2 * profiles.width[1:])
     crowded = np.r_[touching, False] | np.r_[False, touching]
     forks = np.bincount(before[before != own], minlength=len(own))[before] > 1
-    goes_on = ~forks & (crowded == crowded[before]) & (profiles.along % _LONGEST > 0)
+    # Where one stripe passes behind another, the two seem to be one with a sharp bend.
+    behind, ahead = profiles.neighbours()
+    slopes = (
+        np.arctan((profiles.across[b] - profiles.across[a]) / 4)
+        for a, b in ((behind, own), (own, ahead))
+    )
+    is_bent = (np.abs(np.subtract(*slopes)) > _BEND) & (
+        profiles.along[ahead] - profiles.along[behind] > 4
+    )
+    kind = crowded + 2 * is_bent
+    goes_on = ~forks & (kind == kind[before]) & (profiles.along % _LONGEST > 0)
     return linked(len(own), own[goes_on], before[goes_on])
 
 

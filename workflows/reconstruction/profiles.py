@@ -59,6 +59,14 @@ class Profiles(NamedTuple):
         gaps = [np.abs(keys[each] + stride - keys) for each in (after - 1, after)]
         return np.where(np.minimum(*gaps) <= _STEEPEST, after - (gaps[0] < gaps[1]), own)
 
+    def neighbours(self) -> tuple[IntArray, IntArray]:
+        """The centres four rows behind and ahead of each one, or the last of its stripe."""
+        behind, ahead = self.previous(), np.arange(len(self.frame))
+        ahead[behind[behind != ahead]] = np.flatnonzero(behind != ahead)
+        for _ in range(2):
+            behind, ahead = behind[behind], ahead[ahead]
+        return behind, ahead
+
     def runs(self) -> IntArray:
         """A number for each unbroken length of stripe."""
         return linked(len(self.frame), np.arange(len(self.frame)), self.previous())

@@ -24,7 +24,7 @@ from ..fitting.strips import Sample
 from ..reconstruction.merging import MergedScan
 from ..reconstruction.meshing import mesh_of
 from ..reconstruction.profiles import Profiles, frame_profiles
-from ..reconstruction.sightlines import eyes_of
+from ..reconstruction.sightlines import eyes_of, to_subject
 from ..reconstruction.subject import base_of
 from .refinement import refine
 from .surroundings import ribbons, still_stripes, with_lasers_placed
@@ -65,6 +65,7 @@ def build_scene(
     seen = scan.profiles.where(np.isin(scan.profiles.frame, frames))
     on_each = [np.any([face.holds(seen) for face in group], axis=0) for group in groups]
     keys |= {"room.furniture": furniture, "laser.fan_edge": 0.05}
+    keys |= _focused(capture, scan, rig, keys["laser.waist_mm"])
     simulate = partial(simulation, capture=capture)
     keys, rig = refine(capture, seen, on_each, keys, rig, simulate, progress)
     rig.save(folder / RIG)
@@ -130,6 +131,15 @@ def _design(capture: Capture, folder: Path, distance: float) -> dict[str, Any]:
         "subject.yaw": 0,
         "subject.size": [0.001, 10],
     }
+
+
+def _focused(capture: Capture, scan: MergedScan, rig: Rig, waist_mm: float) -> dict[str, float]:
+    """A beam that is focused on the subject, and twice as thick a quarter further on."""
+    cloud = scan.subject
+    lasers = to_subject(capture, rig.origins[cloud.line], cloud.frame)
+    focus = min(float(np.median(np.linalg.norm(cloud.points - lasers, axis=1))), 100)
+    divergence = 2 * np.sqrt(3) * waist_mm / (focus / 4)
+    return {"laser.focus": round(focus, 4), "laser.divergence_mrad": min(float(divergence), 100)}
 
 
 def _spread(capture: Capture, subject: Profiles) -> list[int]:

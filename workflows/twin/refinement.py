@@ -37,6 +37,7 @@ class _Knob(NamedTuple):
 _KNOBS = (
     _Knob("sensor.sensitivity", 1e-6, 1e9),
     _Knob("laser.waist_mm", 0.001, 100),
+    _Knob("laser.divergence_mrad", 0.05, 100),
     _Knob("lens.blur_px", 0.1, 20),
     _Knob("lens.halo", 0.003, 0.9),
     _Knob("laser.fan_edge", 0.001, 0.95),

@@ -36,6 +36,8 @@ def differences_of(trial: TwinTrial) -> list[str]:
     figures, (real, simulated), found = trial.figures, trial.glow, []
     for name, more, less in ("width", "wider", "thinner"), ("brightness", "brighter", "dimmer"):
         for part, own in trial.parts.items():
+            if own[name] > TOLERANCE:
+                found.append(f"On the {part} alone, the {name} differs by {own[name]:.0%}.")
             if abs(bias := own[f"{name}_bias"]) > TOLERANCE / 2:
                 way = more if bias > 0 else less
                 found.append(f"On the {part} the simulated stripe is {abs(bias):.0%} {way}.")
