@@ -95,8 +95,10 @@ def test_points_take_their_surfaces_colour_and_not_the_lasers(shot_of, block, of
     keys = {"room__ambient_lux": 400, "sensor__colour": True, "stage__off_every": off_every}
     material = {"colour": [0.4, 0.9, 0.5], "specular": 0}
     shot = shot_of("turntable", block, surface__material__subject=material, stage__steps=30, **keys)
-    red, green, blue = merge(shot.capture).colours.T.astype(int)
-    assert np.mean((green > 1.5 * red) & (green > blue)) > 0.9
+    colours = merge(shot.capture).colours
+    unlit = shot.at(0).unlit()[255:265, 150:158].mean(axis=(0, 1))  # the block's front
+    assert np.mean(colours[:, 1] > colours[:, 0]) > 0.9
+    assert np.median(colours, axis=0) == pytest.approx(unlit, abs=2)
 
 
 def test_a_cloud_keeps_its_fields_and_takes_other_units(scans, run):
