@@ -39,7 +39,7 @@ def test_an_evaluation_tells_the_truth_from_the_answer(captures, tmp_path, read_
     page = read_report(tmp_path / "page.html")
     assert f"The weakest label is {KOREAN}" in page.conclusion
     assert f"Truth: {KOREAN} The model said:" in page.text
-    assert str(captures) in page.inputs
+    assert str(captures) in page.inputs and "The model default" in page.inputs
 
 
 def test_a_changed_answer_comes_first_and_is_not_pictured_twice(captures, tmp_path, read_report):

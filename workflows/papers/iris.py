@@ -78,7 +78,7 @@ def _chart(petals: FloatArray, species: IntArray, name: str, network: Any) -> Fi
         axes.add_patch(Rectangle(lows[box], *(highs - lows)[box], color=f"C{box}", alpha=0.2))
         axes.scatter(*petals[species == box + 1].T, color=f"C{box}", label=label)
     wrong = petals[network.predict(petals) != species]
-    axes.scatter(*wrong.T, 150, "black", marker="x", label="misclassified")
+    axes.scatter(wrong[:, 0], wrong[:, 1], 150, "black", marker="x", label="misclassified")
     axes.set(title=name, xlabel="petal length (cm)", ylabel="petal width (cm)")
     axes.legend(fontsize=9)
     return figure

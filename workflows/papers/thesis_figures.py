@@ -31,7 +31,7 @@ def splitting_figure(reading: Reading) -> Figure:
     """One line's pulses, and each scaled to 20 samples."""
     stages = run_chain(reading, ThesisSettings())
     (line, columns), pulses = _busiest(stages), stages.pulses
-    chosen = np.flatnonzero(pulses.line == line)[:5]
+    chosen = np.flatnonzero(pulses.line == line)[:5].tolist()
     figure = new_chart(3.4)
     grid = figure.add_gridspec(2, max(len(chosen), 1))
     whole = figure.add_subplot(grid[0, :], xlabel="column", ylabel="pixels")

@@ -176,7 +176,7 @@ def _picture(capture: Capture, number: int) -> IntArray:
         picture = viewable(frames[number - 1])
     else:
         picture = overlaid(frames) if capture.rig.is_plain else viewable(frames[middle_of(capture)])
-    return picture if len(frames.shape) == 4 else cv2.LUT(picture, _GAMMA)
+    return picture if len(frames.shape) == 4 else np.asarray(cv2.LUT(picture, _GAMMA), np.uint8)
 
 
 def _marked(picture: IntArray, ends: FloatArray) -> IntArray:

@@ -8,8 +8,8 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from stripescan.recognizer.estimators.gestures import GestureFeatures
 from stripescan.recognizer.estimators.minmax import WeightedMinMax
-from stripescan.workflows.papers import actions, iris
-from stripescan.workflows.papers.study import Request
+from stripescan.workflows.papers import iris
+from stripescan.workflows.papers.study import Request, reproduce
 from stripescan.workflows.papers.weizmann import read_clips
 
 
@@ -26,12 +26,16 @@ def test_the_weighted_network_names_nine_in_ten_of_a_strangers_actions(weizmann)
     assert np.mean(answers == labels) >= 0.9
 
 
-def test_the_study_shows_contraction_at_fault_and_prints_rules(weizmann, tmp_path, monkeypatch):
+def test_the_study_shows_contraction_at_fault_and_prints_rules(
+    weizmann, tmp_path, monkeypatch, read_report
+):
     few = [c for c in weizmann if c.person < "f" and c.action in ("bend", "jack")]
     masks = {f"{c.person}_{c.action}": np.moveaxis(c.frames, 0, 2) for c in few}
     savemat(tmp_path / "classification_masks.mat", {"original_masks": masks})
     monkeypatch.setattr(iris, "DRAWS", 120)
-    overlap, _, accuracy, rules, _ = actions.run(Request(tmp_path)).tables
+    page = tmp_path / "page.html"
+    overlap, _, accuracy, rules, _ = reproduce("actions", Request(tmp_path), page).tables
+    assert "names 100 % of the actions" in read_report(page).conclusion
     assert overlap.rows[0][1] > overlap.rows[1][1]
     assert "6 clips of 3 people" in accuracy.title and accuracy.rows[-1][2] == 6
     assert [row[1] for row in rules.rows] == ["excitatory", "inhibitory"] * 2

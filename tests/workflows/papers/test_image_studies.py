@@ -12,7 +12,7 @@ from stripescan.recognizer.estimators.rbf.tuned import SwarmTunedRBF
 from stripescan.recognizer.methods.pedestrians.detector import DetectorSettings
 from stripescan.workflows.detection.photographs import find_pictures
 from stripescan.workflows.papers import faces, pedestrians
-from stripescan.workflows.papers.study import Request
+from stripescan.workflows.papers.study import Request, reproduce
 from stripescan.workflows.papers.yale import YaleFaces, paper_splits, read_faces
 
 ANNOTATION = """# Compatible with PASCAL Annotation Version 1.00
@@ -42,10 +42,13 @@ def yale(tmp_path):
     return tmp_path
 
 
-def test_the_face_study_reads_cropped_yale_and_tells_three_people_apart(yale, monkeypatch):
+def test_the_face_study_reads_cropped_yale_and_tells_three_people_apart(
+    yale, monkeypatch, tmp_path, read_report
+):
     assert np.bincount(read_faces(yale, silent).cases).tolist() == [15, 15, 15]
     monkeypatch.setattr(faces, "SwarmTunedRBF", partial(SwarmTunedRBF, particles=1, rounds=1))
-    within, pooled, fifths = faces.run(Request(yale)).tables
+    within, pooled, fifths = reproduce("faces", Request(yale), page := tmp_path / "a.html").tables
+    assert read_report(page).inputs.startswith("45 faces")
     assert [len(table.rows) for table in (within, pooled, fifths)] == [12, 4, 12]
     assert min(row[5] for row in pooled.rows) > 90
     assert {row[4] for row in fifths.rows} == {None}  # the reference is of another set
@@ -77,7 +80,9 @@ def test_other_test_faces_change_nothing_that_is_learnt(yale):
     assert tallies[0].rate("test").right > tallies[1].rate("test").right
 
 
-def test_the_pedestrian_study_reads_inria_and_penn_fudan_as_published(tmp_path, monkeypatch):
+def test_the_pedestrian_study_reads_inria_and_penn_fudan_as_published(
+    tmp_path, monkeypatch, read_report
+):
     rng = np.random.default_rng(0)
 
     def picture(width, height, person=True):
@@ -107,7 +112,9 @@ def test_the_pedestrian_study_reads_inria_and_penn_fudan_as_published(tmp_path, 
     monkeypatch.setattr(
         pedestrians.Detector, "train", partial(pedestrians.Detector.train, settings=quick)
     )
-    whole, balanced, _, frames = pedestrians.run(Request(tmp_path)).tables
+    page = tmp_path / "page.html"
+    whole, balanced, _, frames = reproduce("pedestrians", Request(tmp_path), page).tables
+    assert "SVM is 100.0 %" in read_report(page).conclusion
     assert "55 training and 55 test" in whole.title and "50 training" in balanced.title
     assert [row[2] for row in whole.rows if "SVM" in row[0]] == [100] * 4
     assert frames.rows[0][:3] == ["ours", 1, 0]

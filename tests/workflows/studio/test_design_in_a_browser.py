@@ -162,3 +162,14 @@ def test_several_people_are_shown_with_their_skeletons(lobby, until):
     found = page.analysis.result.people
     until(lambda: len(page.screen._handles["skeletons"].points) == 23 * len(found))
     assert len({each.subject.shape["stature"] for each in page.observation.people}) == 3
+
+
+def test_a_conveyor_has_an_angle_and_an_error_but_no_posture(browser, visiting, tmp_path):
+    page = DesignPage(load_scene("conveyor", {"stage.steps": 40}), None, tmp_path)
+    with visiting(browser, page) as user:
+        user.sees("#notes", "no posture is named")
+        user.drag("Angle (°)", -35)
+        user.sees("#last", "Last rig: Angle (°) 30")
+        expect(row(user, "Depth error")[0]).to_have_class("worse")
+        expect(row(user, "Surface missed")[0]).to_have_class("better")
+        expect(user.tab.locator("#answer")).to_be_empty()

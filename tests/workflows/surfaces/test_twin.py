@@ -77,7 +77,7 @@ def test_the_busts_twin_is_near_the_frames_that_it_never_saw(bust, tmp_path):
     assert "on 16 frames that it never saw" in (tmp_path / "twin/report.html").read_text("utf-8")
 
 
-def test_odd_frames_are_only_judged_and_the_scene_runs_anywhere(shot_of, run):
+def test_odd_frames_are_only_judged_and_the_scene_runs_anywhere(shot_of, run, read_report):
     capture = shot_of("turntable", stage__steps=40).capture
     frames = np.array(capture.frames)
     for k in np.flatnonzero(np.arange(80) // 2 % 2):
@@ -87,6 +87,7 @@ def test_odd_frames_are_only_judged_and_the_scene_runs_anywhere(shot_of, run):
     true, shifted = run("twin", "true", "-o", "a"), run("twin", "shifted", "-o", "b", status=1)
     assert true["centre_px"] < 0.5 and shifted["centre_px"] == pytest.approx(3, abs=0.3)
     assert "centre_px" in shifted["misses"] and shifted["frames"] == 40
+    assert "It misses on" in read_report(Path(shifted["report"]).resolve()).conclusion
     for name in "twin.toml", "subject.ply", "rig.toml":
         assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
     Path("a").rename("moved")
