@@ -27,7 +27,7 @@ class Gap:
     real: dict[str, Rate]
     simulated: dict[str, Rate]
     differences: list[Difference]
-    """The greatest first. There are none if either side has no stripe to measure."""
+    """There are none if either side has no stripe to measure."""
 
     @property
     def rows(self) -> list[tuple[str, Rate, Rate | None]]:
@@ -41,15 +41,21 @@ class Gap:
         return _pooled(real), _pooled(list(self.simulated.values()))
 
     @property
+    def greatest(self) -> Difference | None:
+        return max(self.differences, key=lambda each: abs(each.share), default=None)
+
+    @property
     def conclusion(self) -> str:
         real, simulated = self.overall
         said = f"Accuracy is {real} on the captures, and {simulated} in simulation."
-        if not self.differences:
+        if not (most := self.greatest):
             return f"{said} The stripes are too faint or too broken to compare."
-        name, meaning, unit, ours, theirs, _, is_visible = self.differences[0]
-        values = f"{ours:.3g} {unit}".strip() + f", against {theirs:.3g} simulated"
-        most = f"most in {name.replace('_', ' ')} ({meaning}): {values}."
-        return f"{said} The captures {'differ' if is_visible else 'look alike, and differ'} {most}"
+        verb = "differ" if most.is_visible else "look like the scene, and differ"
+        value = f"{most.real:.3g} {most.unit}".strip()
+        return (
+            f"{said} The captures {verb} most in {most.name.replace('_', ' ')}: "
+            f"{value}, against {most.simulated:.3g} simulated."
+        )
 
     def summary(self) -> dict[str, Any]:
         """The figures, as JSON."""
@@ -61,7 +67,7 @@ class Gap:
             "count": simulated.count,
             "interval": list(simulated.interval),
             "per_label": {label: rate.accuracy for label, rate in self.simulated.items()},
-            "differs_most": self.differences[0].name if self.differences else None,
+            "differs_most": self.greatest and self.greatest.name,
             "statistics": {
                 each.name: {"real": each.real, "simulated": each.simulated, "share": each.share}
                 for each in self.differences

@@ -90,4 +90,4 @@ def _differences(paths: Sequence[Path], scanner: VirtualScanner) -> list[Differe
     for name, share in differences(simulated, real, taken.samples[0].image.ndim == 3).items():
         words, values = STATISTICS[name][:2], (getattr(real, name), getattr(simulated, name))
         found.append(Difference(name, *words, *values, share, abs(share) > TOLERANCE))
-    return sorted(found, key=lambda each: -abs(each.share))
+    return found
