@@ -1,5 +1,6 @@
 """What the studio shows of one capture, and how it works that out."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -18,17 +19,26 @@ from ...recognizer.geometry.health import in_pixels
 from ...recognizer.methods.recognizer import Recognizer
 from ...recognizer.methods.result import Result
 from ...recognizer.methods.thesis.method import Thesis
+from ...scenes.geometry import build_rig
 from ...scenes.safety import laser_warning
+from ...scenes.schema.settings import Settings
 from ...sim.scanner import VirtualScanner
 from ...sim.shot import Shot
 from ...sim.truth.people import SeenPerson
 from ..sweep.scans import Scans
-from .design.parameters import measures_shape
 
 _FOCAL = 600  # pixels, in the scene in which the names of pulses are learnt
 _NAMING_SCANS = 48
+_DESK = 1.0  # metres: no person fits in the field of a camera that is nearer
 _SHAPES = "This rig measures a surface, so no posture is named."
 _warning = memoized(1)(laser_warning)
+
+
+def measures_shape(settings: Settings) -> bool:
+    """Whether the rig is for measuring a surface, rather than for recognising people."""
+    rig, subject = build_rig(settings), settings.subject
+    is_near = math.dist(rig.camera.position, subject.position) < _DESK and not settings.has_company
+    return not rig.is_plain or bool(subject.part or settings.room.bench) or is_near
 
 
 @dataclass(frozen=True, eq=False)

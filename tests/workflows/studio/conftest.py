@@ -52,6 +52,13 @@ for (const name of ["drawArrays", "drawElements", "drawElementsInstanced", "clea
 }"""
 
 
+# A busy page runs its timers late, and viser then drops messages. This makes that certain.
+BUSY = """
+const later = setTimeout;
+window.setTimeout = (run, delay = 0, ...values) =>
+  later(run, window.isBusy && delay ? delay + 3000 : delay, ...values);"""
+
+
 class User:
     """Someone at a laptop, with a mouse and a keyboard."""
 
@@ -84,12 +91,14 @@ class User:
         thumb = self.tab.locator(f"xpath=//label[.='{label}']/following::*[@role='slider'][1]")
         (x, y), mouse = self.middle(thumb), self.tab.mouse
         target = then and self.middle(self.button(then))
+        self.tab.evaluate("busy => window.isBusy = busy", bool(then))
         mouse.move(x, y)
         mouse.down()
         mouse.move(x + pixels, y, steps=5)
         mouse.up()
         if target:
             mouse.click(*target)
+            self.tab.evaluate("window.isBusy = false")
 
     def type(self, label, text, end="Enter"):
         self.tab.mouse.click(*self.middle(self.field(label)))
@@ -123,7 +132,7 @@ def visiting(running):
             asked = []
             tab.set_default_timeout(120_000)
             tab.on("request", lambda request: asked.append(request.url))
-            tab.add_init_script(BLINKERS)
+            tab.add_init_script(BLINKERS + BUSY)
             tab.goto(page.url)
             expect(tab.locator("#notes")).to_be_attached()
             yield User(tab)

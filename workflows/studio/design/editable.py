@@ -115,12 +115,12 @@ class EditableScene:
     def _settle(self, changes: Tables) -> None:
         self._changes, self._remark = changes, ""
         tables = _changed(self._drawn(self._person, self._count), changes)
-        if Scene(tables, "the design").typical.has_company:  # each draws a body of their own
-            own = self._scene.tables.get("subject", {}) | {"variant": tables["subject"]["variant"]}
-            tables["subject"] = own
         self.shown = Scene(tables, "the design")
         """The scene of the scan on show."""
-        if moved := _free_place(self.shown.typical):
+        if self.shown.typical.has_company:  # each draws a body of their own
+            own = self._scene.tables.get("subject", {}) | {"variant": tables["subject"]["variant"]}
+            self.shown = Scene(tables | {"subject": own}, "the design")
+        elif moved := _free_place(self.shown.typical):
             self.shown = Scene(_changed(tables, moved), "the design")
             self._remark = "There is no room there, so the subject is at the nearest free place."
         self.settings = self.shown.typical
@@ -180,7 +180,7 @@ def _changed(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> Tables:
 def _free_place(settings: Settings) -> Tables:
     """The keys that move a lone, still subject out of any wall or furniture."""
     own = settings.subject
-    if settings.has_company or own.moves_fast or RANGE not in parameters.values_of(settings):
+    if own.moves_fast or RANGE not in parameters.values_of(settings):
         return {}
     subject = make_subject(own, own.casting_seed(0), 0)
     obstacles = obstacles_in(Shot(settings, 0, 0).setup.plan)

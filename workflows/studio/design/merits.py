@@ -13,8 +13,9 @@ from ...assessment.quality import body_areas, compare_at
 from ...assessment.run import Assessment
 from ...assessment.wording import millimetres, percent
 from ...captures.measure import read_shot
+from ..analysis import measures_shape
 from .editable import EditableScene
-from .parameters import RIG_PARAMETERS, measures_shape
+from .parameters import RIG_PARAMETERS
 
 CLASS = "Laser class"
 
@@ -33,7 +34,6 @@ class RigMerits:
     def __init__(self, design: EditableScene) -> None:
         self.scene, self.hazard = design.assessed, hazards(design.for_everyone)[0]
         self._values = {k: v for k, v in design.values.items() if k in RIG_PARAMETERS}
-        self._found = Assessment(self.scene)
         self.is_assessed = False
 
     def differences(self, other: "RigMerits") -> list[str]:
@@ -58,6 +58,10 @@ class RigMerits:
             rows["Not assessed"] = Merit(str(error))
         self.is_assessed = True
         return rows | {"Scan time": Merit(f"{found.scan_time_s:.3g} s", found.scan_time_s)}
+
+    @cached_property
+    def _found(self) -> Assessment:
+        return Assessment(self.scene)
 
     def _of_room(self, subjects: Sequence[Subject]) -> dict[str, Merit]:
         found, people = self._found, [each for each in subjects if each.meshes]

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ....scenes.geometry import build_rig
 from ....scenes.schema.settings import Settings
+from ..analysis import measures_shape
 
 
 class Parameter(NamedTuple):
@@ -61,14 +62,6 @@ SUBJECT_PARAMETERS = {
 PARAMETERS = RIG_PARAMETERS | SUBJECT_PARAMETERS
 BODY = ("subject.stature", "subject.bmi")
 _CLEARANCE = 0.2  # metres from the furthest subject to the wall
-_DESK = 1.0  # metres: no person fits in the field of a camera that is nearer
-
-
-def measures_shape(settings: Settings) -> bool:
-    """Whether the rig is for measuring a surface, rather than for recognising people."""
-    rig, subject = build_rig(settings), settings.subject
-    is_near = math.dist(rig.camera.position, subject.position) < _DESK and not settings.has_company
-    return not rig.is_plain or bool(subject.part or settings.room.bench) or is_near
 
 
 def is_stored(settings: Settings) -> bool:
