@@ -61,7 +61,7 @@ def export(
         facts = export(
             capture,
             output,
-            form and form.value,
+            form.value if form else None,
             units=units,
             everything=everything,
             watertight=watertight,

@@ -76,7 +76,7 @@ def export(
 
 
 def _form_of(output: Path, asked: Form | None) -> Form:
-    forms = [asked] if asked else list(_FORMS)
+    forms: list[Form] = [asked] if asked else list(_FORMS)
     for form in forms:
         if output.suffix.lower() in _FORMS[form][1]:
             return form

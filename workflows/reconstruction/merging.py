@@ -104,5 +104,5 @@ def travelling(capture: Capture, travel: Sequence[float]) -> Capture:
     if capture.rig.stage:
         raise InputError("its rig has a stage, which gives the travel already")
     x, y, z = np.divide(travel, step := float(np.linalg.norm(travel)))
-    rig = Rig(**dict(capture.rig) | {"stage": Stage(kind="linear", axis=(x, y, z))})
+    rig = Rig.model_validate(dict(capture.rig) | {"stage": Stage(kind="linear", axis=(x, y, z))})
     return replace(capture, rig=rig, poses=tuple(step * np.arange(len(capture.lines))), empty=None)

@@ -88,7 +88,7 @@ def _poisson(
 ) -> TriangleSurface:
     """The level set of the function whose gradient is nearest the normals."""
     places = (points - low) / cell
-    shape = tuple(fft.next_fast_len(int(side) + _MARGIN, True) for side in places.max(axis=0))
+    shape = tuple(fft.next_fast_len(int(n) + _MARGIN, True) or 0 for n in places.max(axis=0))
     # A point stands for the area between it and its neighbours.
     voxel = voxels_of(points, 2 * spacing)
     centroids = means(voxel, points)

@@ -1,6 +1,7 @@
 """The spacing and the normals of points that lie close along a profile, and far between two."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -70,7 +71,8 @@ def fitted_normals(centroids: FloatArray, towards: FloatArray) -> FloatArray:
     for first in range(0, len(centroids), _BLOCK):
         own = np.arange(first, min(first + _BLOCK, len(centroids)))
         for count in _NEIGHBOURS:
-            gaps, near = tree.query(centroids[own], np.arange(min(count, len(centroids))) + 1)
+            ranks: Any = np.arange(min(count, len(centroids))) + 1
+            gaps, near = tree.query(centroids[own], ranks)
             weights = np.exp(-1.5 * (gaps / gaps[:, -1:].clip(1e-12)) ** 2)[..., None]
             around = centroids[near]
             around -= (weights * around).sum(axis=1, keepdims=True) / weights.sum(1, keepdims=True)

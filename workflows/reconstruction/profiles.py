@@ -16,6 +16,7 @@ from ...recognizer.extraction import extract
 
 UNNUMBERED = -1
 _STEEPEST = 4.0  # pixels across a stripe for each one along it
+_ROW = 2.0 * MAX_SIDE
 _SAMPLES = 24  # to each side of a centre
 
 
@@ -51,12 +52,16 @@ class Profiles(NamedTuple):
         """A rising number that the centres of one frame's one row share."""
         return self.frame.astype(np.int64) * (MAX_SIDE + 1) + self.along
 
+    @property
+    def place(self) -> FloatArray:
+        """A rising number for each centre, which within a row goes by pixels."""
+        return self.row * _ROW + self.across
+
     def previous(self) -> IntArray:
         """The centre that each one continues, from the row before; or itself."""
-        own, stride = np.arange(len(self.frame)), 2.0 * MAX_SIDE
-        keys = self.row * stride + self.across
-        after = np.searchsorted(keys, keys - stride)
-        gaps = [np.abs(keys[each] + stride - keys) for each in (after - 1, after)]
+        own, keys = np.arange(len(self.frame)), self.place
+        after = np.searchsorted(keys, keys - _ROW)
+        gaps = [np.abs(keys[each] + _ROW - keys) for each in (after - 1, after)]
         return np.where(np.minimum(*gaps) <= _STEEPEST, after - (gaps[0] < gaps[1]), own)
 
     def neighbours(self) -> tuple[IntArray, IntArray]:
@@ -104,15 +109,11 @@ def frame_profiles(capture: Capture, frame: int, image: IntArray, off: IntArray 
     stripes = extract(image[None], off, capture.rig.head(camera, lit).vertical, len(lit))
     pixels = stripes.points()[1].astype(np.float32)
     across, along = pixels.T if stripes.vertical else pixels.T[::-1]
-    facts = frame, camera, UNNUMBERED if lit[1:] else lit[0]
-    found = Profiles(
-        *(np.full(len(pixels), fact, np.int16) for fact in facts),
-        along.astype(np.int16),
-        across,
-        pixels,
-        stripes.intensity[~np.isnan(stripes.centres)],
-        *cross_sections(image, off, stripes.vertical, pixels),
-    )
+    line = UNNUMBERED if lit[1:] else lit[0]
+    facts = (np.full(len(pixels), fact, np.int16) for fact in (frame, camera, line))
+    intensity = stripes.intensity[~np.isnan(stripes.centres)]
+    sections = cross_sections(image, off, stripes.vertical, pixels)
+    found = Profiles._make((*facts, along.astype(np.int16), across, pixels, intensity, *sections))
     return found.where(np.lexsort([across, along]))
 
 

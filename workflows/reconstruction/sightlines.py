@@ -27,4 +27,4 @@ def eyes_of(capture: Capture, frame: IntArray) -> FloatArray:
     """The camera's place (N, 3) in the subject's frame, for each `frame`."""
     every = np.arange(len(capture.lines))
     places = np.array([camera.position for camera in capture.rig.cameras], float)
-    return to_subject(capture, places[list(capture.cameras or 0 * every)], every)[frame]
+    return to_subject(capture, places.take(capture.cameras or 0 * every, axis=0), every)[frame]

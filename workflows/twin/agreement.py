@@ -71,7 +71,7 @@ def paired(real: Profiles, simulated: Profiles) -> tuple[Pairs, BoolArray]:
     """The pairs, and which real centres have one."""
     has_one = np.isin(real.row, simulated.row)
     real = real.where(has_one)
-    wanted, keys = (each.row * 2.0 * MAX_SIDE + each.across for each in (real, simulated))
+    wanted, keys = real.place, simulated.place
     after = keys.searchsorted(wanted).clip(max=len(keys) - 1)
     is_before = np.abs(keys[after - 1] - wanted) < np.abs(keys[after] - wanted)
     return Pairs(real, simulated.where(after - is_before)), has_one

@@ -48,7 +48,7 @@ def build_scene(
     rig = with_lasers_placed(capture, scan, subject, stripes)
     assert rig.stage
     # With a radius the simulator would add a platter of its own.
-    rig = Rig(**dict(rig) | {"stage": rig.stage.model_copy(update={"radius": None})})
+    rig = Rig.model_validate(dict(rig) | {"stage": rig.stage.model_copy(update={"radius": None})})
     faces = [face for stripe in stripes for face in stripe.faces()]
     faces.sort(key=lambda face: -len(face.along))
     last = len(SURROUNDINGS) - 1
@@ -59,9 +59,10 @@ def build_scene(
         furniture.append({"mesh": folder / name, "material": {"colour": _DARK}})
     progress("Meshing", 1, 1)
     ranges = np.linalg.norm(cloud.points - eyes_of(capture, cloud.frame), axis=1)
-    keys = _design(capture, folder, float(np.median(ranges))) | {"rig": rig}
+    keys = _design(capture, folder, float(np.median(ranges)))
+    keys["rig"] = rig
     frames = _spread(capture, scan.profiles.where(scan.is_subject))
-    keys |= _look(capture, scan, frames[::2], keys, source, progress)
+    keys |= _look(capture, scan, frames, keys, source, progress)
     seen = scan.profiles.where(np.isin(scan.profiles.frame, frames))
     on_each = [np.any([face.holds(seen) for face in group], axis=0) for group in groups]
     keys |= {"room.furniture": furniture, "laser.fan_edge": 0.05}

@@ -22,16 +22,16 @@ class _Knob(NamedTuple):
     key: str
     least: float
     most: float
-    index: int | None = None
+    item: int | None = None
 
     def of(self, keys: Keys) -> float:
-        return max(keys[self.key] if self.index is None else keys[self.key][self.index], self.least)
+        return max(keys[self.key] if self.item is None else keys[self.key][self.item], self.least)
 
     def set(self, keys: Keys, value: float) -> None:
-        if self.index is None:
+        if self.item is None:
             keys[self.key] = value
         else:
-            keys[self.key] = [value if k == self.index else v for k, v in enumerate(keys[self.key])]
+            keys[self.key] = [value if k == self.item else v for k, v in enumerate(keys[self.key])]
 
 
 _KNOBS = (
@@ -39,7 +39,6 @@ _KNOBS = (
     _Knob("laser.waist_mm", 0.001, 100),
     _Knob("laser.divergence_mrad", 0.05, 100),
     _Knob("lens.blur_px", 0.1, 20),
-    _Knob("lens.halo", 0.003, 0.9),
     _Knob("laser.fan_edge", 0.001, 0.95),
     _Knob("laser.speckle", 0.01, 1),
 )
@@ -62,11 +61,18 @@ def refine(
     """Keys and a rig whose stripes are as wide and bright as the real `profiles`, piece by piece.
 
     `groups` marks the centres on each piece of `room.furniture`. This is Gauss-Newton with Cauchy
-    weights. The second bounce is slow to draw, so it only tells how much of the glow is not halo.
+    weights. The second bounce is slow to draw, so what it changes is measured only once.
     """
     piece, is_long = pieces_of(profiles)
     frames, dyes = np.unique(profiles.frame).tolist(), keys.get("sensor.laser_rgb", ())
-    knobs = [*_KNOBS, *(_Knob("sensor.laser_rgb", 0.01, 1, k) for k, v in enumerate(dyes) if v < 1)]
+    # The second bounce adds to the glow, so the halo that was fitted without it is the most.
+    halo = _Knob("lens.halo", 0.003, max(keys["lens.halo"], 0.01))
+    knobs = [
+        *_KNOBS,
+        halo,
+        *(_Knob("sensor.laser_rgb", 0.01, 1, k) for k, v in enumerate(dyes) if v < 1),
+    ]
+    knobs += [_Knob("sensor.chroma_blur_px", 0.3, 5)] * bool(dyes)
     count, colours = len(knobs) + 1, 3 * bool(dyes)
     weights = np.r_[
         is_long, is_long, np.tile(_COLOUR * is_long, colours), [_WHOLE] * 2 * len(frames)
@@ -109,13 +115,9 @@ def refine(
     x = np.r_[np.log([knob.of(keys) for knob in knobs]), 0, np.log(albedos)].clip(low, high)
     goal, slopes = measured(real), np.empty(0)
     for number in counted(range(_ROUNDS), _ROUNDS, "Refining", progress):
-        if number == _ROUNDS // 2:
-            own = profiles.pixels[profiles.frame == frames[0]]
-            vertical = real.rig.head(0, real.exposure(frames[0]).lines).vertical
-            images = (drawn(x, bounces).frames[frames[0]] for bounces in (False, True))
-            once, twice = (_glow(image, vertical, own, reach) + faint / 4 for image in images)
-            goal[-len(frames) :] -= np.log(twice / once)
         here = measured(drawn(x))
+        if number == _ROUNDS // 2:
+            goal -= measured(drawn(x, bounces=True)) - here
         if number % 2 == 0:
             steps = np.where(x + _STEP > high, -_STEP, _STEP)
             # Each reflectance lights only its own pieces, so one drawing serves them all.
@@ -150,5 +152,5 @@ def _aimed(rig: Rig, degrees: float) -> Rig:
     for sheet, (side, _, ahead) in zip(rig.sheets, rig.axes, strict=True):
         forward = np.cos(angle) * ahead + np.sin(angle) * np.copysign(1, side[2]) * side
         changes = {"forward": tuple(forward.tolist()), "fan": min(sheet.fan + 2 * _MOST_AIM, 170)}
-        sheets.append(Sheet(**dict(sheet) | changes))
-    return Rig(**dict(rig) | {"sheets": tuple(sheets)})
+        sheets.append(Sheet.model_validate(dict(sheet) | changes))
+    return Rig.model_validate(dict(rig) | {"sheets": tuple(sheets)})

@@ -117,7 +117,8 @@ def _side_by_side(pair: FramePair, low: IntArray, high: IntArray, turns: int) ->
     one, other = (
         cv2.resize(each, None, fx=scale, fy=scale, interpolation=way) for each in (one, other)
     )
-    return np.hstack([one, np.full_like(one[:, :3], max(one.max(), other.max())), other])
+    line = np.full_like(one[:, :3], max(one.max(), other.max()))
+    return np.asarray(np.hstack([one, line, other]), pair.real.dtype)
 
 
 def _along(trial: TwinTrial, frame: int) -> str:

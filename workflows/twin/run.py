@@ -84,7 +84,7 @@ def split_poses(capture: Capture) -> tuple[list[int], list[int]]:
     for frames in series.values():
         poses, rank = np.unique(np.take(capture.poses, frames), return_inverse=True)
         even += np.compress(rank % 2 == 0, frames).tolist()
-        odd += np.compress(rank % 2, frames).tolist()
+        odd += np.compress(rank % 2 == 1, frames).tolist()
         most = max(most, len(poses))
     if most < FEWEST_POSES:
         raise InputError(f"a twin needs {FEWEST_POSES} poses or more, but it has {most}")

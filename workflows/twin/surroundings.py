@@ -46,7 +46,7 @@ class StillStripe(NamedTuple):
         path = np.column_stack([self.along, self.across]).astype(np.float32)
         corners = self.along.searchsorted(cv2.approxPolyDP(path, _JUMP, False)[:, 0, 0])
         for first, last in pairwise(corners):
-            yield StillStripe(*self[:2], *(each[first : last + 1] for each in self[2:]))
+            yield self._make((*self[:2], *(each[first : last + 1] for each in self[2:])))
 
     def holds(self, profiles: Profiles) -> BoolArray:
         """Which centres lie on it."""
@@ -127,7 +127,7 @@ def with_lasers_placed(
         tests += [_shadow_tests(capture, scan.profiles, index, stripe) for stripe in own]
         origin = _best_origin(capture, index, line, *map(np.concatenate, zip(*tests, strict=True)))
         sheets.append(_covering(sheet, origin, np.vstack([world, *(s.points for s in own)])))
-    return Rig(**dict(rig) | {"sheets": tuple(sheets)})
+    return Rig.model_validate(dict(rig) | {"sheets": tuple(sheets)})
 
 
 def _shadow_tests(
@@ -182,4 +182,4 @@ def _covering(sheet: Sheet, origin: FloatArray, points: FloatArray) -> Sheet:
         return sheet
     cosines = unit(points - origin) @ sheet.forward / np.linalg.norm(sheet.forward)
     fan = np.clip(2.1 * np.degrees(np.arccos(cosines.min().clip(-1, 1))), sheet.fan, 170)
-    return Sheet(**dict(sheet) | {"origin": tuple(origin.tolist()), "fan": float(fan)})
+    return Sheet.model_validate(dict(sheet) | {"origin": tuple(origin.tolist()), "fan": float(fan)})

@@ -10,7 +10,6 @@ import numpy as np
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.capture import Capture
 from ...core.progress import Progress, counted
-from ...core.rig import MAX_SIDE
 from ..fitting.appearance import OF_COLOUR, Appearance, appearance, mismatch
 from ..fitting.footage import Footage
 from ..reconstruction.merging import merge_profiles
@@ -60,7 +59,7 @@ class TwinTrial:
         """Which real centres are the subject's."""
         scan = merge_profiles(self.capture, self.real)
         own = scan.profiles.where(scan.is_subject)
-        return np.isin(*(each.row * 2.0 * MAX_SIDE + each.across for each in (self.real, own)))
+        return np.isin(self.real.place, own.place)
 
     @cached_property
     def _lit(self) -> list[IntArray]:
@@ -104,10 +103,11 @@ class TwinTrial:
         """`fit`'s statistics of the subject's stripe: real, simulated, and how far they differ."""
         pairs = self.pairs.where(self.on_subject[self._paired[1]])
         kept = [each for each in self.kept if each.frame in pairs.real.frame]
-        real, simulated = (
-            [sample_of(self.capture, each[k], own.where(own.frame == each.frame)) for each in kept]
-            for k, own in enumerate(pairs, 1)
-        )
+        real, simulated = [], []
+        for frame, theirs, ours in kept:
+            own = pairs.where(pairs.real.frame == frame)
+            real.append(sample_of(self.capture, theirs, own.real))
+            simulated.append(sample_of(self.capture, ours, own.simulated))
         channel = Footage(real).channel if real else 0
         goal, found = appearance(real, channel), appearance(simulated, channel)
         if not (goal and found):
