@@ -208,5 +208,6 @@ def _xor_figure(seed: int) -> Figure:
             epochs = np.arange(len(fit.errors_)) + 1
             axes.semilogx(epochs, fit.errors_, f"C{colour}", lw=1, label=None if n else name)
     axes.set(xlabel="epochs", ylabel="RMSE")
+    axes.xaxis.set_major_formatter("{x:g}")  # exponents would be too small to read on a phone
     axes.legend()
     return figure

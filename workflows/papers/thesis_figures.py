@@ -31,13 +31,14 @@ def splitting_figure(reading: Reading) -> Figure:
     """One line's pulses, and each scaled to 20 samples."""
     stages = run_chain(reading, ThesisSettings())
     (line, columns), pulses = _busiest(stages), stages.pulses
-    chosen = np.flatnonzero(pulses.line == line)[:5].tolist()
+    chosen = np.flatnonzero(pulses.line == line)[:5]
     figure = new_chart(3.4)
     grid = figure.add_gridspec(2, max(len(chosen), 1))
     whole = figure.add_subplot(grid[0, :], xlabel="column", ylabel="pixels")
     whole.plot(columns, stages.filtered[line, columns], color="black")
     for n, pulse in enumerate(chosen):
-        whole.axvspan(pulses.start[pulse] - 0.5, pulses.stop[pulse] - 0.5, color=f"C{n}", alpha=0.3)
+        start, stop = int(pulses.start[pulse]), int(pulses.stop[pulse])
+        whole.axvspan(start - 0.5, stop - 0.5, color=f"C{n}", alpha=0.3)
         axes = figure.add_subplot(grid[1, n], ylim=(0, 1.05), xlabel="sample", xticks=[0, 19])
         axes.tick_params(labelleft=not n)
         axes.plot(pulses.shapes[pulse], ".-", color=f"C{n}")
