@@ -71,7 +71,7 @@ def on_support(rig: Rig, points: FloatArray, normals: FloatArray, distance: floa
         own = own[:: len(own) // 20_000 + 1]
         above = heights - terms @ np.linalg.lstsq(terms[own], heights[own], rcond=1e-3)[0]
         scatter = max(1.48 * float(np.median(np.abs(above[own]))), _THINNEST / 4)
-    found = above < np.where(is_level, 8, 4) * scatter
+    found = above < np.where(normals @ up > 0.6, 8, 4) * scatter
     # With nothing on it, that was the top of a thin subject on a support that does not show.
     is_raised = np.median(heights[found]) > 8 * scatter if found.any() else False
     return heights < _THINNEST if is_raised and found.mean() > 0.9 else found
