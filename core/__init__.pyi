@@ -9,5 +9,5 @@ from .labels import BONES as BONES
 from .rig import Camera as Camera
 from .rig import Rig as Rig
 from .rig import Sheet as Sheet
-from .stage import Stage as Stage
+from .stage import MotionStage as MotionStage
 from .triangulation import triangulate as triangulate

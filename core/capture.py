@@ -59,7 +59,7 @@ class CaptureManifest(Section):
         (folder / MANIFEST).write_text(text, encoding="utf-8")
 
 
-class Exposure(NamedTuple):
+class FrameMetadata(NamedTuple):
     """What a capture knows of one frame."""
 
     lines: tuple[int, ...]
@@ -131,12 +131,12 @@ class Capture:
         if not np.isfinite([*(self.times or ()), *(self.poses or ())]).all():
             raise InputError("times and poses must be finite")
 
-    def exposure(self, frame: int) -> Exposure:
+    def exposure(self, frame: int) -> FrameMetadata:
         """The lit lines, the camera, the time and the pose of a frame."""
         line, camera = self.lines[frame], self.cameras[frame] if self.cameras else 0
         lit = () if line == LASER_OFF else self.rig.seen_by(camera) if line < 0 else (line,)
         time, pose = (each[frame] if each else None for each in (self.times, self.poses))
-        return Exposure(lit, camera, time, pose)
+        return FrameMetadata(lit, camera, time, pose)
 
     def off_for(self, frame: int) -> IntArray | None:
         """The laser-off frame of a frame's camera at its pose, or else that camera's only one."""

@@ -21,7 +21,7 @@ from pydantic import (
 from .arrays import FloatArray
 from .errors import InputError
 from .io.files import check_version, writing
-from .stage import Stage
+from .stage import MotionStage
 from .validation import Count, Number, Point, Section, plain, read_toml, validate
 
 FORMAT = 2
@@ -78,7 +78,7 @@ class Camera(_Versioned):
     """s1 to s4, of the thin-prism model."""
     tilt: tuple[SensorTilt, SensorTilt] = (0, 0)
     """The sensor's Scheimpflug tilt, tauX and tauY, in degrees. OpenCV has them in radians."""
-    mirrored: StrictBool = False
+    mirrored: Annotated[StrictBool, BeforeValidator(plain)] = False
     """Whether it delivers mirror images. They are flipped left to right as they enter a capture."""
     position: Point
     """The centre of projection in the world."""
@@ -191,7 +191,7 @@ class Rig(_Versioned):
     """One for each line, in the order of the lines."""
     floor: StrictBool = True
     """Whether z = 0 is the floor. If not, the world is only the camera's frame."""
-    stage: Stage | None = None
+    stage: MotionStage | None = None
 
     @model_validator(mode="before")
     @classmethod

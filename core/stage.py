@@ -9,7 +9,7 @@ from .arrays import FloatArray
 from .validation import Number, Point, Section
 
 
-class Stage(Section):
+class MotionStage(Section):
     """What moves the subject past the heads, or the heads past the subject.
 
     Its pose is in degrees anticlockwise about `axis`, or in metres along it. The rig's world is

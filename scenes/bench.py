@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from .schema.instrument import CameraSettings, LaserSettings
-from .schema.look import BenchSettings
+from .schema.look import WorkbenchSettings
 
 AIM_HEIGHT = 0.12  # over the origin, in bench distances
 _LOWEST = 0.03  # likewise, of the laser
 
 
 def aimed(
-    camera: CameraSettings, laser: LaserSettings, bench: BenchSettings
+    camera: CameraSettings, laser: LaserSettings, bench: WorkbenchSettings
 ) -> tuple[CameraSettings, LaserSettings]:
     """Both looking at the bench's middle. Their own yaw and pitch add to that aim.
 

@@ -77,7 +77,7 @@ class RoomBackdrop:
 def _brightness(settings: Settings, rig: Rig) -> float:
     """Only how far the tails are drawn depends on this, so its order of magnitude will do."""
     exact = optics.laser_electrons(settings, rig.camera) / brightness_limit(settings.sensor)
-    return 4.0 ** round(math.log(exact or 1, 4))
+    return 4.0 ** round(math.log(max(exact or 1, 1e-30), 4))  # its inverse fits in a float32
 
 
 @memoized(1)

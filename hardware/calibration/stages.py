@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
 from ...core.rig import Camera
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from .boards import Board
 from .detection import Marks
 from .lens import MOST_ERROR, Lens, Pose, jackknife, locate, sound_marks
@@ -30,7 +30,7 @@ StageKind = Literal["turntable", "linear"]
 class StageFit(NamedTuple):
     """A stage, and the evidence for it. Each doubt is a standard error."""
 
-    stage: Stage
+    stage: MotionStage
     """Its origin is the axis's nearest point to the board's middle."""
     board: Pose
     """At the first view."""
@@ -58,7 +58,9 @@ class StageFit(NamedTuple):
 
     def reversed(self) -> "StageFit":
         """The same motion, about or along the opposite direction."""
-        stage = Stage.model_validate(dict(self.stage) | {"axis": (-self.stage.direction).tolist()})
+        stage = MotionStage.model_validate(
+            dict(self.stage) | {"axis": (-self.stage.direction).tolist()}
+        )
         return self._replace(stage=stage, poses=-self.poses)
 
 
@@ -130,7 +132,7 @@ def _guess(kind: StageKind, camera: Camera, views: Sequence[Marks], board: Board
         origin = middles[0] + np.linalg.lstsq(terms, np.append(middles - middles[0], 0))[0]
     if not np.abs(origin).max() < 100:
         raise InputError(f"the board's path in {kind}/ has no axis within 100 m")
-    stage = Stage(kind=kind, origin=origin.tolist(), axis=axis.tolist())
+    stage = MotionStage(kind=kind, origin=origin.tolist(), axis=axis.tolist())
     return StageFit(stage, poses[0], travel, {})
 
 
@@ -154,7 +156,7 @@ def _fitted(camera: Camera, views: Mapping[str, Marks], start: StageFit, board: 
     axis, middle = fit.stage.direction, fit.board.place(board.points.mean(axis=0))
     origin = fit.stage.origin + (middle - fit.stage.origin) @ axis * axis
     origin = origin if fit.stage.kind == "turntable" else middle
-    stage = Stage(kind=fit.stage.kind, origin=origin.tolist(), axis=axis.tolist())
+    stage = MotionStage(kind=fit.stage.kind, origin=origin.tolist(), axis=axis.tolist())
     return fit._replace(stage=stage, errors=dict(zip(views, map(rms, misses(values)), strict=True)))
 
 

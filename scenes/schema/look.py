@@ -67,7 +67,7 @@ class LookSettings(Section):
     """Rays of each kind from each of those points. More are smoother."""
 
 
-class BenchSettings(Section):
+class WorkbenchSettings(Section):
     """The `[room.bench]` table."""
 
     distance: Number = Field(default=0.5, ge=0.05, le=5)

@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, model_validator
 
 from ...core.validation import Count, Number, Point, Section
 from .instrument import Share, Turn
-from .look import BenchSettings
+from .look import WorkbenchSettings
 from .materials import MAX_MATERIALS, Colour, MaterialSettings, SurfaceMaterials
 from .sources import DepthCamera
 from .subject import Axis, Units
@@ -137,7 +137,7 @@ class RoomSettings(Section):
     """Your own room as a mesh, in place of any other."""
     depth: RoomDepthSettings | None = None
     """Your own room as a depth frame, in place of any other."""
-    bench: BenchSettings | None = None
+    bench: WorkbenchSettings | None = None
     """A workbench at close range, drawn for each `group`, at which the rig is aimed."""
     furniture: tuple[Furniture, ...] = Field(default=(), max_length=1000)
     """What else stands in the room."""

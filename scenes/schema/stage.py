@@ -6,7 +6,7 @@ from pydantic import Field, StrictBool, model_validator
 
 from ...core.capture import MAX_FRAMES
 from ...core.rig import MAX_LINES, Focal, Pixel, Side
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...core.validation import Count, Number, Point, Section
 from .instrument import Pitch, Tilt, Turn
 
@@ -63,17 +63,17 @@ class StageSettings(Section):
         return self
 
     @property
-    def geometry(self) -> Stage:
+    def geometry(self) -> MotionStage:
         """What a calibration of it would give."""
-        return Stage(**{key: getattr(self, key) for key in Stage.model_fields})
+        return MotionStage(**{key: getattr(self, key) for key in MotionStage.model_fields})
 
-    def stride(self, stage: Stage) -> float:
+    def stride(self, stage: MotionStage) -> float:
         """From one pose to the next."""
         whole = 360 if stage.kind == "turntable" else 1
         travel = whole if self.travel is None else self.travel
         return travel / self.steps if self.step is None else self.step
 
-    def period(self, stage: Stage) -> float:
+    def period(self, stage: MotionStage) -> float:
         """`cycle`, or its default."""
         return self.cycle or (360 if stage.kind == "turntable" else _LEAD)
 

@@ -44,14 +44,6 @@ def specular(gloss: Real, alpha: Real, normal: Vector, towards: Vector, away: Ve
 
 
 @inlined
-def brdf(
-    albedo: Real, gloss: Real, alpha: Real, normal: Vector, towards: Vector, away: Vector
-) -> Real:
-    """The whole BRDF, per steradian, without the cosine."""
-    return albedo * _f(1 / np.pi) + specular(gloss, alpha, normal, towards, away)
-
-
-@inlined
 def tangents(normal: Vector) -> tuple[Vector, Vector]:
     """Two unit vectors square to a unit normal and to each other (Duff et al., 2017)."""
     x, y, z = normal

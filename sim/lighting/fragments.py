@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.jit.kernels import kernel
-from ..textures.lookup import Points
+from ..textures.lookup import SurfaceHits
 from ..tracing.view import View, pixel_rays
 from ..tracing.visibility.raster import rasterize
 from ..tracing.world import World
@@ -21,7 +21,7 @@ _LONGEST = _f(12)  # a pixel's footprint is filtered as if at most this many tim
 class Fragments(NamedTuple):
     """What the pixels see, in their order."""
 
-    points: Points
+    points: SurfaceHits
     coverage: FloatArray  # (N,): each one's share of its pixel
     starts: IntArray  # (pixels + 1,): each pixel's first
 
@@ -35,7 +35,7 @@ def fragments_of(
     rays = pixel_rays(view.camera, view.vertical, samples).reshape(2, samples, -1)
     seen = hit, nearness.reshape(samples, -1), rays, _f(1 / view.projection.fx)
     faces, positions, widths, coverage, starts = _resolve(world, normals, surfaces, *seen)
-    return Fragments(Points(faces, positions, widths), coverage, starts)
+    return Fragments(SurfaceHits(faces, positions, widths), coverage, starts)
 
 
 @kernel

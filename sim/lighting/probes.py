@@ -12,7 +12,7 @@ from ...core.arrays import FloatArray, IntArray, Records
 from ...core.jit.kernels import inlined, kernel
 from ...core.labels import Part
 from ..imaging.bsdf import sample_specular, tangents
-from ..textures.lookup import Points
+from ..textures.lookup import SurfaceHits
 from ..tracing.secondary.hierarchy import Hierarchy
 from ..tracing.secondary.rays import any_hit, lifted, nearest_hit, new_stack
 from ..vectors import Vector, dot, minus, moved, row, scaled, single, unit
@@ -43,7 +43,7 @@ class Probes(NamedTuple):
 class Hits(NamedTuple):
     """What the probes' rays met."""
 
-    points: Points
+    points: SurfaceHits
     light: FloatArray  # (N, 3): that on each
     slots: IntArray  # (N,): the first of the three flat indices of `Probes.light` that it adds to
 
@@ -160,7 +160,7 @@ def trace_bounces(
                         positions[count, k] = hit[k]
                         light[count, k] = falling[k] * (1 - share) * (1 if mirror else _UNSHADED)
                     count += 1
-    points = Points(faces[:count], positions[:count], widths[:count])
+    points = SurfaceHits(faces[:count], positions[:count], widths[:count])
     return Hits(points, light[:count], slots[:count])
 
 

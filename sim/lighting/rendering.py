@@ -16,7 +16,7 @@ from ...scenes.schema.settings import Settings
 from ..imaging.optics import Blur
 from ..imaging.surface import RGB_NM, albedo, dyed, reflectances
 from ..meshes.mesh import Mesh
-from ..textures.lookup import Points, Textures
+from ..textures.lookup import SurfaceHits, Textures
 from ..tracing.secondary.hierarchy import hierarchy_of
 from ..tracing.view import View
 from ..tracing.world import gather
@@ -104,7 +104,9 @@ def defocused(sharp: Rendering, blur: Blur, samples: int) -> FloatArray:
     return np.asarray(blended, np.float32)
 
 
-def _base_colours(textures: Textures, points: Points, palette: Palette, bands: Bands) -> FloatArray:
+def _base_colours(
+    textures: Textures, points: SurfaceHits, palette: Palette, bands: Bands
+) -> FloatArray:
     """(N, 3): a coat's where there is one, and otherwise the material's."""
     colours = textures.colours(points)
     if bands != RGB_NM:

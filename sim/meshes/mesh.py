@@ -13,7 +13,7 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.labels import Part
 
 if TYPE_CHECKING:
-    from ..textures.appearance import Appearance
+    from ..textures.appearance import Texturing
 
 Position = tuple[float, float, float]
 
@@ -60,7 +60,7 @@ class Mesh:
     parts: IntArray  # (F,) uint8, each a `Part`
     materials: IntArray  # (F,) uint8, each a `Material`, or a later number
     inverted_faces: bool = False  # whether part is inside out, which rules out back-face culling
-    appearance: "Appearance | None" = None  # its textures, in a scene that has a `look`
+    appearance: "Texturing | None" = None  # its textures, in a scene that has a `look`
     source: Path | None = None  # the file that it came from, which may hold its colours
 
     @classmethod

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.rig import Rig
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ..meshes.mesh import Mesh
 from ..tracing.secondary.hierarchy import hierarchy_of
 from ..tracing.secondary.rays import cast_rays
@@ -22,7 +22,7 @@ _OFF = 1e-3  # of the way to the camera, which puts a point in the air
 _CLEAR = 1e-5  # of a ray's length, which keeps it off the surface that it ends on
 
 
-class Sight(NamedTuple):
+class Visibility(NamedTuple):
     """One entry for each point, for the crossing at which it fares best."""
 
     lit: BoolArray
@@ -54,7 +54,7 @@ class SurfacePoints(NamedTuple):
         return cls(np.einsum("nk,knc->nc", shares, [a[faces], b[faces], c[faces]]), normals[faces])
 
 
-def sight_of(shot: MovingShot, surface: SurfacePoints) -> Sight:
+def sight_of(shot: MovingShot, surface: SurfacePoints) -> Visibility:
     """Whether each point is lit and seen, by a stage with no errors and steps that are fine enough.
 
     A rig with no stage covers whatever lies between its first and last lines.
@@ -64,7 +64,7 @@ def sight_of(shot: MovingShot, surface: SurfacePoints) -> Sight:
     if not (stage := rig.stage):
         heads = [rig.head(camera) for camera in range(len(rig.cameras))]
         both = np.any([_from_outside(head, surface, (*own, *shot.room)) for head in heads], axis=0)
-        return Sight(both, both)
+        return Visibility(both, both)
     subject, room = Occluders(own, view), Occluders(shot.room, view)
 
     def clear(eye: Sequence[float], which: IntArray, poses: FloatArray) -> tuple[BoolArray, ...]:
@@ -83,7 +83,7 @@ def sight_of(shot: MovingShot, surface: SurfacePoints) -> Sight:
             seen, side = clear(rig.cameras[camera].position, which, poses)
             seen &= framed(rig.cameras[camera], places) & ~(lit & (side != laser_side))
             np.maximum.at(best, which, 2 * lit + seen)
-    return Sight(best >= 2, best % 2 == 1)
+    return Visibility(best >= 2, best % 2 == 1)
 
 
 class Occluders:
@@ -109,7 +109,7 @@ def _from_outside(head: Rig, surface: SurfacePoints, meshes: Sequence[Mesh]) -> 
 
 
 def _crossings(
-    rig: Rig, stage: Stage, points: FloatArray, poses: Sequence[float]
+    rig: Rig, stage: MotionStage, points: FloatArray, poses: Sequence[float]
 ) -> Iterator[tuple[int, IntArray, FloatArray]]:
     """For some of the lines: the points that cross its fan, and the pose at which each does."""
     first, last = min(poses), max(poses)

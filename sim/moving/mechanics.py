@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.labels import Part
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...core.streams import fraction, stream
 from ...scenes.schema.stage import StageSettings
 from ..meshes.mesh import Material, Mesh
@@ -23,7 +23,7 @@ _PLATTER_SIDES, _PLATTER_DEPTH = 96, 0.06  # the depth is a share of the radius
 class ErrorMotion:
     """A stage with its runout and encoder error. The cyclic errors are the same in every scan."""
 
-    def __init__(self, stage: Stage, settings: StageSettings, seed: int, index: int) -> None:
+    def __init__(self, stage: MotionStage, settings: StageSettings, seed: int, index: int) -> None:
         self._stage, self._settings, self._scan = stage, settings, (seed, index)
         self._phases = stream(seed, 0, "stage").uniform(0, math.tau, 4)
         self._across = np.linalg.svd(stage.direction[None])[2][1:]
@@ -62,7 +62,7 @@ def moved_subject(subject: Subject, matrix: FloatArray) -> Subject:
     return replace(subject, meshes=meshes, joints=transformed(subject.joints, matrix))
 
 
-def platter(stage: Stage | None, has_floor: bool) -> tuple[Mesh, ...]:
+def platter(stage: MotionStage | None, has_floor: bool) -> tuple[Mesh, ...]:
     """A turntable's disc, unless it is level with the floor. It looks the same at every pose."""
     if not stage or (stage.kind, stage.carries) != ("turntable", "subject") or not stage.radius:
         return ()

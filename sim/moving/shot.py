@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ...core.arrays import FloatArray, IntArray
-from ...core.capture import ALL_LINES, Capture, Exposure
+from ...core.capture import ALL_LINES, Capture, FrameMetadata
 from ...core.errors import InputError
 from ...core.frames import lazy_frames
 from ...core.streams import key, words
@@ -46,7 +46,7 @@ class FrameSetup(pipeline.Setup):
         return self.whole.group
 
 
-class Head:
+class HeadSetup:
     """One camera and the lines that are lit for it: what its frames share."""
 
     def __init__(self, whole: pipeline.Setup, camera: int, lines: tuple[int, ...]) -> None:
@@ -64,7 +64,9 @@ class Head:
 class FrameShot(Shot):
     """One frame of a moving scan, as the single exposure of a plain rig."""
 
-    def __init__(self, head: Head, setup: pipeline.Setup, subjects: _Subjects, moves: bool) -> None:
+    def __init__(
+        self, head: HeadSetup, setup: pipeline.Setup, subjects: _Subjects, moves: bool
+    ) -> None:
         self.settings, self.seed, self.index = setup.settings, setup.seed, setup.index
         self.setup, self.rig, self.room, self.lines = setup, setup.rig, setup.room, setup.lines
         self.scene, self._given, self._head = None, subjects(0.0), head
@@ -129,7 +131,7 @@ class MovingShot(Shot):
         self.setup = replace(self.setup, plan=plan, lines=self.lines)
         self.stage_settings = settings.stage or StageSettings()
         self._errors = rig.stage and ErrorMotion(rig.stage, self.stage_settings, seed, index)
-        self._heads = lru_cache(None)(lambda *which: Head(self.setup, *which))
+        self._heads = lru_cache(None)(lambda *which: HeadSetup(self.setup, *which))
         self._latest: dict[int, tuple[object, FrameShot]] = {}
 
     @cached_property
@@ -225,7 +227,7 @@ class MovingShot(Shot):
     def _casting(self) -> Casting:
         return replace(super()._casting, plan=self._bare.plan)
 
-    def _posed(self, exposure: Exposure, delay: float, sways: bool) -> tuple[Subject, ...]:
+    def _posed(self, exposure: FrameMetadata, delay: float, sways: bool) -> tuple[Subject, ...]:
         subjects = self._cast[1]((exposure.time or 0) + delay) if sways else self.subjects
         if not self._errors or exposure.pose is None:
             return subjects

@@ -47,7 +47,7 @@ def flat(colour: FloatArray | tuple[float, ...]) -> FloatArray:
 
 
 @dataclass(frozen=True, eq=False)
-class Appearance:
+class Texturing:
     """It holds for a mesh's faces however its vertices move."""
 
     coats: tuple[Coat, ...]

@@ -14,7 +14,7 @@ from ..assets import load_cached
 from ..imaging.surface import RGB_NM, albedo, fading, first_stock, given_materials
 from ..meshes.mesh import FABRICS, PAINTS, Material, Mesh
 from ..rooms.plan import FloorPlan
-from .appearance import Appearance, Coat, flat
+from .appearance import Coat, Texturing, flat
 from .catalogue import draw_coat, faded, weighted
 from .grains import Rng
 from .imported import read_appearance
@@ -84,7 +84,7 @@ class Dresser:
         )
         uv = projected(np.asarray(local, float), mesh.faces, 0.0)
         uv /= tiles[mesh.materials, None, None]
-        return self._wearing(mesh, Appearance(tuple(coats.values()), numbers[mesh.materials], uv))
+        return self._wearing(mesh, Texturing(tuple(coats.values()), numbers[mesh.materials], uv))
 
     def coat(self, material: int, name: str) -> Coat | None:
         """None leaves a material plain."""
@@ -115,7 +115,7 @@ class Dresser:
         given = self._given.get(material)
         return bool(given and (given.colour or given.texture))
 
-    def _wearing(self, mesh: Mesh, appearance: Appearance) -> Mesh:
+    def _wearing(self, mesh: Mesh, appearance: Texturing) -> Mesh:
         """With the coats' finishes, wherever the scene gives no material."""
         stocks = [
             -1 if coat.stock is None else self._stock + coat.stock for coat in appearance.coats

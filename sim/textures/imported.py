@@ -18,7 +18,7 @@ from ...core.io.images import decode_image
 from ..meshes.gltf_document import Document, FilesBeside
 from ..meshes.loading import GLTF_SUFFIXES, pieces_of
 from ..meshes.sanitizing import MAX_SCENE_NODES, obj_bytes
-from .appearance import Appearance, Coat, flat
+from .appearance import Coat, Texturing, flat
 from .mipmap import Mipmap
 
 LARGEST = 2048  # texels along a side; a larger image is reduced
@@ -36,13 +36,13 @@ class _Piece(NamedTuple):
     colours: FloatArray | None = None
 
 
-def read_appearance(path: Path) -> Appearance | None:
+def read_appearance(path: Path) -> Texturing | None:
     """None if the file has no colours. The files that it names must be in its own folder."""
     reader = _gltf_pieces if path.suffix.lower() in GLTF_SUFFIXES else _trimesh_pieces
     return _joined(reader(path, _Images(path)))
 
 
-def _joined(found: Iterable[_Piece]) -> Appearance | None:
+def _joined(found: Iterable[_Piece]) -> Texturing | None:
     pieces = [
         each._replace(coat=Coat(_WHITE)) if each.colours is not None and not each.coat else each
         for each in found
@@ -64,7 +64,7 @@ def _joined(found: Iterable[_Piece]) -> Appearance | None:
             uv[stop - each.faces : stop] = np.nan_to_num(each.uv).clip(-1e6, 1e6)
         if colours is not None and each.colours is not None:
             colours[stop - each.faces : stop] = np.nan_to_num(each.colours).clip(0, 1)
-    return Appearance(tuple(coats.values()), coat_of, uv, colours)
+    return Texturing(tuple(coats.values()), coat_of, uv, colours)
 
 
 def _linear(levels: IntArray) -> FloatArray:

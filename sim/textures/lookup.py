@@ -23,7 +23,7 @@ _f: Any = np.float32
 _NO_COLOURS = np.empty((0, 3, 3), np.float32)
 
 
-class Points(NamedTuple):
+class SurfaceHits(NamedTuple):
     """Places on a world's triangles, in the view's frame."""
 
     faces: IntArray  # (N,) int32
@@ -56,7 +56,7 @@ class Textures:
         """One value for each coat as one for each face, with 0 for those that have none."""
         return np.array([*values, 0], np.float32)[self.coat_of]
 
-    def colours(self, points: Points) -> FloatArray:
+    def colours(self, points: SurfaceHits) -> FloatArray:
         """Linear RGB (N, 3). It is white where a face has no coat."""
         plain = [(1, 1, 1) if each.image else each.mean for each in self.coats]
         tints = np.array([*plain, (1, 1, 1)], np.float32)
@@ -81,7 +81,7 @@ class Textures:
         """How far each face's colour fades in the infrared."""
         return self.of_faces([coat.infrared for coat in self.coats])
 
-    def tints(self, points: Points, settings: Settings) -> FloatArray:
+    def tints(self, points: SurfaceHits, settings: Settings) -> FloatArray:
         """The base colours (N,) at the laser's wavelength, over those of the faces' materials."""
         wavelength = settings.laser.wavelength_nm
         own = dyed(self.colours(points), self.fades[points.faces], wavelength)
@@ -94,7 +94,7 @@ class Textures:
         """The same where `sights` (N, 3), as x/z, y/z and depth, are `pitch` wide in x/z."""
         positions = np.array(sights, _f, order="C")
         positions[:, :2] *= positions[:, 2:]
-        return self.tints(Points(faces, positions, positions[:, 2] * _f(pitch)), settings)
+        return self.tints(SurfaceHits(faces, positions, positions[:, 2] * _f(pitch)), settings)
 
     def tinted(self, lit: Lit, view: View, settings: Settings) -> Lit:
         """What the laser lights of this world, with its `tints`."""
@@ -136,7 +136,7 @@ def blend(corners: FloatArray, face: Whole, weights: Vector, k: int) -> float:
 @kernel
 def _interpolate(
     world: World,
-    points: Points,
+    points: SurfaceHits,
     coat_of: IntArray,
     uv: FloatArray,
     tints: FloatArray,

@@ -14,7 +14,7 @@ from ...scenes.schema.settings import Settings
 from ..bodies.rigged import RiggedBody
 from ..meshes.mesh import Material, Mesh
 from ..subjects import Subject
-from .appearance import Appearance, Coat, flat
+from .appearance import Coat, Texturing, flat
 from .dressing import Dresser, unplaced
 from .mipmap import Mipmap
 
@@ -61,7 +61,7 @@ def _outfit(subject: Subject, turn: int, dresser: Dresser, settings: Settings) -
 def _with_skin(mesh: Mesh, body: RiggedBody, rest: FloatArray, dresser: Dresser) -> Mesh:
     """A coat for the skin, and one with a face that is projected on the head from the front."""
     count, skin, hair = len(mesh.faces), *dresser.colours[[Material.SKIN, Material.HAIR]]
-    worn = mesh.appearance or Appearance(
+    worn = mesh.appearance or Texturing(
         (), np.full(count, -1, np.int32), np.zeros((count, 3, 2), np.float32)
     )
     plain = Coat(flat(skin), infrared=float(dresser.fades[Material.SKIN]))

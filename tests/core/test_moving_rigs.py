@@ -10,7 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from stripescan.core import Camera, Capture, InputError, Rig, Sheet, Stage, lazy_frames, triangulate
+from stripescan.core import (
+    Camera,
+    Capture,
+    InputError,
+    MotionStage,
+    Rig,
+    Sheet,
+    lazy_frames,
+    triangulate,
+)
 from stripescan.core.capture import ALL_LINES, LASER_OFF
 
 LEVEL = {"position": (0, 0, 1), "rotation": ((1, 0, 0), (0, 0, -1), (0, 1, 0))}
@@ -19,7 +28,7 @@ WIDE = Camera(**dict(CAMERA) | {"size": (48, 16), "position": (0.3, 0, 1)})
 SHEET = Sheet(origin=(0, 0, 2), normal=(0, 0.3, 1), forward=(0, 1, -0.3))
 OTHER = Sheet(**dict(SHEET) | {"origin": (0, 0, 1.8), "laser": 1, "cameras": (1,)})
 RIG = Rig(
-    camera=CAMERA, other_cameras=(WIDE,), sheets=(SHEET, OTHER), stage=Stage(kind="turntable")
+    camera=CAMERA, other_cameras=(WIDE,), sheets=(SHEET, OTHER), stage=MotionStage(kind="turntable")
 )
 VECTORS = st.tuples(*3 * [st.floats(-2, 2)])
 
@@ -37,7 +46,7 @@ def capture(touched=None):
 
 @given(VECTORS, VECTORS.filter(lambda v: np.linalg.norm(v) > 0.1), st.floats(-720, 720))
 def test_a_turntable_turns_anticlockwise_about_its_axis(origin, axis, pose):
-    stage, points = Stage(kind="turntable", origin=origin, axis=axis), np.eye(3) + 0.5
+    stage, points = MotionStage(kind="turntable", origin=origin, axis=axis), np.eye(3) + 0.5
     turn = Rotation.from_rotvec(pose * np.divide(axis, np.linalg.norm(axis)), degrees=True)
     moved = stage.to_world(points, pose)
     assert moved == pytest.approx(turn.apply(points - origin) + origin, abs=1e-9)
@@ -46,7 +55,7 @@ def test_a_turntable_turns_anticlockwise_about_its_axis(origin, axis, pose):
 
 
 def test_a_rising_lift_finds_points_higher_on_the_subject():
-    lift = Stage(kind="linear", carries="heads", axis=(0, 0, 2))
+    lift = MotionStage(kind="linear", carries="heads", axis=(0, 0, 2))
     rig, pixel = Rig(camera=CAMERA, sheets=(SHEET,), stage=lift), np.array([[10.0, 12]])
     rise = triangulate(rig, 0, pixel, pose=0.25) - triangulate(rig, 0, pixel)
     assert rise[0] == pytest.approx([0, 0, 0.25])

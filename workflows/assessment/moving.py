@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core.arrays import BoolArray, FloatArray
-from ...sim.moving.coverage import Occluders, Sight, SurfacePoints, sight_of
+from ...sim.moving.coverage import Occluders, SurfacePoints, Visibility, sight_of
 from ...sim.moving.mechanics import transformed
 from ...sim.moving.shot import MovingShot
 
@@ -25,10 +25,10 @@ class SurfaceFigures:
         return self._surface.points if self._meshes else np.empty((0, 3))
 
     @cached_property
-    def sight(self) -> Sight:
+    def sight(self) -> Visibility:
         """Which of `points` are lit, and which are seen."""
         if not self._meshes:
-            return Sight(*np.empty((2, 0), bool))
+            return Visibility(*np.empty((2, 0), bool))
         return sight_of(self._shot, self._surface)
 
     def facing(self, direction: tuple[float, float, float]) -> BoolArray:

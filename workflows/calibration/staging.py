@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
 from ...core.rig import Rig
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...hardware.calibration.boards import Board
 from ...hardware.calibration.floor import Floor, stand
 from ...hardware.calibration.stages import StageFit
@@ -57,7 +57,7 @@ def on_turntable(
     right /= np.linalg.norm(right)
     rotation = np.array([right, np.cross(up, right), up])
     moved = transformed(rig, rotation, -rotation @ origin)
-    return Rig.model_validate(dict(moved) | {"stage": Stage(kind="turntable")}), fit, source
+    return Rig.model_validate(dict(moved) | {"stage": MotionStage(kind="turntable")}), fit, source
 
 
 def on_linear_stage(
@@ -69,7 +69,7 @@ def on_linear_stage(
     middle = fit.stage.to_world(np.array(fit.stage.origin), float(np.median(fit.poses)))
     origin = (middle @ rotation + stood.camera.position) * [1, 1, floor is None]
     axis = fit.stage.direction @ rotation * (1 if carries == "subject" else -1)
-    stage = Stage(kind="linear", carries=carries, origin=origin.tolist(), axis=axis.tolist())
+    stage = MotionStage(kind="linear", carries=carries, origin=origin.tolist(), axis=axis.tolist())
     return Rig.model_validate(dict(stood) | {"stage": stage})
 
 

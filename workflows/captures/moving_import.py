@@ -13,7 +13,7 @@ from ...core.errors import InputError, blaming
 from ...core.io.images import check_header, in_channels_of, read_image
 from ...core.progress import Progress, silent
 from ...core.rig import Camera, Rig
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...core.validation import validate
 from ...hardware.calibration.world import rolled
 from ...hardware.cameras.recording import Frame, Recording, is_video
@@ -136,7 +136,7 @@ def _staged(rig: Rig, steps: StageSteps, remarks: list[str]) -> tuple[Rig, float
                 "find the table's axis with calibrate"
             )
         remarks.append("The rig has no turntable, so the world's Z axis is taken for its axis.")
-    stage = validate(Stage, {"kind": kind, "axis": along or (0, 0, 1)}, "--along")
+    stage = validate(MotionStage, {"kind": kind, "axis": along or (0, 0, 1)}, "--along")
     return Rig.model_validate(dict(rig) | {"stage": stage}), step
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...core.validation import validate
 from .documents import Entries
 from .foreign import (
@@ -111,7 +111,7 @@ def _add_scanner(found: ForeignCalibration, entries: Entries) -> None:
             "axis": entries.numbers("stage_axis", 3),
             "radius": unit * entries.number("stage_radius", 0) or None,
         }
-        found.stage = validate(Stage, stage, "the stage")
+        found.stage = validate(MotionStage, stage, "the stage")
 
 
 def _rows(entries: Entries, key: str, columns: int) -> FloatArray:

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
 from ...core.rig import Camera, Rig
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...core.validation import validate
 from ...hardware.calibration.floor import stand
 from ...hardware.calibration.laser import LEAST_FAN
@@ -60,7 +60,7 @@ class ForeignCalibration:
     """The principal point's least distance from an edge, as a share of the frame. A program that
     keeps its calibration when the resolution is changed needs some."""
     floor: bool = True
-    stage: Stage | None = None
+    stage: MotionStage | None = None
     """In the world."""
     remarks: list[str] = field(default_factory=list)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ...core.validation import validate
 from .documents import Entries
 from .foreign import (
@@ -146,7 +146,7 @@ def _scanner(
         measured,
         margin=0.25,
         pose=rigid_pose(entries, *pose, MILLIMETRE),
-        stage=validate(Stage, stage, "the turntable"),
+        stage=validate(MotionStage, stage, "the turntable"),
         remarks=[
             f"{name} is not calibrated, so the rig does without it."
             for name, plane in planes.items()

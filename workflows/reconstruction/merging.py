@@ -11,7 +11,7 @@ from ...core.capture import Capture
 from ...core.errors import InputError
 from ...core.progress import Progress, silent
 from ...core.rig import Rig
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from ..captures.point_clouds import PointCloud
 from .colours import colours_of
 from .glow import doubtful, on_surface
@@ -104,5 +104,7 @@ def travelling(capture: Capture, travel: Sequence[float]) -> Capture:
     if capture.rig.stage:
         raise InputError("its rig has a stage, which gives the travel already")
     x, y, z = np.divide(travel, step := float(np.linalg.norm(travel)))
-    rig = Rig.model_validate(dict(capture.rig) | {"stage": Stage(kind="linear", axis=(x, y, z))})
+    rig = Rig.model_validate(
+        dict(capture.rig) | {"stage": MotionStage(kind="linear", axis=(x, y, z))}
+    )
     return replace(capture, rig=rig, poses=tuple(step * np.arange(len(capture.lines))), empty=None)

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.rig import MAX_SIDE, Rig
-from ...core.stage import Stage
+from ...core.stage import MotionStage
 from .normals import unit, voxels_of
 from .profiles import Profiles, linked, means
 
@@ -125,7 +125,7 @@ def clusters(points: FloatArray, gap: float) -> IntArray:
     return linked(voxel.max() + 1, *pairs.T)[voxel].astype(np.int64)
 
 
-def _spokes(stage: Stage, points: FloatArray) -> FloatArray:
+def _spokes(stage: MotionStage, points: FloatArray) -> FloatArray:
     """From the axis straight out to each point."""
     arms = points - stage.origin
     return arms - np.outer(arms @ stage.direction, stage.direction)

@@ -9,7 +9,7 @@ from ....core.arrays import FloatArray, Records
 from ....core.caching import memoized
 from ....core.rig import Camera
 from ....scenes.schema.settings import Settings
-from ...textures.lookup import Points, Textures
+from ...textures.lookup import SurfaceHits, Textures
 from ...tracing.secondary.hierarchy import hierarchy_of
 from ...tracing.sheets import LightSheets
 from ...tracing.view import View, pixel_rays
@@ -80,7 +80,7 @@ class SecondBounce:
             middles = (emitters["start"] + emitters["along"] * length[:, None] / 2).astype(
                 np.float32
             )
-            points = Points(emitters["face"].astype(np.int32), middles, length)
+            points = SurfaceHits(emitters["face"].astype(np.int32), middles, length)
             tints = self._textures.tints(points, self._settings)
             emitters["albedo"] *= tints
             emitters["gloss"] *= 1 + self._surfaces.metalness[emitters["material"]] * (tints - 1)

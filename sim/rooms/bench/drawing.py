@@ -9,15 +9,15 @@ import numpy as np
 from ....core.caching import memoized
 from ....core.labels import Part
 from ....core.streams import stream
-from ....scenes.schema.look import BenchSettings
+from ....scenes.schema.look import WorkbenchSettings
 from ....scenes.schema.materials import Pattern
 from ...meshes.mesh import Material, Mesh
-from ...textures.appearance import Appearance, Coat
+from ...textures.appearance import Coat, Texturing
 from ...textures.catalogue import between, faded, weighted
 from ..interior.joinery import Rng, pick
 from ..plan import FloorPlan, Item, solids_between
 from .distractors import DISTRACTORS
-from .shapes import Shape, block, turn
+from .shapes import Solid, block, turn
 from .things import CLUTTER, FACING, SCANNED, Maker, coat_among
 
 UNITS = 2.6  # from the camera to the middle of the bench, in those of `things`
@@ -36,7 +36,7 @@ _WALLS = weighted(
 
 @memoized(2)
 def draw_bench(
-    bench: BenchSettings,
+    bench: WorkbenchSettings,
     listed: tuple[Item, ...],
     stock: int,
     given: frozenset[int],
@@ -48,12 +48,12 @@ def draw_bench(
     """
     rng, metres = stream(*key, "bench"), bench.distance / UNITS
 
-    def meshed(shape: Shape, part: Part, material: Material) -> Mesh:
+    def meshed(shape: Solid, part: Part, material: Material) -> Mesh:
         vertices, faces, uv, coat = shape
         if material in given:
             return Mesh.uniform(vertices * metres, faces, part, material)
         mesh = Mesh.uniform(vertices * metres, faces, part, stock + (coat.stock or 0))
-        return replace(mesh, appearance=Appearance((coat,), np.zeros(len(faces), np.int32), uv))
+        return replace(mesh, appearance=Texturing((coat,), np.zeros(len(faces), np.int32), uv))
 
     back, yaw = between(rng, 1.2, _ROOM), rng.uniform(-0.6, 0.6)
     walls, top = _room(rng, back, yaw)
@@ -70,7 +70,7 @@ def draw_bench(
     return FloorPlan(outline, _ROOM * metres, tuple(shell), (*listed, *items), kind="bench")
 
 
-def _room(rng: Rng, back: float, yaw: float) -> tuple[list[Shape], list[Shape]]:
+def _room(rng: Rng, back: float, yaw: float) -> tuple[list[Solid], list[Solid]]:
     """Four walls; and a floor, or a table's top and the floor under it."""
 
     def coat(patterns: tuple[Pattern, ...]) -> Coat:
@@ -93,14 +93,14 @@ def _room(rng: Rng, back: float, yaw: float) -> tuple[list[Shape], list[Shape]]:
 
 
 def _arranged(
-    rng: Rng, bench: BenchSettings, back: float, yaw: float
-) -> Iterator[tuple[str, list[Shape]]]:
+    rng: Rng, bench: WorkbenchSettings, back: float, yaw: float
+) -> Iterator[tuple[str, list[Solid]]]:
     """Each thing's kind and its shapes, in place. What would crowd the rig is left out."""
     taken: list[tuple[float, float, float]] = []
     dip, room = math.radians(bench.elevation), turn(yaw)
     ahead = np.array([0, math.cos(dip), -math.sin(dip)])
 
-    def place(make: Maker, size: float, spots: np.ndarray, footprint: float) -> list[Shape]:
+    def place(make: Maker, size: float, spots: np.ndarray, footprint: float) -> list[Solid]:
         for x, y, _ in (spots @ room.T).tolist():
             if all(math.hypot(x - a, y - b) > footprint + r for a, b, r in taken) or not footprint:
                 break

@@ -18,7 +18,7 @@ Profile = Sequence[tuple[float, float]] | FloatArray
 _CORNERS = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) / 2
 
 
-class Shape(NamedTuple):
+class Solid(NamedTuple):
     """One part of a thing."""
 
     vertices: FloatArray
@@ -48,13 +48,13 @@ def _faces(rings: int, sides: int, looped: bool) -> IntArray:
     return faces[: 2 * rings * sides] % (rings * sides) if looped else faces
 
 
-def loft(rings: FloatArray, coat: Coat, girth: float = 0.0, looped: bool = False) -> Shape:
+def loft(rings: FloatArray, coat: Coat, girth: float = 0.0, looped: bool = False) -> Solid:
     """A skin over rings (R, S, 3) that run anticlockwise about their path.
 
     Its ends are flat, or `looped` into one another. A texture is wrapped round a `girth`.
     """
     vertices, faces = rings.reshape(-1, 3), _faces(len(rings), rings.shape[1], looped)
-    return Shape(vertices, faces, projected(vertices, faces, girth) / np.float32(coat.tile), coat)
+    return Solid(vertices, faces, projected(vertices, faces, girth) / np.float32(coat.tile), coat)
 
 
 def _stacked(outlines: FloatArray, heights: FloatArray) -> FloatArray:
@@ -63,7 +63,7 @@ def _stacked(outlines: FloatArray, heights: FloatArray) -> FloatArray:
     return rings
 
 
-def block(width: float, depth: float, height: float, coat: Coat, bevel: float = 0.0) -> Shape:
+def block(width: float, depth: float, height: float, coat: Coat, bevel: float = 0.0) -> Solid:
     """A box, whose upper edges may be bevelled so that they catch the light."""
     levels = [(0, 0), (height - bevel, 0), (height, 2 * bevel)] if bevel else [(0, 0), (height, 0)]
     table = np.array([(width - inset, depth - inset, z) for z, inset in levels])
@@ -82,12 +82,12 @@ def lathed(profile: Profile, sides: int) -> FloatArray:
     return _stacked(radii[:, None, None] * _circle(sides), heights)
 
 
-def lathe(profile: Profile, coat: Coat, sides: int = 20, looped: bool = False) -> Shape:
+def lathe(profile: Profile, coat: Coat, sides: int = 20, looped: bool = False) -> Solid:
     girth = math.tau * max(radius for _, radius in profile)
     return loft(lathed(profile, sides), coat, float(girth), looped)
 
 
-def extrusion(profile: Profile, depth: float, coat: Coat) -> Shape:
+def extrusion(profile: Profile, depth: float, coat: Coat) -> Solid:
     """The solid under a skyline of (x, height) pairs, from left to right, drawn out along Y."""
     x, heights = np.array(profile, float).T
     rings = np.empty((len(x), 4, 3))
@@ -96,7 +96,7 @@ def extrusion(profile: Profile, depth: float, coat: Coat) -> Shape:
     return loft(rings, coat)
 
 
-def cord(path: FloatArray, radii: FloatArray | float, coat: Coat, sides: int = 8) -> Shape:
+def cord(path: FloatArray, radii: FloatArray | float, coat: Coat, sides: int = 8) -> Solid:
     """A round tube along a path (N, 3)."""
     rings, tubes = np.empty((len(path), 5)), Tubes()
     rings[:, :3], rings[:, 3], rings[:, 4] = path, radii, radii

@@ -9,9 +9,9 @@ from ....scenes.schema.materials import Pattern
 from ...textures.appearance import Coat, flat
 from ...textures.catalogue import between, draw_coat, hued, neutral, weighted
 from ..interior.joinery import Rng, pick
-from .shapes import Shape, block, cord, extrusion, lathe, lathed, loft, turn
+from .shapes import Solid, block, cord, extrusion, lathe, lathed, loft, turn
 
-Maker = Callable[[Rng], list[Shape]]
+Maker = Callable[[Rng], list[Solid]]
 
 UNIT = 0.2  # the metres that one unit stands for, to a texture
 _MADE = weighted(
@@ -26,12 +26,12 @@ def coat_among(rng: Rng, patterns: tuple[Pattern, ...] = _MADE) -> Coat:
     return coat._replace(tile=coat.tile / UNIT, translucent=not coat.image and rng.random() < 0.3)
 
 
-def box(rng: Rng) -> list[Shape]:
+def box(rng: Rng) -> list[Solid]:
     width, depth, height = (between(rng, 0.3, 1.3) for _ in range(3))
     return [block(width, depth, height, coat_among(rng), 0.025 * rng.random())]
 
 
-def stack(rng: Rng) -> list[Shape]:
+def stack(rng: Rng) -> list[Solid]:
     """Books, or boxes."""
     shapes, level = [], 0.0
     for _ in range(rng.integers(2, 5)):
@@ -42,7 +42,7 @@ def stack(rng: Rng) -> list[Shape]:
     return shapes
 
 
-def cylinder(rng: Rng) -> list[Shape]:
+def cylinder(rng: Rng) -> list[Solid]:
     """A can or a pipe, upright or on its side."""
     radius, length = between(rng, 0.12, 0.45), between(rng, 0.4, 1.6)
     profile = (0, radius), (length - 0.015, radius), (length, radius - 0.015)
@@ -52,7 +52,7 @@ def cylinder(rng: Rng) -> list[Shape]:
     ]
 
 
-def roll(rng: Rng) -> list[Shape]:
+def roll(rng: Rng) -> list[Solid]:
     """Tape on its core."""
     hole, width = rng.uniform(0.2, 0.42), between(rng, 0.12, 0.6)
     layers = (0.5, hole + 0.02, coat_among(rng)), (hole + 0.02, hole, coat_among(rng, ("label",)))
@@ -65,7 +65,7 @@ def roll(rng: Rng) -> list[Shape]:
     return [each.moved((0, -width / 2, 0.5), turn(0, math.pi / 2)) for each in shapes]
 
 
-def bottle(rng: Rng) -> list[Shape]:
+def bottle(rng: Rng) -> list[Solid]:
     radius, body, neck = between(rng, 0.17, 0.35), rng.uniform(0.5, 1), rng.uniform(0.06, 0.13)
     rise = rng.uniform(0.15, 0.4)
     shoulder = [
@@ -81,7 +81,7 @@ def bottle(rng: Rng) -> list[Shape]:
     ]
 
 
-def cup(rng: Rng) -> list[Shape]:
+def cup(rng: Rng) -> list[Solid]:
     """A mug, a bowl or a pot, which may be ribbed."""
     height, rim, coat = between(rng, 0.3, 1), rng.uniform(0.3, 0.5), coat_among(rng)
     foot, ribs = rim * rng.uniform(0.5, 1), 0.02 * (rng.random() < 0.4)
@@ -106,7 +106,7 @@ def _lumpy(rng: Rng, profile: np.ndarray, amount: float, sides: int) -> np.ndarr
     return rings
 
 
-def blob(rng: Rng) -> list[Shape]:
+def blob(rng: Rng) -> list[Solid]:
     """A ball, a fruit, a stone or a crumpled bag."""
     arc, amount = np.linspace(0.06, math.pi - 0.06, 12), 0.2 * max(rng.random() - 0.3, 0)
     profile = np.column_stack([(0.5 - 0.5 * np.cos(arc)) * (1 - 2 * amount), 0.5 * np.sin(arc)])
@@ -122,7 +122,7 @@ _BUST = np.array(
 ).T  # fmt: skip
 
 
-def bust(rng: Rng) -> list[Shape]:
+def bust(rng: Rng) -> list[Solid]:
     rings = _lumpy(rng, _BUST, 0.05, 20)
     rings[4:8, :, 1] *= 0.5  # the chest
     rings[10:13, 15, 1] -= (0.04, 0.02, 0.07)  # the chin and the nose
@@ -130,7 +130,7 @@ def bust(rng: Rng) -> list[Shape]:
     return [loft(rings, cast if rng.random() < 0.6 else coat_among(rng), 2.0)]
 
 
-def hand(rng: Rng) -> list[Shape]:
+def hand(rng: Rng) -> list[Solid]:
     """It reaches in from one side."""
     tone = rng.random()
     colour = hued(rng.uniform(0.03, 0.07), 0.27 + 0.25 * tone, 0.88 - 0.5 * tone)
@@ -147,7 +147,7 @@ def hand(rng: Rng) -> list[Shape]:
     return [each.moved((0, 0, 0.5), pose @ turn(rng.uniform(0, 6))) for each in shapes]
 
 
-def steps(rng: Rng) -> list[Shape]:
+def steps(rng: Rng) -> list[Solid]:
     """Gauge blocks, a stair, or an angle or channel section."""
     edges = np.sort(rng.uniform(-0.7, 0.7, rng.integers(3, 8)))
     heights = rng.uniform(0.03, 0.6, len(edges) - 1)
@@ -157,7 +157,7 @@ def steps(rng: Rng) -> list[Shape]:
     return [extrusion(profile, between(rng, 0.5, 2.5), coat_among(rng, _MACHINED))]
 
 
-def joint(rng: Rng) -> list[Shape]:
+def joint(rng: Rng) -> list[Solid]:
     """Plates that meet in a groove, a lap or a fillet, and may be welded."""
     wide, thick, gap = rng.uniform(0.6, 1.6), between(rng, 0.05, 0.3), between(rng, 0.04, 0.25)
     groove = (-gap, thick), (-0.01, 0.01), (0.01, 0.01), (gap, thick), (wide, thick)
@@ -173,7 +173,7 @@ def joint(rng: Rng) -> list[Shape]:
     return shapes
 
 
-def board(rng: Rng) -> list[Shape]:
+def board(rng: Rng) -> list[Solid]:
     """A calibration target or a printed sheet, leaning back or lying flat."""
     coat = coat_among(rng, ("chessboard", "chessboard", "chessboard", "circles", "text", "ruled"))
     columns, rows = rng.integers(5, 12, 2).tolist()
@@ -189,7 +189,7 @@ def board(rng: Rng) -> list[Shape]:
     return [each.moved(offset, pose) for each in (sheet.moved((0, -0.011, margin)), back)]
 
 
-def screen(rng: Rng) -> list[Shape]:
+def screen(rng: Rng) -> list[Solid]:
     """A monitor that is on."""
     shown = coat_among(rng, ("text", "label", "dead_leaves"))
     shown = shown._replace(roughness=0.15, glow=between(rng, 0.5, 4), grime=0.0)
@@ -201,7 +201,7 @@ def screen(rng: Rng) -> list[Shape]:
     ]
 
 
-def rack(rng: Rng) -> list[Shape]:
+def rack(rng: Rng) -> list[Solid]:
     """Shelves, a stool or a frame of timber or metal."""
     coat = coat_among(rng, ("wood", "wood", "wood", "plain", "brushed_metal", "perforated"))
     width, height, bar = rng.uniform(1, 2.4), rng.uniform(1.5, 3.5), between(rng, 0.04, 0.14)
@@ -212,7 +212,7 @@ def rack(rng: Rng) -> list[Shape]:
     return [*shapes, post.moved((0, 0.4, height / 2), turn(0, 0, math.atan2(height, width)))]
 
 
-def turntable(rng: Rng) -> list[Shape]:
+def turntable(rng: Rng) -> list[Solid]:
     disc = lathe([(0, 0.9), (0.07, 0.9), (0.08, 0.89)], coat_among(rng, ("plain",)), 36)
     return [disc, *(each.moved((0, 0, 0.08)) for each in pick(rng, (bust, cup, blob, box))(rng))]
 
