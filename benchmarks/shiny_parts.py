@@ -139,7 +139,7 @@ def on_reflections(shiny: ShinyFrame, centres: np.ndarray) -> np.ndarray:
 
 
 def default_centres(frame: np.ndarray) -> np.ndarray:
-    return extract(frame[None]).points()[1]
+    return extract(frame[None], stripes=None).points()[1]
 
 
 def score(

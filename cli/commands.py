@@ -28,6 +28,7 @@ HEADINGS = {
     "Train and recognise": (
         models.train,
         models.train_default,
+        extract.train_extractor,
         models.evaluate,
         models.recognize,
         detect.detect,

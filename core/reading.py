@@ -32,6 +32,11 @@ class Reading:
     """None without an empty room, and in datasets from before release 0.4."""
 
     @property
+    def extractor(self) -> str | None:
+        """Which path found the centres: `even`, `learnt` or `both`. Older datasets do not say."""
+        return self.stripes.extractor
+
+    @property
     def alone(self) -> "Reading":
         """The same with no empty room."""
         return replace(self, empty=None, faint=None)

@@ -1,4 +1,4 @@
-"""`extract`."""
+"""`extract` and `train-extractor`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -46,3 +46,25 @@ def extract(
         )
     value = {"frames": len(counts), "points": sum(counts), "output": str(output)}
     answer(as_json, value, f"{output}: {sum(counts)} centres in {len(counts)} frames")
+
+
+def train_extractor(
+    folder: Annotated[
+        Path, typer.Argument(help="Where to keep the scenes. A run that was stopped keeps them.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
+    scale: Annotated[
+        float, typer.Option(min=0.0001, max=5, help="Multiplies the scenes and the training steps.")
+    ] = 1.0,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Rebuild the extractor's network from the simulator alone. It needs PyTorch.
+
+    Example: stripescan train-extractor scenes -o extractor.onnx
+    """
+    from ...workflows.training.extractor.run import train_extractor
+
+    with progress_bars() as progress:
+        train_extractor(folder, output, scale, force, progress)
+    answer(as_json, {"output": str(output)}, str(output))

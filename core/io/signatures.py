@@ -40,6 +40,7 @@ class Kind(Enum):
     MARKED_COPY = "a marked copy"
     MESH = "a mesh"
     MODEL = "a model"
+    NETWORK = "a network"
     OVERLAYS = "a list of overlays"
     POINT_CLOUD = "a point cloud"
     PREVIEW = "a preview"
@@ -92,6 +93,7 @@ _SIGNATURES = {  # the first that matches decides
     Kind.DEVIATIONS: rb"\Aply\nformat [^\n]*\ncomment stripescan deviation map",
     Kind.MESH: rb"\A(ply\nformat [^\n]*\ncomment |# )?stripescan mesh: ",
     Kind.FRAME: rb"\A\x89PNG.{,40}IDAT\x78\x5e",  # ISA-L's header; OpenCV's and Pillow's differ
+    Kind.NETWORK: rb"\A\x08.\x12\x0astripescan",  # ONNX's version, and then its producer
     Kind.SHARD: rb"\APAR1.*true_parts|\A\d{9}\.[^\0]+\0.{,250}ustar",
     Kind.MAKEHUMAN: rb"\APK\x03\x04.{,26}format\.npy.{,400}basis\.npy",
     Kind.BOARD: rb"\A%PDF-[^\n]*\n% created by Pillow.*" + _PDF_TITLE,

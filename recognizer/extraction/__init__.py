@@ -1,7 +1,7 @@
 """Sub-pixel stripe centres, from photographs and from simulated frames alike.
 
-`extract` takes one of two paths. Both find `crests` and measure them as `peaks`, over a frame's
-`levels`. The `even` path then keeps the `chains` that line up, and `uneven` has the other.
+`extract` takes one of two paths. The `even` one finds `crests` over a frame's `levels`, and keeps
+the `chains` that line up. The `learnt` one asks a network. Both measure `peaks` in the pixels.
 `read` extracts a whole capture, and `read_frame` one frame of a capture that moves.
 """
 

@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from ...core.arrays import IntArray
+from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.rig import MAX_LINES
 from ...core.stripes import Stripes
 from ...core.validation import suggestion
 from .even import trace_even
+from .learnt.centres import locate
+from .learnt.layout import lay_out
+from .learnt.photograph import FrameAnalysis, is_vertical
+from .learnt.ridges import Ridge
 from .levels import probes
+from .peaks import widths_at
 from .planes import Planes, brightness, is_colourless, is_grey, laser_channel, less, split, upright
-from .uneven.layout import lay_out
-from .uneven.photograph import find_points
 
 METHODS = ("brightest", "gravity", "gaussian", "steger")
 DEFAULT_METHOD = "gravity"
@@ -29,11 +32,13 @@ def extract(
     stripes: int | None = 1,
     spans: IntArray | None = None,
     method: str = DEFAULT_METHOD,
+    preferred: bool | None = None,
 ) -> Stripes:
     """The centres of up to `stripes` stripes in each of `frames` (N, height, width[, RGB]).
 
     `off` is a frame with the laser off. The stripes' direction is found if `vertical` is None,
-    and their number if `stripes` is. `method` is one of `METHODS`.
+    and their number if `stripes` is. `method` is one of `METHODS`. A video keeps its direction
+    if each frame's `vertical` is given as the next one's `preferred`.
 
     If only part of each frame is valid, `spans` says where the light is: (frame, row, first column,
     end column), transposed for vertical stripes. They come in order of frame and then of row, and
@@ -44,15 +49,13 @@ def extract(
         raise InputError(f"spans must be (count, 4), not {spans.shape}")
     if frames.ndim == 4 and all(map(is_grey, frames)):
         frames, off = frames[..., 1].copy(), None if off is None else off[..., 1].copy()
-    compiled = (frames.ndim == 3 or off is not None) and method == DEFAULT_METHOD
-    if spans is not None and (vertical is None or not (compiled and stripes)):
+    quick = stripes and (frames.ndim == 3 or off is not None)
+    if spans is not None and (vertical is None or not quick or method != DEFAULT_METHOD):
         raise WholeFramesNeeded
-    found = [
-        _even(frames, off, way, stripes, spans)
-        if compiled and stripes
-        else _cluttered(frames, off, way, stripes, method)
-        for way in ((False, True) if vertical is None else (vertical,))
-    ]
+    if not (quick and stripes):
+        return _learnt(frames, off, vertical, stripes, method, preferred)
+    ways = (False, True) if vertical is None else (vertical,)
+    found = [_even(frames, off, way, stripes, spans, method) for way in ways]
     return max(found, key=lambda each: each.intensity.sum()) if found[1:] else found[0]
 
 
@@ -77,7 +80,12 @@ def _widest(frames: IntArray) -> int:
 
 
 def _even(
-    frames: IntArray, off: IntArray | None, vertical: bool, stripes: int, spans: IntArray | None
+    frames: IntArray,
+    off: IntArray | None,
+    vertical: bool,
+    stripes: int,
+    spans: IntArray | None,
+    method: str,
 ) -> Stripes:
     """All frames at once, but for those whose background turns out to be uneven."""
     light, dark = _monochrome(frames, off, vertical)
@@ -85,12 +93,28 @@ def _even(
     centres, heights, numbers, uneven, threshold = trace_even(
         light, dark, *where, _widest(frames), stripes
     )
+    learnt = np.zeros(len(numbers), bool)
+    if len(uneven) and spans is not None:
+        raise WholeFramesNeeded
     for f in uneven.tolist():
-        if spans is not None:
-            raise WholeFramesNeeded
-        found = _cluttered(frames[f : f + 1], off, vertical, stripes, DEFAULT_METHOD)
-        centres[numbers == f], heights[numbers == f] = found.centres, found.intensity
-    return Stripes(centres, heights, numbers, vertical, threshold)
+        found, own = _learnt(frames[f : f + 1], off, vertical, stripes, method), numbers == f
+        centres[own], heights[own], learnt[own] = found.centres, found.intensity, True
+    for f in set(numbers[~learnt].tolist()) if method != DEFAULT_METHOD else ():
+        own = numbers == f
+        centres[own], heights[own] = _placed(light[f], dark, centres[own], heights[own], method)
+    return Stripes(centres, heights, numbers, vertical, threshold, learnt)
+
+
+def _placed(
+    light: IntArray, off: IntArray | None, centres: FloatArray, heights: FloatArray, method: str
+) -> tuple[FloatArray, FloatArray]:
+    """An even frame's centres, placed anew by another method than the quick path's own."""
+    trace, column = np.nonzero(~np.isnan(centres))
+    centre, level = centres[trace, column], np.zeros(len(column))
+    added = light if off is None else less(light, off)
+    width = widths_at(added, column, centre, heights[trace, column])
+    rough = Ridge(column, centre, width, level, level)
+    return lay_out(*locate(light, off, False, rough, method), *centres.shape[::-1])
 
 
 def _monochrome(
@@ -114,17 +138,19 @@ def _monochrome(
     return np.stack([upright(grey(split(frame)), vertical) for frame in frames]), grey(dark)
 
 
-def _cluttered(
-    frames: IntArray, off: IntArray | None, vertical: bool, stripes: int | None, method: str
+def _learnt(
+    frames: IntArray,
+    off: IntArray | None,
+    vertical: bool | None,
+    stripes: int | None,
+    method: str,
+    preferred: bool | None = None,
 ) -> Stripes:
     """Each frame as a photograph."""
-    several = None if stripes is None else stripes > 1
-    dark = None if off is None else split(off, vertical)
-    found = []
-    for frame in frames:
-        planes = split(frame, vertical)
-        points = find_points(planes, dark, _widest(frames), several, method)
-        found.append(lay_out(points, planes[0].shape[1], stripes))
-    numbers = np.repeat(np.arange(len(frames)), [len(centres) for centres, _ in found])
-    centres, heights = (np.concatenate(each) for each in zip(*found, strict=True))
-    return Stripes(centres, heights, numbers, vertical)
+    both_ways = vertical is None and stripes is None
+    photographs = (FrameAnalysis(np.ascontiguousarray(frame), off) for frame in frames)
+    if vertical is None:
+        photographs = list(photographs)
+        vertical = is_vertical(np.sum([each.extent for each in photographs], axis=0), preferred)
+    found = [each.stripes(vertical, stripes, method, both_ways) for each in photographs]
+    return Stripes.joined(found, [1] * len(found))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import FloatArray, IntArray, Real, record
 from ...core.jit.kernels import inlined, kernel
-from .crests import find_crests, lit_rows, signal
+from .crests import signal
 from .levels import NoiseFloor
 
 CENTRE, HEIGHT, WIDTH = range(3)
@@ -48,13 +48,18 @@ def room_for_peaks(height: int, width: int) -> Peaks:
 
 
 @kernel
-def find_peaks(image: IntArray, floor: NoiseFloor, widest: int) -> Peaks:
-    """All the peaks of an image that reach no more than `widest` rows each way."""
-    frames, limit = image.reshape((1, *image.shape)), int(floor.level + floor.threshold)
-    peaks = room_for_peaks(*image.shape)
-    crests = find_crests(frames, None, 0, lit_rows(frames, None, 0, limit), limit)
-    measure(image, None, crests, floor, widest, peaks)
-    return peaks
+def widths_at(
+    image: IntArray, column: IntArray, centre: FloatArray, height: FloatArray
+) -> FloatArray:
+    """How many rows about each centre belong to its peak, which is of this `height`."""
+    widths = np.ones(len(column))
+    for i in range(len(column)):
+        x, middle = column[i], min(round(centre[i]), len(image) - 1)
+        for way in (-1, 1):
+            y = middle + way
+            while 0 <= y < len(image) and image[y, x] > image[middle, x] - 0.6 * height[i]:
+                widths[i], y = widths[i] + 1, y + way
+    return widths
 
 
 @kernel

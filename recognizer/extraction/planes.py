@@ -40,13 +40,6 @@ def spare_bits(planes: Planes) -> int:
     return max(max(int(plane.max()) for plane in planes).bit_length() - 8, 0)
 
 
-def eight_bits(planes: Planes, spare: int) -> Planes:
-    """Planes without their `spare_bits`."""
-    if planes[0].dtype == np.uint8:
-        return planes
-    return [np.minimum(plane >> spare, 255).astype(np.uint8) for plane in planes]
-
-
 def is_grey(image: IntArray) -> bool:
     """Whether an RGB image was only saved as colour."""
     spare = spare_bits([image])
@@ -92,9 +85,3 @@ def _blend(own: IntArray, second: IntArray, third: IntArray) -> IntArray:
             total = 2 * np.int32(own[y, x]) + np.int32(second[y, x]) + np.int32(third[y, x])
             blend[y, x] = (total + 1 + (total >> 2 & 1)) >> 2  # a half rounds to even
     return blend
-
-
-def median(image: IntArray) -> float:
-    """Of 8-bit pixels. Counting them is several times faster than `np.median`."""
-    below = cv2.calcHist([image], [0], None, [256], [0, 256]).cumsum(dtype=np.intp)
-    return float(below.searchsorted([(image.size + 1) // 2, image.size // 2 + 1]).sum() / 2)

@@ -50,12 +50,7 @@ def read_batches(
     """A reading from frames that come a few at a time, each batch with its spans or None."""
     count = rig.lines if ALL_LINES in lines else 1
     found = [extract(frames, off, rig.vertical, count, spans, method) for frames, spans in batches]
-    stripes = found[0]
-    if found[1:]:
-        centres = np.concatenate([each.centres for each in found])
-        intensity = np.concatenate([each.intensity for each in found])
-        frames = np.arange(len(centres)) // count
-        stripes = Stripes(centres, intensity, frames, rig.vertical, stripes.threshold)
+    stripes = Stripes.joined(found, [len(each.frames) // count for each in found])
     faint = empty and _faint(stripes, empty.stripes)
     return Reading(rig, stripes, np.array(lines)[stripes.frames], empty, faint)
 

@@ -90,6 +90,7 @@ CASES = [
         "out/sweep.json out/report.html out/results.csv out/best.toml out/.partial/notes.txt",
         "swept",
     ),
+    Case("train-extractor scenes --scale 0.0001 -o", "out.onnx", is_quick=False),
     Case("train-default scans --scale 0.001 --workers 1 -o", "out.zip", is_quick=False),
     Case("train dataset --method thesis -o", "out.zip", reads="dataset/scans-00000.parquet"),
     Case("twin take -o", "out", "out/rig.toml out/twin.toml out/report.html", is_quick=False),

@@ -47,7 +47,7 @@ SMALLER_IN_PYTHON = {
 # These never end, take minutes or need devices. Only their arguments are checked here.
 NOT_RUN = re.compile(
     r"stripescan detect|--method pedestrians|--gate|"
-    r"stripescan (studio|train-default|bench|reproduce|calibrate|check \w|import-makehuman)"
+    r"stripescan (studio|train-\w+|bench|reproduce|calibrate|check \w|import-makehuman)"
     r"|--scheduler|bench\.toml -o capture|makehuman|\$STRIPESCAN_DATA"
     r"|import-rig (config|left)|--turn|--shift"  # tests/workflows/exchange has such files
     r"|stripescan twin"  # tests/workflows/surfaces runs it on a real scan

@@ -1,7 +1,7 @@
 """Stripe centres of images and video, as a table and as overlays."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -21,17 +21,26 @@ from ..reports.overlays import overlay
 OVERLAY_INDEX = "overlays.csv"
 
 
-def extract_frame(
-    frame: Frame,
+def extract_frames(
+    frames: Iterable[Frame],
     off: IntArray | None = None,
     vertical: bool | None = None,
     stripes: int | None = None,
     method: str = DEFAULT_METHOD,
-) -> Stripes:
-    """The stripes of one recorded frame. An error names its file."""
-    with blaming(frame.source):
-        dark = in_channels_of(frame.image, off)
-        return extract(frame.image[None], dark, vertical, stripes, method=method)
+) -> Iterator[tuple[Frame, Stripes]]:
+    """Recorded frames with their stripes. An error names its file.
+
+    A run of frames of one size keeps its direction, unless the stripe clearly turns.
+    """
+    shape, preferred = None, None
+    for frame in frames:
+        if frame.image.shape != shape:
+            shape, preferred = frame.image.shape, None
+        with blaming(frame.source):
+            dark = in_channels_of(frame.image, off)
+            found = extract(frame.image[None], dark, vertical, stripes, None, method, preferred)
+        preferred = found.vertical if found.intensity.any() else preferred
+        yield frame, found
 
 
 def extract_files(
@@ -57,10 +66,12 @@ def extract_files(
         draft = stack.enter_context(writing(output, force, kind=Kind.CENTRES, inputs=inputs))
         table = csv.writer(stack.enter_context(draft.open("w", newline="")), lineterminator="\n")
         table.writerow(["frame", "stripe", "u", "v", "intensity"])
-        for number, frame in enumerate(counted(recording, len(recording), "Extracting", progress)):
-            found = extract_frame(frame, dark, vertical, stripes, method)
+        frames = counted(recording, len(recording), "Extracting", progress)
+        for number, (frame, found) in enumerate(
+            extract_frames(frames, dark, vertical, stripes, method)
+        ):
             stripe, pixels = found.points()
-            intensity = found.intensity[~np.isnan(found.centres)].astype(float).round(1)
+            intensity = found.intensities().astype(float).round(1)
             columns = np.full(len(stripe), number), stripe, *pixels.T, intensity
             table.writerows(zip(*(column.tolist() for column in columns), strict=True))
             counts.append(len(stripe))

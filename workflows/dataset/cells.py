@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import FloatArray, IntArray
+from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.capture import ALL_LINES
 from ...core.errors import InputError
 from ...core.labels import Part
@@ -132,7 +132,11 @@ def stored_example(
         raise InputError(f"lines must count the rig's {rig.lines} lines, or all be {ALL_LINES}")
     empty = stored_centres(table, "empty_centres", rig, number)
     room = _reading(rig, lines, empty, None) if len(empty) else None
-    reading = _reading(rig, lines, stored_centres(table, "centres", rig, number), room)
+    learnt = numbers(table, "learnt", 1, number).ravel() > 0
+    if len(learnt) not in (0, len(lines)):
+        raise InputError("learnt must hold a byte for each of lines")
+    centres = stored_centres(table, "centres", rig, number)
+    reading = _reading(rig, lines, centres, room, learnt if len(learnt) else None)
     reading = replace(reading, faint=_faint(numbers(table, "faint", 1, number), empty.shape))
     parts = stored_parts(table, rig, number)
     parts, instances = parts[: rig.lines], stored_instances(table, parts, number)[: rig.lines]
@@ -165,11 +169,17 @@ def _faint(packed: IntArray, shape: tuple[int, ...]) -> Faint | None:
     return Faint(*np.unpackbits(packed.astype(np.uint8), count=count).view(bool).reshape(2, *shape))
 
 
-def _reading(rig: Rig, lines: IntArray, centres: FloatArray, empty: Reading | None) -> Reading:
+def _reading(
+    rig: Rig,
+    lines: IntArray,
+    centres: FloatArray,
+    empty: Reading | None,
+    learnt: BoolArray | None = None,
+) -> Reading:
     if len(centres) != len(lines):
         raise InputError(
             f"there are centres for {len(centres)} lines, but the rig has {len(lines)}"
         )
     frames = np.arange(len(lines)) // (rig.lines if ALL_LINES in lines else 1)
     unknown = np.broadcast_to(np.float32("nan"), centres.shape)
-    return Reading(rig, Stripes(centres, unknown, frames, rig.vertical), lines, empty)
+    return Reading(rig, Stripes(centres, unknown, frames, rig.vertical, None, learnt), lines, empty)

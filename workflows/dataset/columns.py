@@ -73,6 +73,7 @@ SCHEMA = pa.schema(
         "true_parts": pa.binary(),
         "empty_centres": pa.binary(),  # so that a dictionary can hold the one room once
         "faint": pa.binary(),
+        "learnt": pa.binary(),
         "group": pa.int64(),
         "people": pa.list_(PERSON),
         "true_instances": pa.binary(),
@@ -80,7 +81,7 @@ SCHEMA = pa.schema(
         "exposures": pa.list_(EXPOSURE),
     }
 )
-_PACKED = dict.fromkeys(["true_parts", "true_instances", "faint"], np.dtype("u1"))
+_PACKED = dict.fromkeys(["true_parts", "true_instances", "faint", "learnt"], np.dtype("u1"))
 _PACKED |= {"empty_centres": np.dtype("<i4")}
 _STORAGE: dict[str, Any] = {
     "compression": "zstd",

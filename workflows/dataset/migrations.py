@@ -58,6 +58,7 @@ def _empty_lists(name: str) -> Migration:
 
 ADDED = {
     "faint": Migration(["index"], lambda table: pa.repeat(b"", len(table))),
+    "learnt": Migration(["index"], lambda table: pa.repeat(b"", len(table))),
     "group": Migration(["index"], lambda table: pa.nulls(len(table), pa.int64())),
     "people": Migration([*_COPIED, "true_parts"], _people),
     "true_instances": Migration(["true_parts"], _instances),

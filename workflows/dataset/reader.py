@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ...sim.scanner import Scan
 
 _PLAIN = ["index", "label", "subject", "split", "x", "y", "yaw", "shape", "rig"]
-_ARRAYS = ["lines", "centres", "empty_centres", "faint", "joints", "people"]
+_ARRAYS = ["lines", "centres", "empty_centres", "faint", "learnt", "joints", "people"]
 _ARRAYS += ["true_parts", "true_instances"]
 # The share of centres that must come again to within a step. Other processors and releases round
 # otherwise, and a camera's JPEG magnifies that.

@@ -175,6 +175,7 @@ def _stripes(shot: Shot, reading: Reading) -> Row:
     return _traces(reading.lines, reading.stripes.centres, truth) | {
         "exposures": [],
         "empty_centres": _as_bytes(reading.empty) if reading.empty else b"",
+        "learnt": b"" if reading.stripes.learnt is None else reading.stripes.learnt.tobytes(),
         "faint": np.packbits(reading.faint).tobytes() if reading.faint else b"",
     }
 

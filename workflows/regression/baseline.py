@@ -36,7 +36,11 @@ class FrameRecord(Section):
         step = -(-traces.shape[1] // SAMPLES)
         sampled = np.nan_to_num(np.rint(STEPS * traces[:, step // 2 :: step]), nan=-1).astype(int)
         kept = tuple(map(tuple, sampled[(sampled >= 0).any(axis=1)].tolist()))
-        count = int(np.isfinite(traces).sum())
+        count = int(
+            np.sum(stripes.frames[stripes.points()[0]] == frame)
+            if stripes.crosswise
+            else np.isfinite(traces).sum()
+        )
         return cls(count=count, step=step, vertical=stripes.vertical and count > 0, centres=kept)
 
     @property

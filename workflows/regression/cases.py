@@ -19,7 +19,7 @@ from ...recognizer.extraction.reading import read, read_frame
 from ...recognizer.geometry.health import in_pixels
 from ...recognizer.methods.recognizer import Recognizer
 from ...recognizer.methods.result import FoundPerson, Result
-from ..captures.extraction import extract_frame
+from ..captures.extraction import extract_frames
 from ..inputs.file_tree import walk
 from ..inputs.labelled_scans import find_captures
 from .baseline import FrameRecord, PersonRecord, Record
@@ -48,7 +48,8 @@ class Case:
 
     def _run_file(self) -> Record:
         off = self.off and read_image(self.off)
-        frames = tuple(FrameRecord.of(extract_frame(f, off), 0) for f in Recording([self.path]))
+        found = extract_frames(Recording([self.path]), off)
+        frames = tuple(FrameRecord.of(stripes, 0) for _, stripes in found)
         with self.path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return Record(digest=digest[:_DIGEST], frames=frames)

@@ -15,11 +15,12 @@ from ....core.rig import Rig
 from ...estimators.tuning.calibration import softmax
 from ...geometry.scan_points import ScanPoints, to_world
 from ...io.arrays import Arrays, take, take_temperature, under, within
+from ...io.onnx_graph import Network
 from ..example import Example
 from ..method import Method
 from ..result import FoundPerson, Result, too_close
 from .adaptation import REHEARSED, Head, fit_head, labelled_people
-from .networks import Network, PoseEstimates
+from .networks import PoseEstimates
 from .search import find_people, presence
 from .settings import PeopleSettings
 
@@ -67,6 +68,14 @@ class People(Method[PeopleSettings]):
                 "install stripescan with its torch extra"
             ) from None
         return fit(examples, settings, seed, progress)
+
+    def refit(
+        self, examples: Iterable[Example], settings: PeopleSettings, seed: int, progress: Progress
+    ) -> Arrays:
+        """Train every weight further, with PyTorch."""
+        from .training.stages import fit
+
+        return fit(examples, settings, seed, progress, self.arrays)
 
     def adapt(self, examples: Iterable[Example], rehearsal: Iterable[Reading], seed: int) -> Arrays:
         if self._head:

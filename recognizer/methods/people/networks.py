@@ -1,4 +1,4 @@
-"""Running the two stored networks with ONNX Runtime."""
+"""What the two stored networks make of a scan."""
 
 from typing import Any, NamedTuple
 
@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from ....core.arrays import FloatArray
-from ....core.errors import InputError
 from ....core.labels import MIRROR_JOINTS
 from ...features import person_crop, pillars
 from ...features.person_crop import crop, crop_axes, crop_pitch, nearby
 from ...geometry.scan_points import ScanPoints
+from ...io.onnx_graph import Network
 
 LEAST_LOGIT = -2.6  # of a proposal: a probability of 7 %
 MOST_PROPOSALS = 16
@@ -40,29 +40,6 @@ class PoseEstimates(NamedTuple):
 
     def rows(self, which: Any) -> "PoseEstimates":
         return PoseEstimates._make(each[which] for each in self)
-
-
-class Network:
-    """An ONNX graph of one input, on one thread."""
-
-    def __init__(self, name: str, graph: np.ndarray) -> None:
-        import onnxruntime
-
-        self._name, options = name, onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        options.enable_mem_pattern = False  # it would keep a plan for every shape
-        try:
-            self._session = onnxruntime.InferenceSession(
-                graph.tobytes(), options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # its errors share no narrower class
-            raise InputError(f"{name} is not a sound ONNX graph ({error!s:.80})") from None
-
-    def __call__(self, batch: FloatArray) -> list[Any]:
-        try:
-            return list(self._session.run(None, {"input": batch}))
-        except Exception as error:
-            raise InputError(f"{self._name} does not fit the model ({error!s:.80})") from None
 
 
 def propose(detector: Network, scan: ScanPoints) -> Proposals:

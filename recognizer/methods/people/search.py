@@ -4,8 +4,9 @@ import numpy as np
 
 from ....core.arrays import FloatArray
 from ...geometry.scan_points import ScanPoints
+from ...io.onnx_graph import Network
 from .matching import WAIST
-from .networks import Network, PoseEstimates, estimate, propose
+from .networks import PoseEstimates, estimate, propose
 
 DOUBT = 1.0  # logits below the threshold, at which a second look is still worth its time
 SAME_BODY = 0.5  # metres between two estimates of one person's waist

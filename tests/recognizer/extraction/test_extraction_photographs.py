@@ -104,16 +104,22 @@ def test_other_methods_need_whole_frames_and_a_known_name():
         ("close-range/im5.png", False, 1, 400, 80, 110),
         ("clutter/2-on.jpg", False, 1, 220, 135, 150),
         ("monochrome/13Right4.jpg", True, 1, 800, 690, 780),
-        ("polished-floor/line0.jpg", False, 1, 1700, 460, 610),
         ("many-lines/ori.jpg", False, 9, 5000, 0, 672),
     ],
 )
 def test_photographs(data, name, vertical, stripes, least, low, high):
     found = extract(read_image(data / "stripes" / name)[None], stripes=None)
-    centres = found.centres[~np.isnan(found.centres)]
+    centres = found.points()[1][:, int(not vertical)]
     assert (found.vertical, min(len(found.centres), 9)) == (vertical, stripes)
     assert len(centres) >= least
     assert low <= centres.min() <= centres.max() <= high
+
+
+def test_the_stripe_on_a_polished_floor_is_followed_from_end_to_end(data):
+    """Its mirror images are reported too: they cross it as a second laser's line would."""
+    frame = read_image(data / "stripes" / "polished-floor" / "line0.jpg")
+    u, v = extract(frame[None], stripes=None).points()[1].T
+    assert len(np.unique(u[(v > 460) & (v < 610)])) > 1700
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,17 +1,15 @@
-"""The extractor's compiled steps, against SciPy and OpenCV."""
+"""The extractor's compiled steps, against NumPy and closed forms."""
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 
 from stripescan.core import Capture
 from stripescan.recognizer.extraction import WholeFramesNeeded, extract
-from stripescan.recognizer.extraction.planes import brightness, median, split
+from stripescan.recognizer.extraction.learnt.runs import along
+from stripescan.recognizer.extraction.planes import brightness, split
 from stripescan.recognizer.extraction.reading import read
-from stripescan.recognizer.extraction.uneven.ridges import ridges
 
 sides = st.integers(16, 70)
 
@@ -26,11 +24,14 @@ def stripe(rows, height=120):
     return np.rint(light).astype(np.uint8)[None]
 
 
-@given(sides, sides, st.integers(3, 90))
-def test_ridges_are_a_top_hat(height, width, widest):
-    image = noise(height, width)
-    expected = ndimage.white_tophat(cv2.blur(image, (3, 1)), (widest | 1, 1), mode="nearest")
-    assert np.array_equal(ridges(image, widest), expected)
+@given(st.integers(0, 99), st.floats(0.5, 3))
+def test_smoothing_along_a_run_is_a_weighted_line_fit(seed, sigma):
+    values, weights = np.random.default_rng(seed).uniform(0.2, 1, (2, 30))
+    column, run = np.arange(30), np.arange(30) // 15
+    near = (abs(column - 13) <= int(2.5 * sigma)) & (run == 0)
+    roots = np.sqrt(weights * np.exp(-0.5 * ((column - 13) / sigma) ** 2))
+    expected = np.polyfit(column[near] - 13, values[near], 1, w=roots[near])[1]
+    assert along(values, weights, column, run, sigma)[13] == pytest.approx(expected)
 
 
 @given(sides, sides, st.integers(0, 2))
@@ -38,7 +39,6 @@ def test_planes(height, width, channel):
     image = noise(height, width, 3)
     blend = np.rint((image.sum(axis=2) + image[..., channel]) / 4)
     assert np.array_equal(brightness(split(image, vertical=True), channel), blend.T)
-    assert median(image[::9, ::7, channel]) == np.median(image[::9, ::7, channel])
 
 
 @given(sides, st.integers(0, 40))

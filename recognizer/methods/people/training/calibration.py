@@ -7,8 +7,8 @@ import numpy as np
 from .....core.progress import Progress, counted
 from ....estimators.tuning.calibration import fit_temperature
 from ....io.arrays import Arrays
+from ....io.onnx_graph import Network
 from ..matching import match
-from ..networks import Network
 from ..search import find_people
 from .scans import TrainingScan
 

@@ -11,41 +11,51 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from .....core.errors import InputError
 from .....core.labels import JOINTS, SUPPORTS
 from .....core.progress import Progress, counted
+from ....estimators.deep.descent import RATE, descend, exported, restore
 from ....features import pillars
 from ....features.person_crop import CHANNELS, SIZE
 from ....io.arrays import Arrays
+from ....io.onnx_graph import Network
 from ...example import Example
 from ..matching import WAIST
-from ..networks import Network, PoseEstimates, estimate, propose
+from ..networks import PoseEstimates, estimate, propose
 from ..settings import PeopleSettings
 from .architectures import PillarDetector, PoseNetwork
 from .calibration import calibrate
-from .descent import RATE, descend, exported
 from .scans import GLIMPSED, NO_ROOM, WINDOW, Place, TrainingScan, crops, near_person, window
 
 WINDOWS, CROPS = 48, 128  # in a batch
 BOOTSTRAP = 0.2  # further steps, as a share of the pose network's first
-MISSED = 0.55  # metres from every waist, beyond which a proposal is of nobody
+RESTART = 0.7  # of the learning rate, for networks that are trained already
+# Metres from the nearest waist. A proposal on someone's legs or bedding is still of them.
+OFF_CENTRE, MISSED = 0.2, 0.8
 MOST_MINED = 24_000  # scans
 BLOCK, HELD_OUT = 100, 20  # one block of scans in so many is held out, and so are its rooms
 
 
 def fit(
-    examples: Iterable[Example], settings: PeopleSettings, seed: int, progress: Progress
+    examples: Iterable[Example],
+    settings: PeopleSettings,
+    seed: int,
+    progress: Progress,
+    start: Arrays | None = None,
 ) -> Arrays:
-    """Train both networks from nothing."""
+    """Train both networks: from nothing, or as a warm restart of those in `start`."""
     every = [TrainingScan.of(each) for each in examples]
     block = min(BLOCK, len(every) // HELD_OUT + 1)
     held = [n // block % HELD_OUT == 0 for n in range(len(every))]
     scans, held_out = ([s for s, h in zip(every, held, strict=True) if h == x] for x in (0, 1))
     postures = sorted({label for scan in every for label in scan.labels})
+    if start and postures != json.loads(str(start["names.json"]))["postures"]:
+        raise InputError("a warm restart needs the same postures as the first round; scan more")
     if not any((scan.visible >= GLIMPSED).any() for scan in scans):
         raise InputError("the people method needs simulated scans in which people are seen")
     torch.manual_seed(seed)
-    arrays = {"detector.onnx": _detector(scans, settings.windows, seed, progress)}
+    before = [start[name] if start else None for name in ("detector.onnx", "pose.onnx")]
+    arrays = {"detector.onnx": _detector(scans, settings.windows, seed, progress, before[0])}
     detector = Network("detector.onnx", arrays["detector.onnx"])
-    negatives = _hard_negatives(detector, scans, seed, progress)
-    arrays["pose.onnx"] = _pose(scans, negatives, postures, settings.crops, seed, progress)
+    mined = _mine(detector, scans, seed, progress)
+    arrays["pose.onnx"] = _pose(scans, mined, postures, settings.crops, seed, progress, before[1])
     pose = Network("pose.onnx", arrays["pose.onnx"])
     names = {"postures": postures, "supports": SUPPORTS, "joints": JOINTS}
     arrays["names.json"] = np.array(json.dumps(names), object)
@@ -53,9 +63,14 @@ def fit(
 
 
 def _detector(
-    scans: Sequence[TrainingScan], count: int, seed: int, progress: Progress
+    scans: Sequence[TrainingScan],
+    count: int,
+    seed: int,
+    progress: Progress,
+    start: np.ndarray | None,
 ) -> np.ndarray:
     network = PillarDetector()
+    rate = _begin(network, start)
 
     def loss(step: int) -> Tensor:
         rng = np.random.default_rng([seed, 0, step])
@@ -69,21 +84,32 @@ def _detector(
         offsets = (found[..., 1:] - target[..., 2:]).abs().sum(3) * heat * (heat > 0.2)
         return (focal.sum() + 0.5 * offsets.sum()) / WINDOWS
 
-    descend(network, loss, max(count // WINDOWS, 1), "Training the detector", progress)
+    descend(network, loss, max(count // WINDOWS, 1), "Training the detector", progress, rate)
     return exported(network, (1, WINDOW, WINDOW, pillars.CHANNELS), (0, 1, 2), ["peaks"])
 
 
-def _hard_negatives(
+def _begin(network: torch.nn.Module, start: np.ndarray | None) -> float:
+    """Load any weights to start from, and give the learning rate."""
+    if start is None:
+        return RATE
+    restore(network, start)
+    return RESTART * RATE
+
+
+def _mine(
     detector: Network, scans: Sequence[TrainingScan], seed: int, progress: Progress
 ) -> list[Place]:
-    """The detector's false proposals."""
+    """The detector's false proposals, and those that are well off a person's waist."""
     rng, found = np.random.default_rng([seed, 1]), []
     some = [scans[n] for n in rng.permutation(len(scans))[:MOST_MINED]]
-    for scan in counted(some, len(some), "Mining hard negatives", progress):
+    for scan in counted(some, len(some), "Mining hard examples", progress):
         has_room = rng.random() > NO_ROOM
         for centre in propose(detector, scan.points(has_room)).centres:
-            if (np.linalg.norm(scan.joints[:, WAIST] - centre, axis=1) > MISSED).all():
+            apart = np.linalg.norm(scan.joints[:, WAIST] - centre, axis=1)
+            if (apart > MISSED).all():
                 found.append(Place(scan, centre, -1, has_room))
+            elif apart.min() > OFF_CENTRE and scan.visible[apart.argmin()] >= GLIMPSED:
+                found.append(Place(scan, centre, int(apart.argmin()), has_room))
     return found
 
 
@@ -105,20 +131,25 @@ def _negative(
 
 def _pose(
     scans: Sequence[TrainingScan],
-    hard: Sequence[Place],
+    mined: Sequence[Place],
     postures: list[str],
     count: int,
     seed: int,
     progress: Progress,
+    start: np.ndarray | None,
 ) -> np.ndarray:
     """Train, find the negatives that still fool the network, and train again with more of those."""
     network = PoseNetwork(len(JOINTS), len(postures), len(SUPPORTS))
+    rate, batch = _begin(network, start), CROPS if start is None else 2 * CROPS
+    hard, astray = ([each for each in mined if (each.person < 0) == x] for x in (True, False))
     everyone = [(scan, int(n)) for scan in scans for n in np.flatnonzero(scan.visible >= GLIMPSED)]
 
-    def loss(step: int, hard: Sequence[Place], negatives: int, stress: float) -> Tensor:
-        rng, positives = np.random.default_rng([seed, 2, step]), CROPS - negatives
-        chosen = (everyone[int(n)] for n in rng.integers(len(everyone), size=positives))
-        people = [near_person(scan, person, rng) for scan, person in chosen]
+    def loss(step: int, hard: Sequence[Place], share: float, stress: float) -> Tensor:
+        rng, negatives = np.random.default_rng([seed, 2, step]), round(share * batch)
+        positives = batch - negatives
+        people = [astray[n] for n in rng.integers(len(astray), size=batch // 8)] if astray else []
+        chosen = rng.integers(len(everyone), size=positives - len(people))
+        people += [near_person(*everyone[n], rng) for n in chosen]
         others = [_negative(scans, hard, rng) or people[0] for _ in range(negatives)]
         images, joints = map(torch.from_numpy, crops(people + others, rng))
         found, _, person, visible, posture, support, anchors = network(images)
@@ -128,19 +159,21 @@ def _pose(
         supports = torch.tensor([scan.supports[n] for scan, _, n, _ in people])
         errors, reach = ((each - joints)[:positives].norm(dim=2) for each in (found, anchors))
         # Much of a hidden limb is a guess, so large errors count for less than their size.
-        placing = 1.5 * (0.06 + errors).log().mean() + 2 * reach.mean()
+        placing = 1.5 * (0.06 + errors).log().mean() + 2 * reach.mean() + errors[:, WAIST].mean()
         naming = cross_entropy(posture[:positives], labels)
         naming += 0.4 * cross_entropy(support[:positives], supports)
         finding = binary_cross_entropy_with_logits(person[:, 0], there)
         finding += 0.3 * binary_cross_entropy_with_logits(visible[:positives, 0], shares)
         return placing + 0.5 * naming + stress * finding
 
-    steps, shape = max(count // CROPS, 1), (2, SIZE, SIZE, CHANNELS)
-    descend(network, lambda n: loss(n, hard, 20, 1), steps, "Training the pose network", progress)
+    steps, shape = max(count // batch, 1), (2, SIZE, SIZE, CHANNELS)
+    ranked = hard if start is None else _hardest(Network("pose.onnx", start), hard, progress)
+    stage = "Training the pose network"
+    descend(network, lambda n: loss(n, ranked, 0.17, 2), steps, stage, progress, rate)
     first = Network("pose.onnx", exported(network, shape, (0,), PoseEstimates._fields))
     hardest = _hardest(first, hard, progress)
     more, stage = round(BOOTSTRAP * steps) + 1, "Bootstrapping the pose network"
-    descend(network, lambda n: loss(steps + n, hardest, 48, 4), more, stage, progress, RATE / 4)
+    descend(network, lambda n: loss(steps + n, hardest, 0.3, 4), more, stage, progress, rate / 4)
     return exported(network, shape, (0,), PoseEstimates._fields)
 
 

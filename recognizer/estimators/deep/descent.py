@@ -13,7 +13,7 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
-from .....core.progress import Progress
+from ....core.progress import Progress
 
 RATE, DECAY = 4e-3, 0.04
 WARM_UP, COOL_DOWN = 0.02, 0.7  # shares of the steps
@@ -65,24 +65,44 @@ def descend(
 
 
 def exported(
-    network: nn.Module, shape: Sequence[int], free: Sequence[int], outputs: Sequence[str]
+    network: nn.Module,
+    shape: Sequence[int],
+    free: Sequence[int],
+    outputs: Sequence[str],
+    dtype: torch.dtype = torch.float32,
 ) -> np.ndarray:
     """The bytes of an ONNX graph whose input may have any length along the axes `free`."""
     file, axes = io.BytesIO(), {axis: f"axis_{axis}" for axis in free}
     with warnings.catch_warnings(action="ignore"):  # tracing is deprecated, but takes a second
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(*shape),),
+            (torch.zeros(*shape, dtype=dtype),),
             file,  # type: ignore
             input_names=["input"],
             output_names=list(outputs),
-            dynamic_axes=dict.fromkeys(["input", *outputs], axes),
+            dynamic_axes={"input": axes},
             opset_version=17,
             dynamo=False,
         )
     graph = onnx.load_from_string(file.getvalue())
+    graph.producer_name = "stripescan"
     _halve(graph.graph)
     return np.frombuffer(graph.SerializeToString(), np.uint8)
+
+
+def restore(network: nn.Module, graph: np.ndarray) -> None:
+    """Give a network the weights of a graph that `exported` made of one like it."""
+    stored, state = onnx.load_from_string(graph.tobytes()).graph, network.state_dict()
+    arrays = {
+        each.name.removesuffix(".half"): numpy_helper.to_array(each) for each in stored.initializer
+    }
+    # Export makes a nameless kernel of a `Convolution`'s matrix, but the node tells its place.
+    for node in stored.node:
+        name = ".".join([*node.name.split("/")[1:-1], "matrix"])
+        if node.op_type == "Conv" and name in state:
+            kernel = arrays[node.input[1]].transpose(0, 2, 3, 1)
+            arrays[name] = kernel.reshape(len(kernel), -1)
+    network.load_state_dict({name: torch.tensor(arrays.get(name, 0)) for name in state})
 
 
 def _halve(graph: onnx.GraphProto) -> None:

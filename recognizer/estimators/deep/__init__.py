@@ -1,0 +1,1 @@
+"""What the convolutional networks share in training. It needs PyTorch."""

@@ -1,0 +1,4 @@
+"""Stripes in photographs: a network says where they run, and the pixels place each centre.
+
+`photograph` runs the steps.
+"""

@@ -1,1 +1,0 @@
-"""Stripes on an uneven background, among clutter. `photograph` runs the steps."""

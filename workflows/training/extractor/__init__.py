@@ -1,0 +1,1 @@
+"""Training the extractor's network on simulated photographs."""
