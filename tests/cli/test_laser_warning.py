@@ -12,6 +12,7 @@ import stripescan as ss
 from stripescan.cli import hardware
 from stripescan.cli.commands import COMMANDS, app
 from stripescan.cli.common import answer
+from stripescan.workflows.emulators.scanner import Bench
 from stripescan.workflows.studio.page import Page
 
 SAID = "Class 3R by estimate"
@@ -33,6 +34,10 @@ MEETINGS = [
     "studio hot.toml --port 0",
     "studio hot.toml --port 0 --watch wave",
 ]
+GUIDED = (
+    "calibrate-guided hot.toml --set camera.size=640,480 --devices bench.toml "
+    "--board chess:8x5:100mm -o out.toml"
+)
 
 
 @pytest.fixture(scope="module")
@@ -80,10 +85,17 @@ def test_a_command_says_so_once_and_so_do_its_pages(words, here, monkeypatch):
     assert all(page.count("Do not point it at people") == 1 for page in pages)
 
 
+def test_guided_calibration_says_so_before_it_asks_for_the_board(here):
+    with Bench("cool.toml", {"camera.size": (640, 480)}) as bench:
+        bench.save_rig(Path("bench.toml"), triggered=True)
+        said = run(GUIDED).stderr  # the input is at its end, so it quits
+    assert said.count(SAID) == 1 and said.index(SAID) < said.index("Hold the board")
+
+
 def test_every_command_that_takes_a_scene_is_tried():
     takes = {"scene", "overrides"}
     names = {each.__name__ for each in COMMANDS if takes & set(inspect.signature(each).parameters)}
-    assert names <= {words.split()[0] for words in MEETINGS}
+    assert names <= {words.split()[0].replace("-", "_") for words in (*MEETINGS, GUIDED)}
 
 
 def test_class_1_says_nothing_even_after_a_scene_that_was_not(here):
