@@ -66,7 +66,7 @@ def _cut(sample: Sample, number: int, reach: int, most: int) -> Strips | None:
     pixels = cv2.remap(
         image.astype(np.float32), xs, ys, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT_101
     )
-    pixels = np.moveaxis(pixels.reshape(*across.shape, -1), 3, 1)
+    pixels = np.moveaxis(np.asarray(pixels, np.float32).reshape(*across.shape, -1), 3, 1)
     beside = np.concatenate([pixels[:, :, -2 * MARGIN : -MARGIN], pixels[:, :, -MARGIN:]])
     places = [np.full(len(chosen), number), u[:, reach, LENGTH // 2], v[:, reach, LENGTH // 2]]
     return Strips(np.ascontiguousarray(pixels[:, :, : len(rows)]), beside, np.column_stack(places))

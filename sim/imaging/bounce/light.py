@@ -1,6 +1,6 @@
 """Images of the laser's indirect light."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -119,7 +119,7 @@ class SecondBounce:
         image, blur = radiance * self._gain, optics.blur(self._settings, self._view.camera)
         sigma = min(blur.at(self._nearness), max(image.shape))
         blurred = sigma > 0.3 and image.any()
-        return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma)) if blurred else image
+        return cast(FloatArray, cv2.GaussianBlur(image, (0, 0), sigma)) if blurred else image
 
 
 @memoized(2)
@@ -127,4 +127,4 @@ def _pixel_areas(camera: Camera, vertical: bool) -> FloatArray:
     """Each pixel's area in x/z and y/z, which distortion varies."""
     rays = pixel_rays(camera, vertical, 1)[:, 0]
     (xv, yv), (xu, yu) = np.gradient(rays, axis=1), np.gradient(rays, axis=2)
-    return abs(xu * yv - xv * yu)
+    return np.asarray(abs(xu * yv - xv * yu))
