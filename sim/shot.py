@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -185,7 +185,7 @@ class Shot:
         setup = self.setup
         seen = setup.plan, self.instants[0].meshes, setup.view, self.settings, setup.group
         picture = lamplit(*seen)
-        return cast(FloatArray, cv2.transpose(picture)) if setup.view.vertical else picture
+        return np.asarray(cv2.transpose(picture), picture.dtype) if setup.view.vertical else picture
 
     def batches(self, also: IntArray | None = None) -> Iterator[FrameBatch]:
         """The frames, a few at a time.
