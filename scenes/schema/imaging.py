@@ -168,18 +168,14 @@ class SensorSettings(Section):
     def efficiency(self, laser_nm: float) -> float:
         """The quantum efficiency at the laser's wavelength."""
         given = self.quantum_efficiency
-        return self._on_curve(laser_nm) if given is None else given
+        return _on_curve(self.efficiency_curve, laser_nm) if given is None else given
 
     def scaled_curve(self, laser_nm: float) -> tuple[tuple[float, float], ...]:
         """`efficiency_curve`, scaled to pass through any `quantum_efficiency`, and at most 1."""
         if self.quantum_efficiency is None:
             return self.efficiency_curve
-        scale = self.quantum_efficiency / max(self._on_curve(laser_nm), 1e-6)
+        scale = self.quantum_efficiency / max(_on_curve(self.efficiency_curve, laser_nm), 1e-6)
         return tuple((nm, min(scale * value, 1)) for nm, value in self.efficiency_curve)
-
-    def _on_curve(self, nm: float) -> float:
-        knots, efficiencies = np.transpose(self.efficiency_curve)
-        return float(np.interp(nm, knots, efficiencies))
 
     @property
     def white_e(self) -> float:
@@ -194,6 +190,12 @@ class SensorSettings(Section):
     def period(self) -> float:
         """Seconds from one exposure to the next."""
         return max(1 / self.frame_rate, self.exposure_ms / 1000)
+
+
+@memoized(8)
+def _on_curve(curve: tuple[tuple[float, float], ...], nm: float) -> float:
+    knots, efficiencies = np.transpose(curve)
+    return float(np.interp(nm, knots, efficiencies))
 
 
 @memoized()

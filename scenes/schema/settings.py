@@ -102,7 +102,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _look_is_there_if_needed(self) -> Self:
-        materials = *dict(self.surface.material).values(), *materials_of(self.room.furniture)
+        materials = *vars(self.surface.material).values(), *materials_of(self.room.furniture)
         if not self.look and (self.room.bench or any(each and each.texture for each in materials)):
             need = "room.bench" if self.room.bench else "a material's texture"
             raise ValueError(f"{need} needs a [look] table; set look.textures = true")
