@@ -1,7 +1,7 @@
 """One scan, lazily: each step of the pipeline runs when its result is first asked for."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -224,14 +224,18 @@ class Shot:
     @cached_property
     def _cast(self) -> tuple[tuple[Subject, ...], Motion]:
         subjects, motion = cast(self._casting)
-        return self._dressed(subjects), lambda time: self._dressed(motion(time))
+        dressed = self._dressed
+        return dressed(subjects), lambda time: dressed(motion(time))
 
-    def _dressed(self, subjects: tuple[Subject, ...]) -> tuple[Subject, ...]:
+    @property
+    def _dressed(self) -> Callable[[tuple[Subject, ...]], tuple[Subject, ...]]:
+        # It must not hold the shot: in a cycle, the frames would wait for the garbage collector.
         if not self.settings.look:
-            return subjects
+            return tuple
         from .textures.people import dressed_subjects
 
-        return dressed_subjects(subjects, self.settings, self.scene, self.seed, self.index)
+        scan = self.settings, self.scene, self.seed, self.index
+        return lambda subjects: dressed_subjects(subjects, *scan)
 
     @property
     def _casting(self) -> Casting:

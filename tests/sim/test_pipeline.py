@@ -1,5 +1,8 @@
 """Several subjects, several lasers, and the time of each pose."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import trimesh
@@ -7,8 +10,10 @@ import trimesh
 from stripescan.core import InputError, Rig
 from stripescan.core.labels import Part
 from stripescan.recognizer.geometry.parallax import laser_position, parallax
+from stripescan.scenes.scene import load_scene
 from stripescan.sim import pipeline
 from stripescan.sim.meshes.mesh import Material, Mesh
+from stripescan.sim.scanner import VirtualScanner
 from stripescan.sim.shot import Shot
 from stripescan.sim.subjects import Subject
 from stripescan.sim.truth.coverage import reach
@@ -69,3 +74,18 @@ def test_the_baseline_is_that_of_most_lines_whichever_comes_first(empty_shot):
         assert laser_position(with_lasers(rig, *origins)).tolist() == list(high)
     with pytest.raises(InputError, match="both sides"):
         parallax(with_lasers(rig, high, (0, 0, 0.2)))
+
+
+@pytest.mark.parametrize("keys", [{}, {"look.textures": True}])
+def test_a_shot_is_freed_without_the_garbage_collector(keys):
+    scanner = VirtualScanner(load_scene("reference", {"camera.size": (160, 120)} | keys))
+    assert scanner.shot(0).frames.any()  # loading a kernel leaves cycles of its own
+    gc.disable()
+    try:
+        shot = scanner.shot(1)
+        assert shot.frames.any()
+        left = weakref.ref(shot)
+        del shot
+        assert left() is None
+    finally:
+        gc.enable()
