@@ -120,7 +120,7 @@ def crops(places: Sequence[Place], rng: np.random.Generator) -> tuple[FloatArray
         if person >= 0:
             own = scan.joints[person, MIRROR_JOINTS] if mirrored else scan.joints[person]
             joints[n] = (own - centre) @ axes.T
-        if rng.random() < 0.5:
+        if rng.random() < 0.65:
             near = _roughened(near, joints[n], pitch, rng)
         height = float(centre[2] * axes[2, 2] + rng.normal(0, 0.012))
         images.append(crop(near, height, pitch + rng.normal(0, 0.04)))
@@ -138,15 +138,20 @@ def _distortion(rng: np.random.Generator, turn: float) -> FloatArray:
 def _roughened(
     near: FloatArray, joints: FloatArray, pitch: float, rng: np.random.Generator
 ) -> FloatArray:
-    """What real clothes and sensors do to a surface: lumps, noise in depth, and holes."""
-    if rng.random() < 0.4:  # depth cameras and dark clothes lose a body's rim
+    """What real clothes and sensors do to a surface: bends, lumps, noise in depth, and holes."""
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):  # depth cameras and dark clothes lose a body's rim
         joined = (np.diff(near[:, :3], axis=0) ** 2).sum(axis=1) < 0.08**2
         inner = np.r_[False, joined] & np.r_[joined, False] if len(near) else joined
         near = near[inner | (rng.random(len(near)) < 0.5 * rng.random())]
+    # Nobody has the proportions of the built-in bodies, so both they and their joints are bent.
+    waves, phases = rng.normal(0, 2.5, (3, 3)), rng.uniform(0, 7, 3)
+    bend = 0.06 * rng.random()
+    for points in near[:, :3], joints:
+        points += bend * np.sin(points @ waves + phases)
     waves = rng.normal(0, 9, (3, 3)).astype(np.float32)
     lumps = np.sin(near[:, :3] @ waves + rng.uniform(0, 7, 3).astype(np.float32))
     noise = rng.standard_normal((len(near), 1), np.float32) * np.float32(0.02 * rng.random() ** 2)
-    near[:, :3] += 0.018 * rng.random() * lumps + noise * (0, 1, -math.tan(pitch))
+    near[:, :3] += 0.03 * rng.random() * lumps + noise * (0, 1, -math.tan(pitch))
     holes = joints[rng.integers(len(joints), size=rng.integers(4))]
     holes = holes + rng.normal(0, 0.1, holes.shape).astype(np.float32)
     return _outside(near, holes, rng.uniform(0.05, 0.2, len(holes)))
