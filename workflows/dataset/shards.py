@@ -186,6 +186,7 @@ def _moving_stripes(shot: MovingShot, traces: MovingTraces, empty: Shot | None) 
     return _traces(np.take(shot.lines, sources.frame), centres, truth) | {
         "exposures": list(rows),
         "empty_centres": _empty_traces(empty) if isinstance(empty, MovingShot) else b"",
+        "learnt": b"",
         "faint": b"",
     }
 
