@@ -51,7 +51,7 @@ def crosswise(
     new = np.asarray(apart) > APART
     owner = np.append(trace, 0)[nearest][new]
     pixels = places[new, ::-1] if vertical else places[new]
-    return Crosswise(owner, pixels, heights[keep][new]) if new.any() else None
+    return Crosswise(owner, pixels.astype(float), heights[keep][new]) if new.any() else None
 
 
 def _rounded(points: Ridge) -> FloatArray:

@@ -70,7 +70,7 @@ def network_input(frame: IntArray, off: IntArray | None) -> IntArray:
         gains = cv2.split(cv2.addWeighted(frame, 1, _eight_bits(off, gain), -1, 128))
         for channel in gains:
             cv2.max(added, channel, added)
-    return np.asarray(cv2.insertChannel(added, image, 3))
+    return np.asarray(cv2.insertChannel(added, image, 3), np.uint8)
 
 
 def matched(off: IntArray, frame: IntArray) -> IntArray:
@@ -89,7 +89,7 @@ def matched(off: IntArray, frame: IntArray) -> IntArray:
 
 def _eight_bits(image: IntArray, gain: float) -> IntArray:
     plain = gain == 1 and image.dtype == np.uint8
-    return image if plain else np.asarray(cv2.convertScaleAbs(image, alpha=gain))
+    return image if plain else np.asarray(cv2.convertScaleAbs(image, alpha=gain), np.uint8)
 
 
 def _shrunk(image: IntArray, scale: int) -> IntArray:
@@ -97,4 +97,4 @@ def _shrunk(image: IntArray, scale: int) -> IntArray:
         return image
     height, width = (max(side // scale, 1) for side in image.shape[:2])
     whole = image[: height * scale, : width * scale]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), image.dtype)

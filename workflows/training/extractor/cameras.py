@@ -69,13 +69,14 @@ def random_camera(rng: Rng, visible: bool) -> RandomCamera:
         halo_falloff=rng.uniform(1.8, 3.2),
         fringe_px=sometimes(0.4, -1.3, 1.3),
     )
+    red, green, blue = (log_uniform(rng, *span) for span in zip(least, most, strict=True))
     sensor = SensorSettings(
         colour=colour,
         gain=log_uniform(rng, *((0.15, 2) if rng.random() < 0.12 else (0.002, 0.15))),
         read_noise_e=log_uniform(rng, 0.5, 10),
         full_well_e=1e6,
         black_level=sometimes(0.4, 0, 16),
-        laser_rgb=tuple(log_uniform(rng, *span) for span in zip(least, most, strict=True)),
+        laser_rgb=(red, green, blue),
         white_balance=tuple(np.exp(rng.normal(0, 0.1, 2)).tolist()),
         demosaic="edge_aware" if rng.random() < 0.5 else "bilinear",
         saturation=sometimes(0.07, 1.3, 2.5, sometimes(0.7, 0.45, 1.35, 1)),

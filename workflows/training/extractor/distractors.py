@@ -20,7 +20,7 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
 def blotches(rng: Rng, shape: tuple[int, ...], spread: float) -> FloatArray:
     """A smooth random factor about 1, for an image of this shape."""
     coarse = np.exp(spread * rng.standard_normal(rng.integers(2, 9, 2), np.float32))
-    return np.asarray(cv2.resize(coarse, shape[1::-1]))
+    return np.asarray(cv2.resize(coarse, shape[1::-1]), np.float32)
 
 
 def dappled(ambient: FloatArray, rng: Rng) -> FloatArray:
@@ -48,7 +48,9 @@ def painted(ambient: FloatArray, rng: Rng, most: int) -> FloatArray:
     *paints, coverage = cv2.split(canvas)
     bare = 1 - coverage * np.float32(1 / 255)
     planes = zip(cv2.split(ambient), paints, strict=True)
-    return np.asarray(cv2.merge([under * bare + paint * light for under, paint in planes]))
+    return np.asarray(
+        cv2.merge([under * bare + paint * light for under, paint in planes]), np.float32
+    )
 
 
 def with_lamps(ambient: FloatArray, rng: Rng) -> FloatArray:

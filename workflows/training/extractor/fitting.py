@@ -39,7 +39,8 @@ def fit(bank: Sequence[Layers], steps: int, progress: Progress) -> np.ndarray:
         earlier.extend(fresh)
         again = [_mirrored(earlier[n], rng) for n in rng.integers(len(earlier), size=len(fresh))]
         images, target = (torch.from_numpy(np.stack(x)) for x in zip(*fresh, *again, strict=True))
-        return _loss(*network(images), target)
+        cells, presence = network(images)
+        return _loss(cells, presence, target)
 
     descend(network, loss, steps, "Training the extractor", progress, RATE)
     return export(network)

@@ -89,7 +89,9 @@ def _view(scene: Layers, size: tuple[int, int], rng: Rng) -> FloatArray:
 
 
 def _warped(image: FloatArray, view: FloatArray, size: tuple[int, int], border: int) -> FloatArray:
-    return np.asarray(cv2.warpAffine(image.astype(np.float32), view, size, borderMode=border))
+    return np.asarray(
+        cv2.warpAffine(image.astype(np.float32), view, size, borderMode=border), np.float32
+    )
 
 
 def _room(
@@ -134,7 +136,7 @@ def _room(
         ambient = with_lamps(ambient, rng)
     if rng.random() < 0.35:
         ambient = np.asarray(cv2.GaussianBlur(ambient, (0, 0), rng.uniform(0.4, 1.4)))
-    return ambient
+    return np.asarray(ambient, np.float32)
 
 
 def _laser(scene: Layers, view: FloatArray, size: tuple[int, int], rng: Rng) -> _Laser:
@@ -204,7 +206,9 @@ def _later(ambient: FloatArray, rng: Rng) -> FloatArray:
 
 
 def _resized(frame: IntArray, shape: tuple[int, int]) -> IntArray:
-    return frame if frame.shape[:2] == shape else np.asarray(cv2.resize(frame, shape[::-1]))
+    return (
+        frame if frame.shape[:2] == shape else np.asarray(cv2.resize(frame, shape[::-1]), np.uint8)
+    )
 
 
 def _target(

@@ -149,7 +149,7 @@ def _pose(
         positives = batch - negatives
         people = [astray[n] for n in rng.integers(len(astray), size=batch // 8)] if astray else []
         chosen = rng.integers(len(everyone), size=positives - len(people))
-        people += [near_person(*everyone[n], rng) for n in chosen]
+        people += [near_person(*everyone[int(n)], rng) for n in chosen]
         others = [_negative(scans, hard, rng) or people[0] for _ in range(negatives)]
         images, joints = map(torch.from_numpy, crops(people + others, rng))
         found, _, person, visible, posture, support, anchors = network(images)
