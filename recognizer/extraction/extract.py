@@ -148,7 +148,8 @@ def _learnt(
 ) -> Stripes:
     """Each frame as a photograph."""
     both_ways = vertical is None and stripes is None
-    photographs = (FrameAnalysis(np.ascontiguousarray(frame), off) for frame in frames)
+    expected = vertical is not None and stripes is not None
+    photographs = (FrameAnalysis(np.ascontiguousarray(frame), off, expected) for frame in frames)
     if vertical is None:
         photographs = list(photographs)
         vertical = is_vertical(np.sum([each.extent for each in photographs], axis=0), preferred)

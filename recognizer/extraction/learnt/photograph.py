@@ -17,13 +17,16 @@ LOYALTY = 3.0  # how many times more of the stripe must run the other way, to ov
 
 
 class FrameAnalysis:
-    """A frame, as the network sees it. `off` is the same view with the laser off."""
+    """A frame, as the network sees it. `off` is the same view with the laser off.
 
-    def __init__(self, frame: IntArray, off: IntArray | None) -> None:
+    A stripe is `expected` if its direction and number are known, as they are to a scanner.
+    """
+
+    def __init__(self, frame: IntArray, off: IntArray | None, expected: bool = False) -> None:
         self.frame, self.off = frame, None if off is None else matched(off, frame)
         for scale in scales(frame):  # a large frame's stripe may be plainer from further away
             self._map: StripeMap = stripe_map(frame, self.off, scale)
-            self._cells = believed(self._map)
+            self._cells = believed(self._map, expected)
             if len(self._cells):
                 break
 

@@ -14,7 +14,7 @@ PRESENT = 1.0  # the frame's logit
 WEAK, LIKELY, STRONG = -0.9, 0.0, 0.3  # a cell's
 SEEDS, LONGEST_PIECE = 2, 8  # likely cells that any piece needs, and strong ones that one must have
 MANY = 4  # strong cells for each of the longer side's, which about three lines give
-AMONG_MANY = 0.75  # added to the logits then, as one more line is the likelier
+PRIOR = 0.75  # added to the logits among so many, and where a stripe is expected
 
 
 class Ridge(NamedTuple):
@@ -32,13 +32,13 @@ class Ridge(NamedTuple):
         return Ridge._make(each[keep] for each in self)
 
 
-def believed(found: StripeMap) -> IntArray:
+def believed(found: StripeMap, expected: bool) -> IntArray:
     """The cells (N, 2), as row and column, of the pieces that hold enough strong ones."""
-    if found.presence <= PRESENT:
+    if found.presence + 2 * PRIOR * expected <= PRESENT:
         return np.empty((0, 2), np.intp)
     heat = found.cells[HEAT]
-    if np.count_nonzero(heat > STRONG) > MANY * max(heat.shape):
-        heat = heat + AMONG_MANY
+    if expected or np.count_nonzero(heat > STRONG) > MANY * max(heat.shape):
+        heat = heat + PRIOR
     weak = heat > WEAK
     rows, columns = np.divmod(np.flatnonzero(weak), weak.shape[1])
     count, labels = cv2.connectedComponents(weak.view(np.uint8))

@@ -115,3 +115,13 @@ def test_photographs_with_no_laser_have_no_stripe(data):
     for path in [*paths, data / "hard_stripes" / "no-laser-red-bar.jpg"]:
         assert not len(extract(read_image(path)[None], stripes=None).points()[0]), path
     assert len(paths) == 30
+
+
+def test_a_lit_room_in_colour_needs_no_laser_off_frame():
+    keys = {"sensor.preset": "webcam", "sensor.exposure_ms": 20, "room.ambient_lux": 20}
+    keys |= {"laser.power_mw": 20, "laser.lines": 7}
+    shot = VirtualScanner(load_scene("reference", keys), seed=3).shot(0)
+    truth = shot.truth.traces(7)[1][:7]
+    found = extract(shot.frames, vertical=False).centres
+    assert np.sum(abs(found - truth) < 1.5) > 0.93 * np.isfinite(truth).sum()
+    assert np.isnan(extract(shot.off[None], vertical=False).centres).all()

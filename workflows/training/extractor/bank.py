@@ -50,6 +50,14 @@ _ROOMS = _THIN | {
     "laser.tilt": [{"uniform": [-5, 20]}, {"uniform": [-33, -20]}],
     "subject.sway": 0,
 }
+_BARE = _ROOMS | {
+    "look.textures": False,
+    "camera.size": [512, 384],
+    "camera.fov": {"uniform": [40, 70]},
+    "laser.lines": {"choice": [1, 1, 1, 1, 1, 2, 12]},
+    "laser.tilt": [{"uniform": [-32, -4]}, {"uniform": [-36, -33]}],
+    "subject.distance": {"uniform": [1.8, 3.5]},
+}
 MIXTURE = (
     *[("workbench", _SINGLE)] * 6,
     *[("workbench", _LARGE)] * 2,
@@ -59,6 +67,7 @@ MIXTURE = (
         ("workbench", _SHINY | {f"surface.material.{name}": _GLOSSY for name in names})
         for names in (["floor"], ["things"], ["floor", "things"])
     ),
+    *[("reference", _BARE)] * 2,
 )
 
 

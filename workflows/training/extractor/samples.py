@@ -105,7 +105,7 @@ def _room(
 ) -> FloatArray:
     """The light with the laser off, where 1 is white."""
     ambient, kind = _warped(scene.ambient, view, size, cv2.BORDER_REFLECT), rng.random()
-    plain = rng.random() < (0.2 if dark else 0.04)
+    plain = rng.random() < (0.2 if dark else 0.08)
     if plain:
         ambient[:] = blotches(rng, ambient.shape, rng.uniform(0, 0.3))[..., None]
     elif kind < 0.35:  # more clutter: pieces of another scene, seen from further away
@@ -117,7 +117,7 @@ def _room(
             place[:height, :width] = other[:height, :width]
     if not dark and rng.random() < 0.2:
         ambient = dappled(ambient, rng)
-    if rng.random() < (0.15 if grey else 0.45) and not (plain and dark):
+    if rng.random() < (0.15 if grey or plain else 0.4) and not (plain and dark):
         ambient = painted(ambient, rng, 40)
     if rng.random() < 0.25:  # harsher light, as out of doors
         ambient *= np.sqrt(ambient.clip(0, 2))
@@ -177,7 +177,7 @@ def _power(ambient: FloatArray, laser: _Laser, colourless: bool, rng: Rng) -> np
 
 
 def _speckled(light: FloatArray, rng: Rng) -> FloatArray:
-    if rng.random() < 0.35:
+    if rng.random() < 0.5:
         return light
     pattern, (height, width) = _speckle(int(rng.integers(4))), light.shape
     top, left = rng.integers(_SPECKLE_SIDE - np.array(light.shape))
