@@ -75,17 +75,17 @@ ROUNDS = (
     Round(
         1_900_000_101,
         {
-            "home-2": Ingredient("home", 16_000, {"group": 10}),
-            "near-the-floor": Ingredient("home", 5_000, {"group": 10} | _LOW),
-            "other-rigs-2": Ingredient("home", 2_000, _OTHER_RIGS),
-            "lobby-2": Ingredient("lobby", 12_000, _OPEN_FLOOR),
+            "home-2": Ingredient("home", 26_000, {"group": 10}),
+            "near-the-floor": Ingredient("home", 8_000, {"group": 10} | _LOW),
+            "other-rigs-2": Ingredient("home", 3_000, _OTHER_RIGS),
+            "lobby-2": Ingredient("lobby", 14_000, _OPEN_FLOOR),
             "acting": Ingredient("lobby", 4_000, _OPEN_FLOOR | _ACTING),
             "objects-2": Ingredient("lobby", 1_500, _OPEN_FLOOR | {"subject.labels": ["object"]}),
-            ASSEMBLIES: Ingredient("lobby", 3_000, _OPEN_FLOOR),
-            "snapshot-2": Ingredient("snapshot", 4_000, _OPEN_FLOOR),
+            ASSEMBLIES: Ingredient("lobby", 2_000, _OPEN_FLOOR),
+            "snapshot-2": Ingredient("snapshot", 5_000, _OPEN_FLOOR),
             "daily-life-2": Ingredient("daily_life", 2_400, _EPISODES),
         },
-        PeopleSettings(windows=160_000, crops=1_100_000),
+        PeopleSettings(windows=200_000, crops=1_500_000),
     ),
 )
 

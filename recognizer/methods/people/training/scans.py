@@ -11,7 +11,7 @@ from .....core.errors import InputError
 from .....core.jit.kernels import kernel
 from .....core.labels import JOINTS, MIRROR_JOINTS, SUPPORTS
 from ....features import pillars
-from ....features.person_crop import crop, crop_axes, crop_pitch, nearby
+from ....features.person_crop import DEPTH, FILLED, Y, crop, crop_axes, crop_pitch, nearby
 from ....geometry.scan_points import UNKNOWN, ScanPoints, to_scanner
 from ...example import Example
 from ..matching import WAIST
@@ -123,7 +123,8 @@ def crops(places: Sequence[Place], rng: np.random.Generator) -> tuple[FloatArray
         if rng.random() < 0.65:
             near = _roughened(near, joints[n], pitch, rng)
         height = float(centre[2] * axes[2, 2] + rng.normal(0, 0.012))
-        images.append(crop(near, height, pitch + rng.normal(0, 0.04)))
+        image = crop(near, height, pitch + rng.normal(0, 0.04))
+        images.append(_draped(image, rng.random()) if rng.random() < 0.25 else image)
     return np.stack(images), joints
 
 
@@ -155,6 +156,25 @@ def _roughened(
     holes = joints[rng.integers(len(joints), size=rng.integers(4))]
     holes = holes + rng.normal(0, 0.1, holes.shape).astype(np.float32)
     return _outside(near, holes, rng.uniform(0.05, 0.2, len(holes)))
+
+
+@kernel
+def _draped(image: FloatArray, share: float) -> FloatArray:
+    """A crop as under loose clothes: smoother, and with the narrowest gaps between limbs closed."""
+    found = image.copy()
+    for row in range(len(image)):
+        for column in range(1, image.shape[1] - 1):
+            left, own, right = image[row, column - 1], image[row, column], image[row, column + 1]
+            if not (left[FILLED] and right[FILLED] and abs(left[DEPTH] - right[DEPTH]) < 0.2):
+                continue
+            behind = own[DEPTH] - (left[DEPTH] + right[DEPTH]) / 2 if own[FILLED] else np.inf
+            if behind > 0.2 and share > 0.5:
+                for channel in range(len(own)):
+                    found[row, column, channel] = (left[channel] + right[channel]) / 2
+            elif abs(behind) <= 0.2:
+                for channel in Y, DEPTH:
+                    found[row, column, channel] -= 0.8 * share * behind
+    return found
 
 
 @kernel

@@ -17,7 +17,7 @@ from ....features.person_crop import CHANNELS, SIZE
 from ....io.arrays import Arrays
 from ....io.onnx_graph import Network
 from ...example import Example
-from ..matching import WAIST
+from ..matching import REACH, WAIST
 from ..networks import PoseEstimates, estimate, propose
 from ..settings import PeopleSettings
 from .architectures import PillarDetector, PoseNetwork
@@ -162,6 +162,8 @@ def _pose(
         placing = 1.5 * (0.06 + errors).log().mean() + 2 * reach.mean() + errors[:, WAIST].mean()
         naming = cross_entropy(posture[:positives], labels)
         naming += 0.4 * cross_entropy(support[:positives], supports)
+        # Whoever is placed beyond `REACH` counts as a false person, so the score must foresee that.
+        there[:positives] -= 0.5 * (errors[:, WAIST].detach() > REACH)
         finding = binary_cross_entropy_with_logits(person[:, 0], there)
         finding += 0.3 * binary_cross_entropy_with_logits(visible[:positives, 0], shares)
         return placing + 0.5 * naming + stress * finding
