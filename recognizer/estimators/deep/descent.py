@@ -99,7 +99,7 @@ def restore(network: nn.Module, graph: np.ndarray) -> None:
     # Export makes a nameless kernel of a `Convolution`'s matrix, but the node tells its place.
     for node in stored.node:
         name = ".".join([*node.name.split("/")[1:-1], "matrix"])
-        if node.op_type == "Conv" and name in state:
+        if node.op_type == "Conv" and name in state and name not in arrays:
             kernel = arrays[node.input[1]].transpose(0, 2, 3, 1)
             arrays[name] = kernel.reshape(len(kernel), -1)
     network.load_state_dict({name: torch.tensor(arrays.get(name, 0)) for name in state})

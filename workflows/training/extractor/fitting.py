@@ -21,6 +21,7 @@ BATCHES = (192, 256, 12), (160, 160, 22), (192, 256, 12), (320, 416, 6)
 ECHO = 200  # frames of each size that are kept, to be shown again in a mirror
 RATE = 2e-3
 FEWEST, PLENTY = 3, 25  # cells on a stripe, between which a frame may be said to have one or not
+MIRRORED = 0.15  # of a stripe's light: scenes with so bright a reflection are shown thrice as often
 ALARMS = 6  # the highest blocks of cells well off the stripe, which are penalised apart
 
 
@@ -28,6 +29,7 @@ def fit(bank: Sequence[Layers], steps: int, progress: Progress) -> np.ndarray:
     """The bytes of a trained network's ONNX graph."""
     torch.manual_seed(0)
     network, shown = StripeNetwork(), defaultdict(lambda: deque[TrainingFrame](maxlen=ECHO))
+    bank = [*bank, *2 * [each for each in bank if (each.indirect > MIRRORED).sum() > PLENTY]]
 
     def loss(step: int) -> Tensor:
         rng, (height, width, count) = np.random.default_rng([7, step]), BATCHES[step % len(BATCHES)]
