@@ -11,7 +11,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from stripescan import generate, load_scene
-from stripescan.workflows.dataset import Samples
+from stripescan.workflows.dataset import Samples, SimulatedSamples
 
 SMALL = {"laser.lines": {"choice": [8, 10, 12]}, "camera.size": [160, 120], "group": 3}
 torch.set_num_threads(1)  # other tests have the other cores
@@ -60,6 +60,19 @@ def test_two_workers_give_every_sample_once_in_each_epoch(samples, start):
                 assert_holds(batch, place, expected[index])
                 met.append(index)
         assert sorted(met) == list(range(9))
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_scans_with_no_files_are_those_that_generate_wrote(samples, start):
+    clouds, stored = ["points", "true_points"], list(samples)
+    fresh = SimulatedSamples(load_scene("home", SMALL), 9, layers=clouds, labels=samples.labels)
+    options = {"multiprocessing_context": start, "timeout": 300}
+    for batch in DataLoader(fresh, 4, shuffle=True, num_workers=2, **options):
+        assert batch["people"]["joints"].shape[1:] == (4, 24, 3)
+        for place, index in enumerate(batch["index"].tolist()):
+            assert_holds(batch, place, {key: stored[index][key] for key in batch})
+            stored[index] = None
+    assert not any(stored)
 
 
 def test_collate_pads_cameras_of_other_sizes(tmp_path):

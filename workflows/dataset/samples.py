@@ -10,13 +10,18 @@ import pyarrow as pa
 
 from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError, blaming
-from ...core.labels import SUPPORTS
+from ...core.labels import JOINTS, NOT_A_PERSON, POSTURES, SUPPORTS
 from ...core.rig import Camera
-from ...core.validation import suggestion
+from ...core.validation import plain, suggestion
 from ...recognizer.methods.example import LabelledPerson
+from ...scenes.geometry import build_rig
+from ...scenes.scene import SceneLike, load_scene
+from ...scenes.schema.settings import Settings
 from ..captures.moving_traces import MAX_TRACES
 from ..jobs.extras import require
+from ..jobs.recipe import SceneRecipe
 from .cells import MAX_PEOPLE, stored_centres, stored_joints, stored_people, stored_rig
+from .columns import to_table
 from .layers.clouds import NO_PART, labelled_cloud, measured_cloud, true_traces
 from .layers.coco import HIDDEN, UNLABELLED, in_frame
 from .layers.reading import IMAGES, StoredLayers, read_layers
@@ -26,68 +31,35 @@ _COLUMNS = ["label", "group", "rig", "lines", "centres", "joints", "joints_2d", 
 _COLUMNS += ["true_lines", "true_centres", "true_parts", "true_instances", "exposures"]
 _CLOUDS = ("points", "true_points")
 _STORED = ("frames", "masks", *IMAGES, "keypoints")
+_COUNTING = {"laser", "rig", "crowd", "people", "daily"}  # keys that set how many lines or people
 # What stands for nothing in each array, where that is not 0.
 _FILLS: dict[str, float] = {"label": -1, "support": -1, "part": NO_PART, "parts": NO_PART}
 _FILLS |= dict.fromkeys(["centres", "true_centres", "joints", "joints_2d"], np.nan)
 
 
-class Samples:
-    """`samples[i]` is a dict of numbers and NumPy arrays, whose shapes suit the default collation.
+class _Decoder:
+    """Turns a dataset's rows into arrays, whose shapes suit the default collation."""
 
-    `layers` adds `points` and `true_points` of any dataset, and those of `frames`, `masks`,
-    `stripes`, `parts`, `instances`, `depth` and `keypoints` that it has. No file stays open, so it
-    can be forked or sent to worker processes.
-    """
-
-    def __init__(
-        self, folder: str | Path, split: str | None = None, layers: Iterable[str] = ()
-    ) -> None:
-        self._dataset = Dataset(folder, split)
+    def __init__(self, layers: Iterable[str], known: Sequence[str]) -> None:
         self._layers = (layers,) if isinstance(layers, str) else tuple(layers)
-        for name in self._layers:
-            if name not in (known := (*_CLOUDS, *_STORED)):
-                raise InputError(f"no layer is called {name:.40}; {suggestion(name, known)}")
-            if name not in (*_CLOUDS, *self._dataset.manifest.layers):
-                raise InputError(f"{folder}: has no {name} layer; generate it with --layer {name}")
-        found, most, lines = set(), 1, 1
-        for table in self._dataset.tables(["label", "lines", "people"]):
-            people = table["people"].combine_chunks()
-            lines = max([lines, *table["lines"].combine_chunks().value_lengths().to_pylist()])
-            found.update(table["label"].to_pylist(), people.flatten().field("label").to_pylist())
-            most = max([most, *people.value_lengths().to_pylist()])
-        self.labels: list[str] = sorted(found - {None})
+        for name in set(self._layers).difference(known):
+            raise InputError(f"no layer is called {name:.40}; {suggestion(name, known)}")
+        self.labels: list[str] = []
         """The name of each number in `label`, the same in every split. No label is -1."""
         self.supports: list[str] = list(SUPPORTS)
         """The same for a person's `support`."""
-        self.joints: list[str] = list(self._dataset.manifest.joints)
+        self.joints: list[str] = list(JOINTS)
         """The name of each joint."""
-        self.most_people: int = min(most, MAX_PEOPLE)
+        self.most_people: int = 1
         """The length that the arrays of `people` are padded to."""
-        self.most_lines: int = min(lines, MAX_TRACES)
+        self.most_lines: int = 1
         """The same for the arrays that have an entry for each line."""
-        self._indices = self._dataset.indices
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    def __getitem__(self, position: int) -> dict[str, Any]:
-        index = self._indices[position]
-        table, stored = self._dataset.row(index, _COLUMNS), self._stored(index)
-        with blaming(f"{self._dataset.folder}#{index}"):
-            return {"index": index} | self._decoded(table, stored)
 
     @staticmethod
     def collate(samples: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """A `collate_fn` that pads to the largest, for cameras of several sizes."""
         require("torch", "collate")
         return import_module("torch.utils.data").default_collate(_alike(samples))
-
-    def _stored(self, index: int) -> StoredLayers:
-        if set(self._layers) <= set(_CLOUDS):
-            return StoredLayers({}, {})
-        shard = self._dataset.manifest.frame_shards[self._dataset.locate(index)[0]]
-        path = self._dataset.path(shard)
-        return read_layers(path, shard.sha256, index, self._layers, len(self.joints))
 
     def _decoded(self, table: pa.Table, stored: StoredLayers) -> dict[str, Any]:
         label, group, rig = (table[name][0].as_py() for name in ("label", "group", "rig"))
@@ -137,6 +109,104 @@ class Samples:
         }
         arrays = {k: np.array(v, kind).reshape(-1, *each) for k, (v, kind, each) in columns.items()}
         return _lengthened(arrays, self.most_people)
+
+
+class Samples(_Decoder):
+    """`samples[i]` is a dict of numbers and NumPy arrays, whose shapes suit the default collation.
+
+    `layers` adds `points` and `true_points` of any dataset, and those of `frames`, `masks`,
+    `stripes`, `parts`, `instances`, `depth` and `keypoints` that it has. No file stays open, so it
+    can be forked or sent to worker processes.
+    """
+
+    def __init__(
+        self, folder: str | Path, split: str | None = None, layers: Iterable[str] = ()
+    ) -> None:
+        self._dataset = Dataset(folder, split)
+        super().__init__(layers, (*_CLOUDS, *_STORED))
+        for name in set(self._layers).difference(_CLOUDS, self._dataset.manifest.layers):
+            raise InputError(f"{folder}: has no {name} layer; generate it with --layer {name}")
+        found, most, lines = set(), 1, 1
+        for table in self._dataset.tables(["label", "lines", "people"]):
+            people = table["people"].combine_chunks()
+            lines = max([lines, *table["lines"].combine_chunks().value_lengths().to_pylist()])
+            found.update(table["label"].to_pylist(), people.flatten().field("label").to_pylist())
+            most = max([most, *people.value_lengths().to_pylist()])
+        self.labels, self.joints = sorted(found - {None}), list(self._dataset.manifest.joints)
+        self.most_people, self.most_lines = min(most, MAX_PEOPLE), min(lines, MAX_TRACES)
+        self._indices = self._dataset.indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, position: int) -> dict[str, Any]:
+        index = self._indices[position]
+        table, stored = self._dataset.row(index, _COLUMNS), self._stored(index)
+        with blaming(f"{self._dataset.folder}#{index}"):
+            return {"index": index} | self._decoded(table, stored)
+
+    def _stored(self, index: int) -> StoredLayers:
+        if set(self._layers) <= set(_CLOUDS):
+            return StoredLayers({}, {})
+        shard = self._dataset.manifest.frame_shards[self._dataset.locate(index)[0]]
+        path = self._dataset.path(shard)
+        return read_layers(path, shard.sha256, index, self._layers, len(self.joints))
+
+
+class SimulatedSamples(_Decoder):
+    """The same, with no files: `samples[i]` is scan `i` of a seed, made when it is asked for.
+
+    `layers` may name `points` and `true_points`. `labels` must hold every label that can occur, and
+    by default has the built-in ones. Scans that share a room are quickest in one batch.
+    """
+
+    def __init__(
+        self,
+        scene: SceneLike,
+        count: int,
+        seed: int = 0,
+        layers: Iterable[str] = (),
+        labels: Iterable[str] = POSTURES + NOT_A_PERSON,
+    ) -> None:
+        super().__init__(layers, _CLOUDS)
+        chosen, (count, seed) = load_scene(scene), plain([count, seed])
+        if not isinstance(count, int) or count < 1:
+            raise InputError(f"the number of scans must be a whole number from 1, not {count}")
+        self._recipe, self._indices = SceneRecipe.of(chosen, seed), range(count)
+        self.labels, extremes = sorted({*labels}), [chosen.typical]
+        for place, each in chosen.varying.items():
+            if not _COUNTING.isdisjoint(place):
+                extremes += [chosen.at({place: value}) for value in each.extremes]
+        with blaming(chosen.name):
+            build_rig(chosen.typical).check_plain("serving scans with no files")
+        self.most_lines = max(build_rig(each).lines for each in extremes)
+        self.most_people = max(map(_most_people, extremes))
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, position: int) -> dict[str, Any]:
+        return self.__getitems__([position])[0]
+
+    def __getitems__(self, positions: Sequence[int]) -> list[dict[str, Any]]:
+        """A whole batch, as a `DataLoader` asks for it."""
+        from .shards import scanned  # the simulator is slow to import
+
+        indices = [self._indices[position] for position in positions]
+        rows = [row for _, _, row in scanned(self._recipe.scanner(), sorted({*indices}))]
+        table, found = to_table(rows), {}
+        for number, row in enumerate(rows):
+            for name in {each["label"] for each in (row, *row["people"])} - {None, *self.labels}:
+                raise InputError(f"scan {row['index']} shows {name}; add that to labels")
+            sample = self._decoded(table.slice(number, 1), StoredLayers({}, {}))
+            found[row["index"]] = {"index": row["index"]} | sample
+        return [found[index] for index in indices]
+
+
+def _most_people(settings: Settings) -> int:
+    if settings.subject.daily:
+        return settings.subject.daily.people
+    return max(len(settings.people) + (settings.crowd.count if settings.crowd else 0), 1)
 
 
 def _number(name: str | None, names: Sequence[str]) -> int:

@@ -66,25 +66,33 @@ def write_shard(job: ShardJob, tick: Callable[[], None] | None = None) -> Writte
             paths.append(folder / f"frames-{number:05}.tar")
             archive = stack.enter_context(tarfile.TarFile(paths[1], "w", copybufsize=2**20))
         rows, held = [], 0
-        for shot, facts in _described(scanner, indices):
-            if isinstance(shot, MovingShot):
-                reading = measure_moving(shot)
-                stripes = _moving_stripes(shot, reading, scanner.empty_room(shot))
-            else:
-                reading = measure(scanner, shot)
-                stripes = _stripes(shot, reading)
-            rows.append(_labels(shot, facts) | stripes)
-            held += len(rows[-1]["centres"])
+        for shot, reading, row in scanned(scanner, indices):
+            rows.append(row)
+            held += len(row["centres"])
             if archive:
                 from .layers.writing import add_sample
 
-                add_sample(archive, shot, reading, rows[-1], spec.layers)
+                add_sample(archive, shot, reading, row, spec.layers)
             if _is_full(shot, held) or shot.index == indices[-1]:
                 writer.write_table(to_table(rows))
                 rows, held = [], 0
             if tick:
                 tick()
     return WrittenShard(number, folder, tuple(Shard.of(path, len(indices)) for path in paths))
+
+
+def scanned(
+    scanner: VirtualScanner, indices: Sequence[int]
+) -> Iterator[tuple[Shot, Reading | MovingTraces, Row]]:
+    """Each scan, what the extractor reads in it, and its row of a shard."""
+    for shot, facts in _described(scanner, indices):
+        if isinstance(shot, MovingShot):
+            reading = measure_moving(shot)
+            stripes = _moving_stripes(shot, reading, scanner.empty_room(shot))
+        else:
+            reading = measure(scanner, shot)
+            stripes = _stripes(shot, reading)
+        yield shot, reading, _labels(shot, facts) | stripes
 
 
 def _is_full(last: Shot, held: int) -> bool:
@@ -127,7 +135,7 @@ def _batches_of_group(scanner: VirtualScanner, rest: Iterator[int]) -> Iterator[
         yield shots
 
 
-def _described(scanner: VirtualScanner, indices: range) -> Iterator[tuple[Shot, list[Row]]]:
+def _described(scanner: VirtualScanner, indices: Sequence[int]) -> Iterator[tuple[Shot, list[Row]]]:
     for shots in _in_batches(scanner, indices):
         for facts in [[_facts(shot, each) for each in shot.subjects] for shot in shots]:
             yield shots.popleft(), facts

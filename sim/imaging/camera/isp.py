@@ -39,7 +39,9 @@ def _process(raw: IntArray, sensor: SensorSettings) -> IntArray:
         image = cv2.demosaicing(balanced(raw, sensor), _DEMOSAICS[sensor.demosaic])
         image = cv2.transform(image, colour_matrix(sensor.saturation))
     image = toned(np.asarray(image, np.uint16), sensor)
-    if sensor.denoise:
+    if sensor.denoise and sensor.bits == 8:
+        image = np.asarray(cv2.bilateralFilter(image, 5, sensor.denoise, 2), np.uint8)
+    elif sensor.denoise:  # OpenCV's filter takes no other whole numbers
         smooth = np.asarray(cv2.bilateralFilter(image.astype(np.float32), 5, sensor.denoise, 2))
         image[:] = np.rint(smooth, out=smooth)
     if has_detail(sensor):

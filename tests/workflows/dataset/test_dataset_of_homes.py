@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import stripescan as ss
 from stripescan.cli.main import app
 from stripescan.core.labels import Part
-from stripescan.workflows.dataset import Dataset, Samples
+from stripescan.workflows.dataset import Dataset, Samples, SimulatedSamples
 from stripescan.workflows.detection import simulated_pictures
 
 
@@ -27,6 +27,26 @@ def test_no_room_rig_or_person_is_in_two_splits(homes):
     assert table.split.nunique() > 1 and people.identity.duplicated().any()
     for rows, key in (table, "group"), (table, "rig"), (people, "identity"):
         assert set(rows.groupby(key).split.nunique()) == {1}
+
+
+def test_scans_with_no_files_are_those_that_generate_wrote(homes):
+    stored = Samples(homes.folder, layers="points")
+    scene = ss.load_scene("home", {"camera.size": [240, 180], "group": 4})
+    fresh = SimulatedSamples(scene, 10**9, 2, "points", stored.labels)
+    assert (len(fresh), fresh.most_lines, fresh.most_people) == (10**9, 52, 4)
+    fresh.most_lines, fresh.most_people = stored.most_lines, stored.most_people
+    wanted = [9, 2, 3, 9]
+    np.testing.assert_equal(fresh.__getitems__(wanted), [stored[n] for n in wanted])
+    assert SimulatedSamples("daily_life", 1).most_people == 3
+
+
+def test_scans_with_no_files_refuse_what_they_cannot_number_or_serve():
+    with pytest.raises(ss.InputError, match="scan 0 shows attention; add that to labels"):
+        SimulatedSamples("reference", 1, labels=["sitting"])[0]
+    with pytest.raises(ss.InputError, match=r"turntable: .* needs one camera and no stage"):
+        SimulatedSamples("turntable", 1)
+    with pytest.raises(ss.InputError, match="a whole number from 1, not 0"):
+        SimulatedSamples("reference", 0)
 
 
 def test_each_scan_has_the_label_of_whoever_has_the_most_centres(homes):
