@@ -50,10 +50,7 @@ def plant_feet(
     Where an ankle cannot bend far enough, the heel lifts. The result says whether it worked.
     """
     for attempt in range(9):
-        turns = orientations(pose, 0.0)
-        for side in range(2):
-            turn_foot(pose, turns, _HIPS[side] + 2, pitch[side])
-        turns = orientations(pose, 0.0)
+        turns = _turn_feet(pose, pitch)
         places = positions(turns, bind, joints)
         rise = _sole(places, turns, _HIPS[0]) - _sole(places, turns, _HIPS[1])
         if not both or abs(rise) < _SLACK / 2:
@@ -66,6 +63,15 @@ def plant_feet(
         else:
             _shorten(pose, places, _HIPS[1] if rise > 0 else _HIPS[0], abs(rise))
     return False
+
+
+@inlined
+def _turn_feet(pose: FloatArray, pitch: tuple[float, float]) -> FloatArray:
+    """Bring both soles to their `pitch`, and return the joints' new orientations."""
+    turns = orientations(pose, 0.0)
+    for side in range(2):
+        turn_foot(pose, turns, _HIPS[side] + 2, pitch[side])
+    return orientations(pose, 0.0)
 
 
 @inlined
@@ -136,10 +142,7 @@ def kneel(
     """
     left, floor, worst = _HIPS[0], 0.0, 0.0
     for _ in range(10):
-        turns = orientations(pose, 0.0)
-        for side in range(2):
-            turn_foot(pose, turns, _HIPS[side] + 2, pitch[side])
-        turns = orientations(pose, 0.0)
+        turns = _turn_feet(pose, pitch)
         places = positions(turns, bind, joints)
         floor, worst = limb_bottom(places, turns, boxes, left, left + 1), 0.0
         for hip in _HIPS:
@@ -349,4 +352,7 @@ def is_grounded(
 @kernel
 def is_above(pose: FloatArray, bind: FloatArray, joints: FloatArray, floor: float) -> bool:
     """Whether every joint is clear of a floor at this height from the pelvis."""
-    return positions(orientations(pose, 0.0), bind, joints)[:, 2].min() > floor + 0.008
+    places, lowest = positions(orientations(pose, 0.0), bind, joints), math.inf
+    for joint in range(len(places)):
+        lowest = min(lowest, places[joint, 2])
+    return lowest > floor + 0.008

@@ -82,7 +82,9 @@ def _first_clear(
     whole, near, first = _bounding(spheres), np.empty(len(solids), np.intp), NOTHING
     chunks = np.empty((-(-len(spheres) // _CHUNK), 4))
     for chunk in range(len(chunks)):
-        chunks[chunk] = _bounding(spheres[chunk * _CHUNK : (chunk + 1) * _CHUNK])
+        bound = _bounding(spheres[chunk * _CHUNK : (chunk + 1) * _CHUNK])
+        for k in range(4):  # assigning a whole row would take a second more to compile
+            chunks[chunk, k] = bound[k]
     for number in range(len(places)):
         x, y, z, yaw = places[number]
         move = x, y, z, math.cos(math.radians(yaw)), math.sin(math.radians(yaw))

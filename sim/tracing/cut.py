@@ -39,8 +39,9 @@ def cut(world: World, sheets: LightSheets, s: int, faces: IntArray) -> Records:
     wedges, count = len(lift) - 1, 0
     width, under = 2 * reach / wedges, np.empty((len(faces), 2), np.intp)
     for i in range(len(faces)):
-        under[i] = _wedges_under(world, faces[i], frame, reach, wedges) if wedges > 1 else (0, 1)
-        count += max(under[i, 1] - under[i, 0], 0)
+        first, stop = _wedges_under(world, faces[i], frame, reach, wedges) if wedges > 1 else (0, 1)
+        under[i, 0], under[i, 1] = first, stop
+        count += max(stop - first, 0)
     segments, done = np.empty(-(-count // ABREAST), SEGMENTS), np.uintp(0)
     for i in range(len(faces)):
         a, b, c = corners(world.vertices, world.faces, faces[i])

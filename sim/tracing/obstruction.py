@@ -60,8 +60,10 @@ def _bound(vertices: FloatArray, boxes: FloatArray, number: int) -> None:
         for k in range(len(some)):
             low[k] = some[k] if some[k] < low[k] else low[k]
             high[k] = some[k] if some[k] > high[k] else high[k]
+    for k in range(3, _LANES):
+        low[k % 3], high[k % 3] = min(low[k % 3], low[k]), max(high[k % 3], high[k])
     for k in range(3):
-        boxes[number, 0, k], boxes[number, 1, k] = low[k::3].min(), high[k::3].max()
+        boxes[number, 0, k], boxes[number, 1, k] = low[k], high[k]
 
 
 @kernel

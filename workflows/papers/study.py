@@ -95,13 +95,17 @@ class Findings:
 @collecting()
 def reproduce(name: str, request: Request, report: Path, force: bool = False) -> Findings:
     """Run a study, and write its tables and figures to an HTML file."""
+    from threadpoolctl import threadpool_limits
+
     from ..reports.charts import chart_uri
     from ..reports.pages import write_report
 
     if name not in STUDIES:
         raise InputError(f"no study is called {name:.40}; {suggestion(name, STUDIES)}")
     check_target(report, force, kind=Kind.REPORT, inputs=[request.data])
-    findings: Findings = import_module(f".{name}", __package__).run(request)
+    study = import_module(f".{name}", __package__)
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        findings: Findings = study.run(request)
     figures = {title: list(map(chart_uri, charts)) for title, charts in findings.figures.items()}
     write_report("study.html", report, force, findings=findings, figures=figures, seed=request.seed)
     return findings

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
+from threadpoolctl import ThreadpoolController
 
 from ....core.arrays import FloatArray, IntArray
 from ....core.errors import InputError
@@ -124,6 +125,8 @@ class PolynomialRBF(RuleClassifier):
         return fit_rules(points, targets, *options, rng)
 
 
+# NumPy and SciPy each have a pool of BLAS threads, which spin while the other's are at work.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def fit_rules(
     points: FloatArray,
     targets: FloatArray,
