@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from stripescan.core.labels import Part
-from stripescan.scenes.schema.motion import JointNames
-from stripescan.scenes.schema.sources import MakeHumanSettings
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.motion import JointNames
+from stripescan.scenes.schema.subjects.sources import MakeHumanSettings
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim.bodies.imported.gltf import gltf_body
 from stripescan.sim.bodies.imported.makehuman import draw_makehuman
 from stripescan.sim.bodies.rigged import RiggedBody

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.io.depth import read_depth
 from ..core.io.files import modified
 from .schema.room import RoomDepthSettings
-from .schema.sources import METRES, DepthCamera
+from .schema.subjects.sources import METRES, DepthCamera
 
 MAX_ROOM_PIXELS = 2**22
 _NEAREST = 0.1  # metres

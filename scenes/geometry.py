@@ -19,7 +19,7 @@ from .schema.instrument import CameraSettings, LaserSettings
 from .schema.room import MountingSettings
 from .schema.settings import Settings
 from .schema.stage import HeadSettings, StageSettings, grouped
-from .schema.subject import PERSON_SIZE, SUBJECT_SIZE
+from .schema.subjects.subject import PERSON_SIZE, SUBJECT_SIZE
 
 _STAND_OFF = 0.1  # metres from the rig to a wall or the ceiling
 _NEAR, _FAR, _HEAD = 1.3, 5.0, 2.0  # metres: a mounting aims to see people this tall at both ranges

@@ -8,11 +8,11 @@ import numpy as np
 from ..core.arrays import FloatArray
 from ..core.labels import NOT_A_PERSON, POSTURES, Part, Support
 from ..core.streams import stream
-from ..scenes.schema.people import PopulationSettings
-from ..scenes.schema.postures import Posture
+from ..scenes.schema.subjects.people import PopulationSettings
+from ..scenes.schema.subjects.postures import Posture
 from .bodies.accessories import backpack_mesh, skirt_mesh
 from .bodies.clothes import Skirt, dress
-from .bodies.posing import draw_pose, draw_sway, swayed
+from .bodies.poses.posing import draw_pose, draw_sway, swayed
 from .bodies.rigged import RiggedBody
 from .bodies.shape import build_body, draw_shape
 from .bodies.skeleton import turned

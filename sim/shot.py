@@ -14,7 +14,7 @@ from ..core.capture import Capture, check_capture_size
 from ..scenes.geometry import subject_size
 from ..scenes.scene import Scene
 from ..scenes.schema.settings import Settings
-from ..scenes.schema.subject import SubjectSettings
+from ..scenes.schema.subjects.subject import SubjectSettings
 from . import pipeline
 from .imaging.ambient import lamplit
 from .imaging.camera.isp import deliver, has_isp

@@ -12,9 +12,9 @@ from ..core.arrays import FloatArray
 from ..core.caching import memoized
 from ..core.labels import NOT_A_PERSON, Support, composed
 from ..core.streams import fraction, stream
-from ..scenes.schema.sources import DepthSettings
-from ..scenes.schema.subject import PERSON_SIZE, SubjectSettings
-from .bodies.labelling import bordering_labels
+from ..scenes.schema.subjects.sources import DepthSettings
+from ..scenes.schema.subjects.subject import PERSON_SIZE, SubjectSettings
+from .bodies.poses.labelling import bordering_labels
 from .bodies.rigged import RiggedBody
 from .bodies.skeleton import JOINTS
 from .meshes.mesh import Mesh, Position

@@ -20,8 +20,8 @@ from stripescan.recognizer.estimators.gestures import GestureFeatures
 from stripescan.recognizer.estimators.images import HOG, LightingRepair, TwoWayPCA
 from stripescan.recognizer.methods.catalogue import methods_for
 from stripescan.scenes import load_scene
-from stripescan.scenes.schema.motion import ACTIONS
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.motion import ACTIONS
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim import VirtualScanner
 from stripescan.sim.portraits import portrait
 from stripescan.sim.subjects import make_subject

@@ -9,8 +9,8 @@ from ...core.validation import Count, Number, Point, Section
 from .instrument import Share, Turn
 from .look import WorkbenchSettings
 from .materials import MAX_MATERIALS, Colour, MaterialSettings, SurfaceMaterials
-from .sources import DepthCamera
-from .subject import Axis, Units
+from .subjects.sources import DepthCamera
+from .subjects.subject import Axis, Units
 
 Lamp = Literal["flat", "led", "halogen", "daylight"]
 Length = Annotated[Number, Field(ge=0.001, le=100)]

@@ -9,13 +9,13 @@ from pydantic import Field, StrictBool, model_validator
 
 from ...core.rig import MAX_CAMERAS, MAX_LINES
 from ...core.validation import Count, Section
-from .crowd import MAX_PEOPLE, CrowdSettings, PersonSettings
 from .imaging import LensSettings, SensorSettings
 from .instrument import CameraSettings, LaserSettings
 from .look import OPAQUE_STOCK, STOCK, LookSettings
 from .room import MountingSettings, Palette, RoomSettings, SurfaceSettings, materials_of
 from .stage import HeadSettings, StageSettings, grouped
-from .subject import SubjectSettings
+from .subjects.crowd import MAX_PEOPLE, CrowdSettings, PersonSettings
+from .subjects.subject import SubjectSettings
 
 SET_BY_RIG = frozenset(
     [f"camera.{key}" for key in CameraSettings.model_fields]

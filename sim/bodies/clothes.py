@@ -9,7 +9,7 @@ from ...core.arrays import FloatArray, IntArray, Real
 from ...core.jit.kernels import inlined, kernel
 from ...core.jit.tables import stored
 from ...core.streams import stream
-from ...scenes.schema.people import Clothes
+from ...scenes.schema.subjects.people import Clothes
 from ..meshes.mesh import Material
 from . import figure
 from .figure import bump, ramp

@@ -14,8 +14,8 @@ from ...core.io.files import modified
 from ...core.jit.kernels import kernel
 from ...core.labels import NOT_A_PERSON, POSTURES, Part
 from ...scenes.depth_frames import back_project, metres, principal_point
-from ...scenes.schema.sources import DepthSettings
-from ...scenes.schema.subject import PERSON_SIZE
+from ...scenes.schema.subjects.sources import DepthSettings
+from ...scenes.schema.subjects.subject import PERSON_SIZE
 from ..assets import digest, files_in, load_cached, name_of
 from .mesh import Material, Mesh
 

@@ -13,8 +13,8 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.errors import InputError
 from ...core.io.files import check_file
 from ...core.labels import Part
-from ...scenes.schema.sources import METRES
-from ...scenes.schema.subject import PERSON_SIZE, SUBJECT_SIZE
+from ...scenes.schema.subjects.sources import METRES
+from ...scenes.schema.subjects.subject import PERSON_SIZE, SUBJECT_SIZE
 from .inverted_faces import has_inverted_faces
 from .mesh import FARTHEST, Material, Mesh
 from .sanitizing import MAX_MESH_BYTES, collada_frame, joined, mesh_bytes

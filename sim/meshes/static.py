@@ -5,7 +5,7 @@ from pathlib import Path
 from ...core.caching import memoized
 from ...core.errors import InputError
 from ...core.io.files import modified
-from ...scenes.schema.subject import PERSON_SIZE, SubjectSettings
+from ...scenes.schema.subjects.subject import PERSON_SIZE, SubjectSettings
 from ..assets import digest, files_in, load_cached
 from .loading import MESH_SUFFIXES, load_subject_mesh
 from .mesh import Mesh

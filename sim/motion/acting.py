@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import InputError
-from ...scenes.schema.subject import SubjectSettings
-from ..bodies.labelling import label_pose
-from ..bodies.posing import draw_sway, swayed
+from ...scenes.schema.subjects.subject import SubjectSettings
+from ..bodies.poses.labelling import label_pose
+from ..bodies.poses.posing import draw_sway, swayed
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import pair
 from ..meshes.mesh import Position

@@ -10,8 +10,8 @@ from ...core.arrays import FloatArray
 from ...core.caching import memoized
 from ...core.jit.kernels import inlined, kernel
 from ...core.validation import Section, read_toml
-from ..bodies.collision import fit_proxy
-from ..bodies.contact import free_arms, plant_feet
+from ..bodies.poses.collision import fit_proxy
+from ..bodies.poses.contact import free_arms, plant_feet
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import FLEX, INDEX, JOINTS, OPPOSITE, mirrored, pair
 from .clip import Moment

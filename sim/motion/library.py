@@ -11,9 +11,9 @@ from ...core.arrays import FloatArray
 from ...core.caching import memoized
 from ...core.errors import InputError
 from ...core.io.files import modified
-from ...scenes.schema.motion import JointNames
+from ...scenes.schema.subjects.motion import JointNames
 from ..assets import files_in, name_of
-from ..bodies.labelling import label_pose
+from ..bodies.poses.labelling import label_pose
 from ..bodies.rigged import RiggedBody
 from ..bodies.shape import build_body
 from .clip import Moment, MotionClip

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.arrays import FloatArray
 from ...core.errors import InputError
 from ...core.validation import suggestion
-from ...scenes.schema.motion import JointNames
+from ...scenes.schema.subjects.motion import JointNames
 from ..bodies.skeleton import SIDES
 
 ARM, LEG = ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle")

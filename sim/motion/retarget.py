@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...core.arrays import FloatArray
-from ...scenes.schema.motion import JointNames
+from ...scenes.schema.subjects.motion import JointNames
 from ..bodies.skeleton import JOINTS, PARENTS, SIDES
 from ..meshes.loading import UPRIGHT
 from .anatomy import check_person

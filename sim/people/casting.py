@@ -14,9 +14,9 @@ from ...core.errors import InputError
 from ...core.rig import Rig
 from ...core.streams import stream
 from ...scenes.scene import Scene
-from ...scenes.schema.crowd import MAX_PEOPLE, PersonSettings
 from ...scenes.schema.settings import Settings
-from ...scenes.schema.subject import SubjectSettings
+from ...scenes.schema.subjects.crowd import MAX_PEOPLE, PersonSettings
+from ...scenes.schema.subjects.subject import SubjectSettings
 from ..rooms.obstacles import NOTHING, obstacles_in
 from ..rooms.plan import FloorPlan
 from ..subjects import Subject, draw_body, draw_role, make_subject

@@ -11,7 +11,7 @@ from ...core.caching import memoized
 from ...core.labels import ANY, NOT_A_PERSON
 from ...core.rig import Rig
 from ...core.streams import stream
-from ...scenes.schema.crowd import AT_REST, CrowdSettings
+from ...scenes.schema.subjects.crowd import AT_REST, CrowdSettings
 from ..population import thing_role
 from ..rooms.interior.joinery import pick
 from ..rooms.objects import make_pet

@@ -8,7 +8,7 @@ from ...core.arrays import FloatArray, IntArray
 from ...core.caching import memoized
 from ...core.jit.kernels import kernel
 from ...core.labels import Part
-from ..bodies.collision import posed_spheres
+from ..bodies.poses.collision import posed_spheres
 from ..meshes.mesh import Mesh
 from ..population import Person, Role, posed_role
 from ..rooms.obstacles import NOTHING, Obstacles

@@ -4,7 +4,7 @@ import math
 
 from ...core.arrays import FloatArray
 from ...core.jit.kernels import kernel
-from ..bodies.contact import degrees_for, limb_bottom, push, seat_depth, turn_foot
+from ..bodies.poses.contact import degrees_for, limb_bottom, push, seat_depth, turn_foot
 from ..bodies.quaternions import span
 from ..bodies.skeleton import FLEX, INDEX, SPREAD, orientations, pair, positions
 

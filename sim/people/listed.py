@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.validation import suggestion
-from ...scenes.schema.crowd import PersonSettings
+from ...scenes.schema.subjects.crowd import PersonSettings
 from ..rooms.interior.joinery import pick
 from ..rooms.obstacles import BODIES, WALLS
 from ..rooms.plan import Bed, FloorPlan

@@ -6,12 +6,12 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.labels import POSTURES
-from ...scenes.schema.crowd import AT_REST
-from ...scenes.schema.subject import SubjectSettings
-from ..bodies.collision import fit_proxy
-from ..bodies.contact import seat_depth
-from ..bodies.labelling import label_pose
-from ..bodies.posing import draw_pose, draw_sway
+from ...scenes.schema.subjects.crowd import AT_REST
+from ...scenes.schema.subjects.subject import SubjectSettings
+from ..bodies.poses.collision import fit_proxy
+from ..bodies.poses.contact import seat_depth
+from ..bodies.poses.labelling import label_pose
+from ..bodies.poses.posing import draw_pose, draw_sway
 from ..bodies.skeleton import INDEX, turned
 from ..population import pose_and_seat, posed_role
 from ..rooms.obstacles import NOTHING, obstacles_in

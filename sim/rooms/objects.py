@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.labels import Part
-from ...scenes.schema.people import Thing
+from ...scenes.schema.subjects.people import Thing
 from ..meshes.mesh import Material, Mesh
 from ..meshes.tubes import Tubes
 from .animals import animal

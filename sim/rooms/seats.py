@@ -12,8 +12,8 @@ from ...core.caching import memoized
 from ...core.jit.kernels import kernel
 from ...core.labels import Part
 from ...core.streams import stream
-from ..bodies.collision import fit_proxy, posed_spheres
-from ..bodies.contact import seat_depth
+from ..bodies.poses.collision import fit_proxy, posed_spheres
+from ..bodies.poses.contact import seat_depth
 from ..bodies.rigged import RiggedBody
 from ..bodies.skeleton import INDEX, pair
 from ..bodies.skinning import Skin

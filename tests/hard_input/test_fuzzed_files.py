@@ -21,8 +21,8 @@ from stripescan.recognizer import Recognizer
 from stripescan.recognizer.methods.media.model import Labelled, MediaModel
 from stripescan.scenes import load_scene
 from stripescan.scenes.geometry import build_rig
-from stripescan.scenes.schema.motion import JointNames
-from stripescan.scenes.schema.sources import DepthSettings
+from stripescan.scenes.schema.subjects.motion import JointNames
+from stripescan.scenes.schema.subjects.sources import DepthSettings
 from stripescan.sim.bodies.imported.gltf import gltf_body
 from stripescan.sim.bodies.skeleton import neutral_pose
 from stripescan.sim.meshes import depth

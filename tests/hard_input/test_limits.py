@@ -25,7 +25,7 @@ from stripescan.core.io.images import read_image
 from stripescan.core.validation import read_toml
 from stripescan.hardware.cameras.recording import Recording
 from stripescan.recognizer.io.model_file import read_model
-from stripescan.scenes.schema.sources import DepthSettings
+from stripescan.scenes.schema.subjects.sources import DepthSettings
 from stripescan.sim.bodies.imported import makehuman, makehuman_import
 from stripescan.sim.meshes import depth
 from stripescan.sim.meshes.loading import load_mesh

@@ -1,7 +1,7 @@
 import numpy as np
 import trimesh
 
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim import assets
 from stripescan.sim.meshes import static as meshes
 from stripescan.sim.subjects import make_subject

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from stripescan.core.labels import POSTURES, Part
-from stripescan.scenes.schema.people import Clothes, PopulationSettings, Thing
+from stripescan.scenes.schema.subjects.people import Clothes, PopulationSettings, Thing
 from stripescan.sim.bodies.skeleton import INDEX, neutral_pose, pair
 from stripescan.sim.meshes.mesh import Material, Mesh
 from stripescan.sim.population import draw_person, labelled_role

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from stripescan.core.errors import InputError
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim.subjects import JOINTS, make_subject
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.arrays import FloatArray
 from ...core.caching import memoized
-from ...scenes.schema.people import Clothes
-from ...scenes.schema.subject import SubjectSettings
+from ...scenes.schema.subjects.people import Clothes
+from ...scenes.schema.subjects.subject import SubjectSettings
 from ...sim.subjects import Subject, make_subject
 
 SAMPLES = 256

@@ -24,7 +24,7 @@ from ...scenes.scene import Scene
 from ...scenes.schema.room import SurfaceSettings
 from ...scenes.schema.settings import Settings
 from ...scenes.schema.stage import StageSettings
-from ...scenes.schema.subject import SubjectSettings
+from ...scenes.schema.subjects.subject import SubjectSettings
 from ...sim.meshes.mesh import Material, Mesh
 from ...sim.moving.shot import MovingShot
 from ...sim.shot import Shot

@@ -13,7 +13,7 @@ from ...core.io.signatures import Kind
 from ...core.reading import Reading
 from ...core.triangulation import triangulate
 from ...core.validation import suggestion
-from ...scenes.schema.sources import METRES
+from ...scenes.schema.subjects.sources import METRES
 from .ply import write_ply
 
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from ...core.arrays import BoolArray, FloatArray, IntArray
 from ...core.errors import InputError
-from ...scenes.schema.sources import METRES
+from ...scenes.schema.subjects.sources import METRES
 from ..captures.point_clouds import PointCloud
 from .alignment import align
 from .reference import ReferenceMesh, size_of

@@ -86,7 +86,7 @@ def is_acceptable(person: LabelledPerson, answer: str) -> bool:
     """Whether an answer is a person's label, or one on whose border their pose is."""
     if answer == person.label or answer not in POSTURES or person.joints is None:
         return answer == person.label
-    from ...sim.bodies.labelling import bordering_labels  # it loads the simulator's kernels
+    from ...sim.bodies.poses.labelling import bordering_labels  # it loads the simulator's kernels
 
     return answer in bordering_labels(person.joints, person.label, person.support)
 

@@ -10,7 +10,7 @@ from PIL import Image, PngImagePlugin
 from ...core.arrays import FloatArray, IntArray
 from ...core.io.files import writing
 from ...core.io.signatures import Kind
-from ...scenes.schema.sources import METRES
+from ...scenes.schema.subjects.sources import METRES
 from ..captures.ply import write_ply
 from ..reconstruction.meshing import TriangleSurface
 from ..reconstruction.normals import unit

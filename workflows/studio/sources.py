@@ -16,7 +16,7 @@ from ...hardware.cameras.recording import VIDEO_SUFFIXES
 from ...hardware.errors import RecordingEnded
 from ...hardware.scanner import HardwareScanner
 from ...scenes.scene import load_scene
-from ...scenes.schema.motion import ACTIONS
+from ...scenes.schema.subjects.motion import ACTIONS
 from ...sim.scanner import VirtualScanner
 from ..inputs.labelled_scans import find_captures
 from .analysis import Observation

@@ -14,7 +14,7 @@ from ...recognizer.methods.people.method import People
 from ...recognizer.methods.people.settings import PeopleSettings
 from ...recognizer.methods.recognizer import Recognizer
 from ...scenes.scene import load_scene
-from ...scenes.schema.motion import Action
+from ...scenes.schema.subjects.motion import Action
 from ..dataset.generation import generate
 from ..inputs.labelled_scans import ConcatenatedScans
 from ..jobs.extras import require

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....core.arrays import FloatArray
 from ....core.errors import InputError
-from ....scenes.schema.motion import JointNames
+from ....scenes.schema.subjects.motion import JointNames
 from ...assets import digest, load_cached
 from ...meshes.gltf_file import read_skinned
 from ...motion.binding import bind_pose, facing, middle, straightness, unit

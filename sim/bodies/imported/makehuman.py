@@ -11,7 +11,7 @@ from ....core.io.archives import opened_zip
 from ....core.io.files import check_version, user_folder
 from ....core.jit.kernels import kernel
 from ....core.labels import Part
-from ....scenes.schema.subject import SubjectSettings
+from ....scenes.schema.subjects.subject import SubjectSettings
 from ...assets import load_cached
 from ..rigged import RiggedBody
 from ..shape import ADULT

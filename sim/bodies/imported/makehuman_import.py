@@ -13,7 +13,7 @@ from ....core.arrays import FloatArray, IntArray
 from ....core.io.archives import opened_zip, read_at_most, read_member
 from ....core.io.files import check_target, writing
 from ....core.io.signatures import Kind
-from ....scenes.schema.sources import METRES
+from ....scenes.schema.subjects.sources import METRES
 from ...meshes.loading import UPRIGHT
 from ...motion.binding import bind_pose
 from ..skeleton import INDEX, JOINTS, SIDES

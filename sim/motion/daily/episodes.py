@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...bodies.labelling import label_pose
+from ...bodies.poses.labelling import label_pose
 from ...bodies.skeleton import INDEX, TWIST
 from ...people.figures import Actor
 from ...rooms.plan import FloorPlan

@@ -12,8 +12,8 @@ import numpy as np
 
 from ....core.rig import Rig
 from ....core.streams import stream
-from ....scenes.schema.motion import DailySettings
-from ....scenes.schema.subject import SubjectSettings
+from ....scenes.schema.subjects.motion import DailySettings
+from ....scenes.schema.subjects.subject import SubjectSettings
 from ...people.figures import Actor
 from ...rooms.plan import FloorPlan
 from ..moves import falls, floor, furniture

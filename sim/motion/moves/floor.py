@@ -9,8 +9,8 @@ import numpy as np
 from ....core.arrays import FloatArray
 from ....core.caching import memoized
 from ....core.validation import read_toml
-from ....scenes.schema.postures import Posture
-from ...bodies.posing import draw_pose
+from ....scenes.schema.subjects.postures import Posture
+from ...bodies.poses.posing import draw_pose
 from ...bodies.skeleton import FLEX, INDEX, TWIST, mirrored
 from .animation import Animation, Key
 from .mover import ANKLES, HIPS, KNEES, Mover, Stance, Stretch, bent, heading

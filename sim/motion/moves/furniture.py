@@ -7,8 +7,8 @@ import numpy as np
 
 from ....core.arrays import FloatArray
 from ....core.labels import Support
-from ...bodies.collision import fit_proxy
-from ...bodies.contact import seat_depth
+from ...bodies.poses.collision import fit_proxy
+from ...bodies.poses.contact import seat_depth
 from ...bodies.skeleton import INDEX
 from ...rooms.plan import Bed, FloorPlan, Item, Seat, solids_between, turned
 from .animation import Animation, Key, frames_in

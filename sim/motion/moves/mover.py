@@ -8,9 +8,9 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ....core.arrays import BoolArray, FloatArray
-from ...bodies.collision import fit_proxy
-from ...bodies.contact import free_arms
 from ...bodies.figure import ramp
+from ...bodies.poses.collision import fit_proxy
+from ...bodies.poses.contact import free_arms
 from ...bodies.rigged import RiggedBody
 from ...bodies.skeleton import INDEX, JOINTS, neutral_pose, pair
 from ...rooms.obstacles import NOTHING, Obstacles

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ....core.arrays import BoolArray, FloatArray, IntArray
-from ...bodies.collision import SPHERE_BONES, posed_spheres
+from ...bodies.poses.collision import SPHERE_BONES, posed_spheres
 from ...bodies.rigged import RiggedBody
 from ...bodies.skeleton import JOINTS, PARENTS, RADIANS, neutral_pose
 from .dynamics import Linkage

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....core.labels import Part
-from ....scenes.schema.people import Thing
+from ....scenes.schema.subjects.people import Thing
 from ..objects import make_object
 from ..plan import Item, solids_between
 from .joinery import Joinery, Rng, about, fabric, paint, pick

@@ -17,9 +17,9 @@ from stripescan.recognizer.methods.points.augmentation import Augmenter
 from stripescan.recognizer.methods.points.teacher import Teacher
 from stripescan.recognizer.methods.points.training import posed_cloud
 from stripescan.recognizer.methods.sightings import sightings
-from stripescan.scenes.schema.people import PopulationSettings
+from stripescan.scenes.schema.subjects.people import PopulationSettings
 from stripescan.sim.bodies import skeleton
-from stripescan.sim.bodies.labelling import label_pose
+from stripescan.sim.bodies.poses.labelling import label_pose
 from stripescan.sim.population import labelled_role
 
 MARKS = spread_basis()

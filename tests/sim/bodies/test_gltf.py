@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from stripescan.core.errors import InputError
 from stripescan.core.labels import POSTURES, Part
-from stripescan.scenes.schema.motion import JointNames
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.motion import JointNames
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim.bodies.imported.gltf import gltf_body
 from stripescan.sim.bodies.skeleton import INDEX, neutral_pose
 from stripescan.sim.meshes.gltf_file import read_skinned

@@ -15,7 +15,7 @@ from stripescan.cli.main import app
 from stripescan.core.errors import InputError
 from stripescan.core.labels import POSTURES, Part
 from stripescan.scenes import load_scene
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim.bodies.imported.makehuman import draw_makehuman
 from stripescan.sim.bodies.imported.makehuman_import import import_makehuman
 from stripescan.sim.bodies.skeleton import INDEX, neutral_pose

@@ -7,8 +7,8 @@ from scipy.spatial import ConvexHull
 from stripescan.core.errors import InputError
 from stripescan.core.labels import POSTURES, Part
 from stripescan.core.validation import validate
-from stripescan.scenes.schema.people import PopulationSettings
-from stripescan.sim.bodies.labelling import label_pose
+from stripescan.scenes.schema.subjects.people import PopulationSettings
+from stripescan.sim.bodies.poses.labelling import label_pose
 from stripescan.sim.bodies.shape import build_body
 from stripescan.sim.bodies.skeleton import FLEX, INDEX, neutral_pose, pair
 from stripescan.sim.population import labelled_role

@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 from stripescan.core.errors import InputError
 from stripescan.scenes import load_scene
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim import VirtualScanner
 from stripescan.sim.subjects import make_subject
 

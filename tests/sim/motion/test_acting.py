@@ -13,8 +13,8 @@ from stripescan.cli.main import app
 from stripescan.core.errors import InputError
 from stripescan.core.labels import BASIC_POSTURES, POSTURES, Part
 from stripescan.scenes import load_scene
-from stripescan.scenes.schema.motion import ACTIONS
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.motion import ACTIONS
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim import VirtualScanner
 from stripescan.sim.bodies.skeleton import INDEX, JOINTS, pair
 from stripescan.sim.motion.actions import _repertoire

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from stripescan.core.errors import InputError
 from stripescan.core.labels import Part
-from stripescan.scenes.schema.motion import JointNames
-from stripescan.scenes.schema.subject import SubjectSettings
+from stripescan.scenes.schema.subjects.motion import JointNames
+from stripescan.scenes.schema.subjects.subject import SubjectSettings
 from stripescan.sim.bodies.imported.gltf import gltf_body
 from stripescan.sim.bodies.shape import build_body
 from stripescan.sim.bodies.skeleton import INDEX, turned

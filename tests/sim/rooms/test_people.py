@@ -11,7 +11,7 @@ from stripescan.core.errors import InputError
 from stripescan.core.labels import POSTURES, SUPPORTS, Part
 from stripescan.scenes import load_scene
 from stripescan.sim import VirtualScanner
-from stripescan.sim.bodies.labelling import label_pose
+from stripescan.sim.bodies.poses.labelling import label_pose
 from stripescan.sim.bodies.skeleton import INDEX, pair
 from stripescan.sim.rooms.obstacles import GIVE, NOTHING, obstacles_in
 from stripescan.workflows.dataset.generation import generate

@@ -14,7 +14,7 @@ from stripescan import generate, load_scene
 from stripescan.core.labels import JOINTS
 from stripescan.recognizer import FoundPerson, Result
 from stripescan.recognizer.io.fingerprints import Memory
-from stripescan.sim.bodies.labelling import bordering_labels, label_pose
+from stripescan.sim.bodies.poses.labelling import bordering_labels, label_pose
 from stripescan.sim.bodies.shape import build_body
 from stripescan.sim.bodies.skeleton import INDEX, SPREAD, neutral_pose, pair
 from stripescan.sim.subjects import Subject

@@ -11,8 +11,8 @@ import numpy as np
 from ....core.labels import NOT_A_PERSON, POSTURES
 from ....scenes.safety import laser_warning
 from ....scenes.scene import Scene
-from ....scenes.schema.motion import ACTIONS
 from ....scenes.schema.settings import Settings
+from ....scenes.schema.subjects.motion import ACTIONS
 from ....scenes.writing import save_scene
 from ....sim.people.figures import blocker_of, bulk, skin_points
 from ....sim.rooms.obstacles import NOTHING, obstacles_in

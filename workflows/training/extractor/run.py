@@ -8,7 +8,7 @@ from ....core.progress import Progress, silent
 from ...jobs.extras import require
 from .bank import fill_bank
 
-SCENES, STEPS = 3000, 64_000
+SCENES, STEPS = 3000, 56_000
 
 
 def train_extractor(

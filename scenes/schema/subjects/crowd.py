@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
-from ...core.labels import NOT_A_PERSON, POSTURES
-from ...core.validation import Count, Number, Point, Section
-from .instrument import Turn
+from ....core.labels import NOT_A_PERSON, POSTURES
+from ....core.validation import Count, Number, Point, Section
+from ..instrument import Turn
+from ..room import Share
 from .people import Clothes
-from .room import Share
 from .sources import Axis, DepthSettings, Units
 from .subject import SubjectSettings
 

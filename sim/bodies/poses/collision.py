@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray, IntArray
-from ...core.caching import memoized
-from ...core.jit.kernels import inlined, kernel
-from ..vectors import Vector, cross, dot, minus, row
-from .quaternions import inverse, rotate, turn_of
-from .rigged import RiggedBody
-from .skeleton import INDEX, JOINTS, orientations, positions
+from ....core.arrays import FloatArray, IntArray
+from ....core.caching import memoized
+from ....core.jit.kernels import inlined, kernel
+from ...vectors import Vector, cross, dot, minus, row
+from ..quaternions import inverse, rotate, turn_of
+from ..rigged import RiggedBody
+from ..skeleton import INDEX, JOINTS, orientations, positions
 
 _HEAD, _LEGS = INDEX["head"], INDEX["left_hip"]  # the legs come last
 # How many slices each bone's flesh is cut into, and how many spheres lie in a ring in each.

@@ -4,8 +4,8 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, StrictBool, model_validator
 
-from ...core.labels import ANY, BASIC_POSTURES, NOT_A_PERSON, POSTURES
-from ...core.validation import Number, Section, suggestion
+from ....core.labels import ANY, BASIC_POSTURES, NOT_A_PERSON, POSTURES
+from ....core.validation import Number, Section, suggestion
 from .postures import Posture
 
 Thing = Literal["animal", "chair", "box", "coat_stand", "plant"]

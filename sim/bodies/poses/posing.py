@@ -6,12 +6,15 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...core.arrays import FloatArray
-from ...core.caching import memoized
-from ...core.errors import InputError
-from ...core.jit.kernels import inlined, kernel
-from ...core.labels import ANY, BASIC_POSTURES
-from ...scenes.schema.postures import Posture, built_in_postures
+from ....core.arrays import FloatArray
+from ....core.caching import memoized
+from ....core.errors import InputError
+from ....core.jit.kernels import inlined, kernel
+from ....core.labels import ANY, BASIC_POSTURES
+from ....scenes.schema.subjects.postures import Posture, built_in_postures
+from ..quaternions import compose, decompose, inverse, product
+from ..rigged import RiggedBody
+from ..skeleton import FLEX, INDEX, JOINTS, mirrored, pair, set_angles
 from .collision import CollisionProxy, fit_proxy
 from .contact import (
     free_arms,
@@ -23,9 +26,6 @@ from .contact import (
     sit_on_floor,
 )
 from .labelling import label_pose, stands_straight
-from .quaternions import compose, decompose, inverse, product
-from .rigged import RiggedBody
-from .skeleton import FLEX, INDEX, JOINTS, mirrored, pair, set_angles
 
 _TRIES = 1000
 _GIVE, _MOST_GIVE = 0.002, 0.12  # metres: more with each try, up to a limit

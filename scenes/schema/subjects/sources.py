@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from ...core.validation import Number, Section
+from ....core.validation import Number, Section
 
 Units = Literal["m", "dm", "cm", "mm", "in", "ft"]
 METRES = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}

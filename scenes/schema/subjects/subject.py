@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from ...core import streams
-from ...core.errors import InputError
-from ...core.validation import Count, Number, Point
+from ....core import streams
+from ....core.errors import InputError
+from ....core.validation import Count, Number, Point
 from .motion import Action, DailySettings, JointNames, SequenceSettings
 from .people import PopulationSettings
 from .sources import Axis, DepthSettings, MakeHumanSettings, Units

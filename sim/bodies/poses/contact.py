@@ -6,12 +6,11 @@ A limb's joints are numbered in a row, from the trunk outward.
 
 import math
 
-from ...core.arrays import FloatArray
-from ...core.jit.kernels import inlined, kernel
-from ..vectors import Vector, dot, minus, moved, scaled
-from .collision import penetration, underside
-from .quaternions import compose, decompose, inverse, product, rotate, span, towards, turn_of
-from .skeleton import (
+from ....core.arrays import FloatArray
+from ....core.jit.kernels import inlined, kernel
+from ...vectors import Vector, dot, minus, moved, scaled
+from ..quaternions import compose, decompose, inverse, product, rotate, span, towards, turn_of
+from ..skeleton import (
     FLEX,
     INDEX,
     OPPOSITE,
@@ -24,6 +23,7 @@ from .skeleton import (
     positions,
     set_turn,
 )
+from .collision import penetration, underside
 
 _HIPS, _SHOULDERS = pair("hip"), pair("shoulder")
 _TRUNK = tuple(INDEX[name] for name in ("pelvis", "waist", "chest"))

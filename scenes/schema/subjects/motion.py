@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from ...core.validation import Count, Number, Section
+from ....core.validation import Count, Number, Section
 
 Action = Literal[
     "wave",

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
-from ...core.caching import memoized
-from ...core.validation import Number, Section, read_toml, suggestion
+from ....core.caching import memoized
+from ....core.validation import Number, Section, read_toml, suggestion
 
 
 def _span(lowest: float, highest: float) -> tuple[BeforeValidator, AfterValidator]:

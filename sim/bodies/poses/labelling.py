@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import FloatArray
-from ...core.jit.kernels import inlined, kernel
-from ...core.labels import BASIC_POSTURES
-from ..vectors import Vector, cross, dot, minus, row, scaled
-from .quaternions import span
-from .skeleton import INDEX, JOINTS, pair
+from ....core.arrays import FloatArray
+from ....core.jit.kernels import inlined, kernel
+from ....core.labels import BASIC_POSTURES
+from ...vectors import Vector, cross, dot, minus, row, scaled
+from ..quaternions import span
+from ..skeleton import INDEX, JOINTS, pair
 
 _NECK, _CROWN = INDEX["neck"], INDEX["crown"]
 # A limb's other joints follow these in order.
