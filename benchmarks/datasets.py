@@ -15,10 +15,10 @@ from pathlib import Path
 import psutil
 
 
-def memory(count: int, workers: int) -> None:
+def memory(scene: str, count: int, workers: int) -> None:
     peaks: dict[int, float] = {}
     with tempfile.TemporaryDirectory() as folder:
-        words = f"-m stripescan.cli generate reference -n {count} --workers {workers} -o".split()
+        words = f"-m stripescan.cli generate {scene} -n {count} --workers {workers} -o".split()
         run = psutil.Popen([sys.executable, *words, folder], stdout=subprocess.DEVNULL)
         while run.poll() is None:
             with suppress(psutil.Error, OSError):
@@ -38,7 +38,8 @@ def memory(count: int, workers: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Measure the memory of generate.")
     parser.add_argument("counts", type=int, nargs="*", default=[10_000])
+    parser.add_argument("--scene", default="reference")
     parser.add_argument("--workers", type=int, default=2)
     arguments = parser.parse_args()
     for count in arguments.counts:
-        memory(count, arguments.workers)
+        memory(arguments.scene, count, arguments.workers)

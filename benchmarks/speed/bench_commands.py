@@ -17,6 +17,7 @@ from table import duration
 from timing import Stopwatch
 
 from stripescan.cli.main import app
+from stripescan.workflows.papers.study import DATA_VARIABLE, STUDIES
 
 STRIPES = "{data}/stripes"
 # Each command's size and arguments. `{i.x}` is an attribute of `Inputs`.
@@ -27,6 +28,7 @@ COMMANDS = {
     "generate": ("100 scans", "reference -n 100 -o out"),
     "inspect": ("250 scans", "{i.train}"),
     "redraw": ("one scan", "{i.train} 7 -o out"),
+    "assess": ("`lobby`", "lobby -o out.html"),
     "sweep": (
         "2 designs of 50 scans, `thesis`",
         "reference --vary laser.lines=8,16 -n 50 --method thesis --workers 1 -o out",
@@ -44,6 +46,8 @@ COMMANDS = {
         "15 photographs",
         f"{STRIPES}/chess-white-margin --board chess:6x7:10mm -o out.toml",
     ),
+    "import-rig": ("FabScanPi's file", "{data}/turntable/config.json -o out.toml"),
+    "export-rig": ("32 lines", "{i.rig} --to opencv -o out.yaml"),
     "board": ("a PDF", "chess:8x5:24mm -o out.pdf"),
     "import": ("32 frames", "{i.capture}/frames --rig {i.rig} -o out"),
     "export": ("one capture", "{i.capture} -o out.ply"),
@@ -58,13 +62,28 @@ COMMANDS = {
     "firmware": ("sdcc", "-o out.hex"),
     "bench": ("until it serves", "reference -o out.toml"),
 }
-LARGE_SCANS = {
-    "3 lines, 320×240": "--set laser.lines=3 --set camera.size=320,240",
-    "512 lines": "--set laser.lines=512",
-    "5 megapixels": "--set camera.size=2592,1944",
-    "a million triangles": "--mesh {i.large_body}",
+OTHER_SIZES = {
+    ("scan", "3 lines, 320×240"): "reference --set laser.lines=3 --set camera.size=320,240 -o out",
+    ("scan", "512 lines"): "reference --set laser.lines=512 -o out",
+    ("scan", "5 megapixels"): "reference --set camera.size=2592,1944 -o out",
+    ("scan", "a million triangles"): "reference --mesh {i.large_body} -o out",
+    ("scan", "`home`"): "home -o out",
+    ("scan", "`home`, 520 lines"): "home --set laser.lines=520 -o out",
+    ("assess", "`lobby`, 440 lines"): "lobby --set laser.lines=440 -o out.html",
+    ("assess", "`home`"): "home -o out.html",
+    ("recognize", "`default`, one capture"): "default {i.capture}",
+    ("evaluate", "`default`, 250 scans"): "default {i.test}",
 }
-NAMES = [name for name in typer.main.get_command(app).commands if name != "train-default"]  # hours
+# Each one's command, arguments and target in seconds.
+FIRST_RUNS = {
+    "4,000 scans": ("demo", "-o out", 25),
+    "`lobby`": ("scan", "lobby -o out", 15),
+    "one capture": ("recognize", COMMANDS["recognize"][1], None),
+}
+# Training takes hours, and the others need someone at a bench.
+UNTIMED = "train-default", "train-extractor", "calibrate-guided", "bench-show"
+NAMES = [name for name in typer.main.get_command(app).commands if name not in UNTIMED]
+STUDY_SECONDS = 180
 SERVERS = ("studio", "bench")
 RECOGNIZE_SECONDS = 1.5
 
@@ -130,9 +149,11 @@ def warm(stopwatch: Stopwatch, name: str, size: str, command: Command, rounds: i
     return seconds
 
 
-def cold(stopwatch: Stopwatch, name: str, size: str, command: Command, folder: Path) -> None:
+def cold(stopwatch: Stopwatch, name: str, size: str, command: Command, folder: Path) -> float:
     command.env["NUMBA_CACHE_DIR"] = str(folder / "kernels")
-    report(stopwatch, name, size, stopwatch.median(command, 1, command.clear), command)
+    seconds = stopwatch.median(command, 1, command.clear)
+    report(stopwatch, name, size, seconds, command)
+    return seconds
 
 
 @walled("Commands")
@@ -154,17 +175,30 @@ def bench_help(stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, name: str) 
 
 
 @walled("Commands")
-@pytest.mark.parametrize("size", LARGE_SCANS)
-def bench_large_scan(stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, size: str) -> None:
-    words = f"reference {LARGE_SCANS[size]} -o out"
-    warm(stopwatch, "scan", size, Command("scan", words, inputs, tmp_path))
+@pytest.mark.parametrize(("name", "size"), OTHER_SIZES)
+def bench_other_size(
+    stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, name: str, size: str
+) -> None:
+    warm(stopwatch, name, size, Command(name, OTHER_SIZES[name, size], inputs, tmp_path))
+
+
+@pytest.mark.long
+@walled("Studies")
+@pytest.mark.parametrize("study", STUDIES)
+def bench_study(stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, study: str) -> None:
+    command = Command("reproduce", study, inputs, tmp_path)
+    command.env[DATA_VARIABLE] = str(data("."))
+    seconds = warm(stopwatch, "reproduce", f"`{study}`", command)
+    stopwatch.judge(duration(STUDY_SECONDS), seconds < STUDY_SECONDS)
 
 
 @walled("First runs")
-@pytest.mark.parametrize("name", ["demo", "recognize"])
-def bench_first_run(stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, name: str) -> None:
-    size, words = ("4,000 scans", "-o out") if name == "demo" else COMMANDS[name]
-    cold(stopwatch, name, size, Command(name, words, inputs, tmp_path), tmp_path)
+@pytest.mark.parametrize("size", FIRST_RUNS)
+def bench_first_run(stopwatch: Stopwatch, inputs: Inputs, tmp_path: Path, size: str) -> None:
+    name, words, target = FIRST_RUNS[size]
+    seconds = cold(stopwatch, name, size, Command(name, words, inputs, tmp_path), tmp_path)
+    if target:
+        stopwatch.judge(duration(target), seconds < target)
 
 
 @pytest.mark.long

@@ -10,7 +10,7 @@ import mitsuba
 import numpy as np
 import pytest
 import trimesh
-from bench_scans import BODY
+from bench_scans import BODY, yardstick
 from embree import STAND, EmbreeScanner
 from inputs import data
 from scipy import ndimage
@@ -82,7 +82,8 @@ def bench_one_frame(stopwatch: Stopwatch, tmp_path: Path) -> None:
 def bench_camera(stopwatch: Stopwatch, name: str) -> None:
     scanner, numbers = VirtualScanner(load_scene("reference", CAMERAS[name])), count()
     size = f"`reference`, {name}"
-    stopwatch("all frames", size, lambda: scanner.shot(next(numbers)).frames, rounds=3)
+    peer, target = yardstick().peer("trace", "expose"), 1 if name == "webcam" else None
+    stopwatch("all frames", size, lambda: scanner.shot(next(numbers)).frames, peer, target)
 
 
 @pytest.mark.parametrize("name", PHOTOGRAPHS)

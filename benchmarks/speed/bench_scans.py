@@ -3,7 +3,7 @@
 import runpy
 from collections.abc import Callable
 from functools import cache
-from itertools import count
+from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,9 +16,10 @@ from inputs import DATA, Inputs, data
 from timing import Job, Peer, Stopwatch
 
 from stripescan.recognizer.extraction.reading import read
-from stripescan.scenes import Scene, load_scene, shipped_scenes
+from stripescan.scenes import Scene, load_scene
 from stripescan.sim import VirtualScanner
 from stripescan.workflows.dataset.generation import generate
+from stripescan.workflows.dataset.samples import SimulatedSamples
 
 YARDSTICK = DATA.parent / "yardstick" / "embree_scanner.py"
 BODY = "bodies/male_arms_down_legs_together.ply"
@@ -27,10 +28,19 @@ BATCH = 250
 LONG_ROUNDS, SHORT_ROUNDS = 30, 200
 # Each job's name, the stages of the peer that do the same, and the target.
 JOBS = {
-    "labelled": ("labelled scan", ("trace", "expose", "extract"), 20),
+    "labelled": ("labelled scan", ("trace", "expose", "extract"), 25),
     "truth": ("true stripes alone", ("trace",), 15),
     "frames": ("all frames", ("trace", "expose"), 5),
     "extraction": ("extraction", ("extract",), 4),
+}
+# Each scene's target, and the scans in a round. benchmarks/moving_scans.py times those that move.
+SCENES = {
+    "reference": (25, BATCH),
+    **dict.fromkeys(["lobby", "snapshot", "thesis"], (10, 100)),
+    "home": (6, 50),
+    "actions": (None, 100),
+    "daily_life": (None, 50),
+    "workbench": (None, 4),
 }
 headline = pytest.mark.benchmark(group="Headline")
 
@@ -62,10 +72,6 @@ class Script(NamedTuple):
     def peer(self, *names: str) -> Peer:
         label = self.name if len(names) == 3 else f"{self.name}: {', '.join(names)}"
         return Peer.of(label, lambda: [self.stages[name]() for name in names])
-
-
-# The yardstick cannot move. benchmarks/moving_scans.py times the others.
-STILL_SCENES = [name for name in shipped_scenes() if not load_scene(name).typical.stage]
 
 
 def script(name: str, mesh: Path, trace: Callable, expose: Callable, extract: Callable) -> Script:
@@ -115,11 +121,11 @@ def ours(job: str, scene: Scene, batch: int, folder: Path) -> tuple[Job, dict[st
 
 
 @headline
-@pytest.mark.parametrize("name", sorted(STILL_SCENES, key=lambda name: name != "reference"))
+@pytest.mark.parametrize("name", SCENES)
 def bench_labelled_scan(stopwatch: Stopwatch, tmp_path: Path, name: str) -> None:
-    title, stages, target = JOBS["labelled"]
-    job, options = ours("labelled", load_scene(name), BATCH, tmp_path)
-    options["rounds"] = LONG_ROUNDS if name == "reference" else 1  # the others take seconds a round
+    (title, stages, _), (target, batch) = JOBS["labelled"], SCENES[name]
+    job, options = ours("labelled", load_scene(name), batch, tmp_path)
+    options["rounds"] = LONG_ROUNDS if target else 5
     stopwatch(title, f"`{name}`", job, yardstick().peer(*stages), target, **options)
 
 
@@ -149,6 +155,25 @@ def bench_scan_with_pngs(stopwatch: Stopwatch, tmp_path: Path) -> None:
 
     peer = Peer.of(f"{theirs.name}, `cv2.imwrite`", stored)
     stopwatch("labelled scan with PNG frames", "`reference`", job, peer, per=5, rounds=3)
+
+
+@headline
+def bench_data_loader(stopwatch: Stopwatch, tmp_path: Path) -> None:
+    loader = pytest.importorskip("torch.utils.data").DataLoader
+    scene, scans, rounds = load_scene("home"), SCENES["home"][1], 10
+    # Both take the same seeds, but half a cycle apart, so that neither finds the other's rooms.
+    mine, theirs = (islice(cycle(range(rounds)), start, None) for start in (0, rounds // 2))
+
+    def served() -> None:
+        list(loader(SimulatedSamples(scene, scans, next(mine)), batch_size=scene.typical.group))
+
+    def written() -> None:
+        generate(scene, scans, tmp_path, next(theirs), workers=1, force=True)
+
+    whole = Peer.of("`generate`", written)
+    peer = Peer(whole.name, lambda: whole.seconds() / scans)
+    job = "scans served to a `DataLoader`"
+    stopwatch(job, "`home`", served, peer, 0.9, per=scans, rounds=rounds, warm_up=served)
 
 
 @headline

@@ -20,6 +20,7 @@ SECTIONS = (
     "Studio",
     "Commands",
     "First runs",
+    "Studies",
     "Every command, cold",
     "Large datasets",
 )

@@ -47,6 +47,22 @@ def cluster(tmp_path):
             process.wait()
 
 
+def test_a_cluster_makes_rooms_episodes_photographs_and_moving_scans(cluster, tmp_path):
+    small, few_steps = {"camera.size": [160, 120]}, {"stage.steps": 6}
+    for name, keys in {
+        "home": small | {"group": 2},
+        "daily_life": small | {"subject.sequence": {"scans": 3, "interval": 1}},
+        "workbench": small,
+        "turntable": {"camera.size": [154, 205]} | few_steps,
+        "conveyor": few_steps,
+        "booth": few_steps,
+    }.items():
+        scene = load_scene(name, keys)
+        far = generate(scene, 3, tmp_path / "far" / name, scheduler=cluster.address)
+        near = generate(scene, 3, tmp_path / "near" / name, workers=1)
+        assert len({(each.folder / "dataset.json").read_text() for each in (far, near)}) == 1, name
+
+
 def test_a_cluster_gives_the_local_results_though_its_processes_die(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(generation, "SHARD_SCANS", 5)
     scene, address = load_scene("reference", KEYS), cluster.address
