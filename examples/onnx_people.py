@@ -151,7 +151,7 @@ def find_people(model: str, rig_file: str, centres: str, empty: str | None = Non
     candidates, kept = [], []
     for centre, logit in zip(*propose(detector, points, change), strict=True):
         first, logit = look(centre, False), logit / 2
-        if first["person"][0] + logit > threshold - 5:
+        if first["person"][0] + logit > threshold - 1:
             second = look(first["joints"][joints.index("waist")], True)
             both = {key: (first[key] + second[key]) / 2 for key in first}
             candidates.append(both | {"person": both["person"][0] + logit})
