@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
+from scipy.spatial import KDTree
 from typer.testing import CliRunner
 
 from stripescan.cli.main import app
@@ -86,6 +88,18 @@ def test_the_scene_in_a_dataset_loads(release):
 def test_an_accepted_baseline_still_passes(release):
     outcome = regress(release / "points.zip", release / "captures")
     assert [(verdict.checked, list(verdict.faults)) for verdict in outcome.verdicts] == [(True, [])]
+
+
+def test_a_turntable_capture_of_version_2_gives_the_points_that_it_saw(tmp_path):
+    folder = RELEASES[0].with_name("version-2") / "turntable"
+    capture = Capture.load(folder)
+    assert capture.poses == pytest.approx(np.repeat(np.arange(0, 360, 60), 2))
+    assert capture.times == pytest.approx(np.arange(12) / 30)
+    cloud = tmp_path / "cloud.ply"
+    assert not CliRunner().invoke(app, ["export", str(folder), "-o", str(cloud)]).exit_code
+    true = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1, usecols=(3, 4, 5))
+    gaps = KDTree(true).query(trimesh.load(cloud).vertices)[0]
+    assert len(gaps) > 600 and np.quantile(gaps, 0.9) < 0.001  # a pixel is 1.6 mm wide
 
 
 @pytest.mark.parametrize(("release", "command", "printed"), COMMANDS)
