@@ -1,5 +1,6 @@
 """The extractor's training loop."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, softplus
+from torch.optim.swa_utils import AveragedModel
 
 from ....core.progress import Progress
 from ....recognizer.estimators.deep.descent import descend, exported
@@ -19,14 +21,14 @@ from .targets import WEIGHT
 # Height, width and frames of a batch, in turn. Larger frames teach how far the whole is to count.
 BATCHES = (192, 256, 12), (160, 160, 22), (192, 256, 12), (320, 416, 6)
 ECHO = 200  # frames of each size that are kept, to be shown again in a mirror
-RATE = 2e-3
+CYCLES = (5 / 7, 2e-3), (2 / 7, 1e-3)  # each one's share of the steps, and its rate
 FEWEST, PLENTY = 3, 25  # cells on a stripe, between which a frame may be said to have one or not
 MIRRORED = 0.15  # of a stripe's light: scenes with so bright a reflection are shown thrice as often
 ALARMS = 6  # the highest blocks of cells well off the stripe, which are penalised apart
 
 
 def fit(bank: Sequence[Layers], steps: int, progress: Progress) -> np.ndarray:
-    """The bytes of a trained network's ONNX graph."""
+    """The ONNX graph of the mean of the weights after each cycle (Izmailov and others, 2018)."""
     torch.manual_seed(0)
     network, shown = StripeNetwork(), defaultdict(lambda: deque[TrainingFrame](maxlen=ECHO))
     bank = [*bank, *2 * [each for each in bank if (each.indirect > MIRRORED).sum() > PLENTY]]
@@ -44,7 +46,11 @@ def fit(bank: Sequence[Layers], steps: int, progress: Progress) -> np.ndarray:
         cells, presence = network(images)
         return _loss(cells, presence, target)
 
-    descend(network, loss, steps, "Training the extractor", progress, RATE)
+    mean = AveragedModel(network)
+    for share, rate in CYCLES:
+        descend(network, loss, math.ceil(share * steps), "Training the extractor", progress, rate)
+        mean.update_parameters(network)
+    network.load_state_dict(mean.module.state_dict())
     return export(network)
 
 
