@@ -7,8 +7,9 @@ INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check 
 demo: $(VENV)/.base
 	$(VENV)/bin/stripescan demo --force -o stripescan-demo
 
+# In their own order, or the bring-up guide, a file of one long test, would start last.
 test: $(VENV)/.test
-	$(VENV)/bin/pytest -q -n 2 --dist loadfile --ignore tests/peers
+	$(VENV)/bin/pytest -q -n 2 --dist loadfile --no-loadscope-reorder --ignore tests/peers
 
 # Comparisons with Embree, Mitsuba and other large programs, and datasets in PyTorch.
 test-peers: $(VENV)/.test $(VENV)/.peers $(VENV)/.torch

@@ -1,6 +1,8 @@
 """Draw the picture in the README: a room, its stripes, and the people whom `default` finds.
 
-python examples/picture.py scans.jpg [SEED]
+python examples/picture.py scans.jpg
+
+A number after the name is the seed.
 """
 
 import sys

@@ -51,7 +51,7 @@ def test_a_cluster_makes_rooms_episodes_photographs_and_moving_scans(cluster, tm
     small, few_steps = {"camera.size": [160, 120]}, {"stage.steps": 6}
     for name, keys in {
         "home": small | {"group": 2},
-        "daily_life": small | {"subject.sequence": {"scans": 3, "interval": 1}},
+        "daily_life": small | {"subject.sequence": {"scans": 3, "interval": 4}},
         "workbench": small,
         "turntable": {"camera.size": [154, 205]} | few_steps,
         "conveyor": few_steps,
