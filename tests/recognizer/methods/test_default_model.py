@@ -46,7 +46,7 @@ def test_it_finds_the_people_of_furnished_rooms(model, has_room):
         if len(found) > len(pairs):
             false.add(shot.index // 4)
         errors += [np.linalg.norm(found[a] - true[b], axis=1).mean() for a, b in pairs if counts[b]]
-    # It finds 87 % of thousands of people; this is three standard errors lower, for so few.
+    # It finds 89 % of thousands of people; this is over three standard errors lower, for so few.
     assert len(errors) > 0.74 * count > 30
     assert len(false) <= 2  # of eight rooms: a thing that looks like a person does so in each scan
     assert np.median(errors) < 0.11
